@@ -1,0 +1,1 @@
+graft_bundle_plugin(GraftCore core REGISTER_PASSES graft::registerInterpreterPass)
