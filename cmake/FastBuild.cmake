@@ -41,6 +41,10 @@ if(GRAFT_CCACHE)
   file(CONFIGURE
        OUTPUT ${PROJECT_BINARY_DIR}/CMakeFiles/GraftPrecompiled.dir/cmake_pch.hxx.pch.sum
        CONTENT "${precompiled} ${LLVM_PACKAGE_VERSION} ${mlir_built}\n")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # CMake would also name the header's source, by a path that ccache hashes.
+    set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+  endif()
   set(CMAKE_CXX_COMPILER_LAUNCHER
       env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_PCH_EXTSUM=1 CCACHE_DEPEND=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
