@@ -32,8 +32,8 @@ def included_files() -> dict[Path, list[Path]]:
     result = {}
     for record in output_of("ninja", "-C", str(BUILD), "-t", "deps").split("\n\n"):
         files = [Path(os.path.normpath(BUILD / line.strip())) for line in record.splitlines()[1:]]
-        if files:
-            result[files[0]] = [f for f in files if ROOT in f.parents and "cmake_pch" not in f.name]
+        own = [file for file in files if ROOT in file.parents and "cmake_pch" not in file.name]
+        result.update({file: own for file in own if file.suffix == ".cpp"})
     return result
 
 
