@@ -1,0 +1,72 @@
+// --print-config and --list-configs.
+
+#include "Config/Reader.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/YAMLParser.h"
+
+using namespace llvm;
+using namespace graft;
+
+static std::string quote(StringRef text) {
+  return '"' + yaml::escape(text, /*EscapePrintable=*/false) + '"';
+}
+
+static std::string toYaml(const ParamValue &value) {
+  return std::holds_alternative<std::string>(value) ? quote(toText(value))
+                                                    : toText(value);
+}
+
+/// A map on one line, without the keys that have no text.
+static std::string toYaml(ArrayRef<std::pair<StringRef, StringRef>> entries) {
+  SmallVector<std::string> parts;
+  for (auto [key, text] : entries)
+    if (!text.empty())
+      parts.push_back((key + ": " + quote(text)).str());
+  return "{" + join(parts, ", ") + "}";
+}
+
+void graft::printConfig(const Config &config, raw_ostream &os) {
+  os << "version: " << configVersion << "\n"
+     << "description: " << quote(config.description) << "\nplugins: [";
+  interleaveComma(config.plugins, os,
+                  [&](const Setting &plugin) { os << quote(plugin.text); });
+  os << "]\nparams:\n";
+  for (const auto &[name, param] : config.params) {
+    os << "  " << name << ": {default: " << toYaml(param.value);
+    if (!param.options.empty()) {
+      os << ", options: [";
+      interleaveComma(param.options, os,
+                      [&](const ParamValue &option) { os << toYaml(option); });
+      os << "]";
+    }
+    if (!param.help.empty())
+      os << ", help: " << quote(param.help);
+    os << "}\n";
+  }
+  os << "pipeline:\n";
+  for (const Stage &stage : config.pipeline)
+    os << "  - "
+       << toYaml({{"name", stage.name},
+                  {"schedule", stage.schedule.text},
+                  {"entry", stage.entry.text},
+                  {"passes", stage.passes.text}})
+       << "\n";
+  if (config.targetKind)
+    os << "target: "
+       << toYaml({{"kind", config.targetKind.text}, {"chip", config.chip.text}})
+       << "\n";
+  if (config.emit)
+    os << "emit: " << quote(config.emit.text) << "\n";
+}
+
+LogicalResult graft::listConfigs(raw_ostream &os) {
+  for (const std::string &name : getShippedConfigs()) {
+    FailureOr<Config> config = readConfig(name);
+    if (failed(config))
+      return failure();
+    os << left_justify(name, 7) << " " << config->description << "\n";
+  }
+  return success();
+}

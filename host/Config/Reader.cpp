@@ -1,0 +1,300 @@
+#include "Config/Reader.h"
+
+#include "Config/Schema.h"
+#include "Support/Files.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace graft;
+using Kind = YamlNode::Kind;
+
+constexpr size_t maxFiles = 64;
+constexpr size_t maxStages = 1000;
+constexpr StringLiteral shippedFolder = "share/graft/configs";
+
+std::vector<std::string> graft::getShippedConfigs() {
+  std::vector<std::string> names;
+  if (auto paths = listFiles(getInstallPath(shippedFolder), ".yaml"))
+    for (StringRef path : *paths)
+      names.emplace_back(sys::path::stem(path));
+  return names;
+}
+
+std::string graft::resolvePath(StringRef path, const Place &place) {
+  SmallString<128> result;
+  if (place.file && sys::path::is_relative(path))
+    result = sys::path::parent_path(place.getPath());
+  sys::path::append(result, path);
+  (void)sys::fs::make_absolute(result);
+  sys::path::remove_dots(result);
+  return std::string(result);
+}
+
+static FailureOr<std::string> findConfig(const Setting &reference) {
+  std::vector<std::string> shipped = getShippedConfigs();
+  StringRef name = reference.text;
+  if (is_contained(shipped, name))
+    return getInstallPath(shippedFolder + "/" + name + ".yaml");
+  std::string path =
+      reference.place.file ? resolvePath(name, reference.place) : name.str();
+  if (name.find_first_of("./") != StringRef::npos ||
+      sys::fs::is_regular_file(path))
+    return path;
+  return reference.place.reportError(
+      "unknown config '" + name + "'" +
+      suggestName(name, to_vector_of<StringRef>(shipped)) +
+      " (see --list-configs, or give the path of a YAML file)");
+}
+
+/// Reads the text of `key` into `setting`, if the map has that key.
+static LogicalResult readSetting(const YamlNode &map, StringRef key,
+                                 Setting &setting) {
+  const YamlNode *node = map.find(key);
+  if (!node)
+    return success();
+  if (failed(expectKind(*node, Kind::Scalar, "'" + key + "'")))
+    return failure();
+  setting = {node->text, node->place};
+  return success();
+}
+
+static LogicalResult checkVersion(const YamlNode &root) {
+  Setting version;
+  if (failed(expectKind(root, Kind::Map, "the config")) ||
+      failed(readSetting(root, "version", version)))
+    return failure();
+  if (!version)
+    return root.place.reportError("expected the key 'version: " +
+                                  Twine(configVersion) + "' in the config");
+  int64_t number = 0;
+  if (StringRef(version.text).getAsInteger(10, number) || number < 1)
+    return version.place.reportError(
+        "expected a positive integer as the version, got '" + version.text +
+        "'");
+  if (number > configVersion)
+    return version.place.reportError(
+        "this config has version " + Twine(number) + ", but this Graft reads " +
+        Twine(configVersion) + " at most; upgrade Graft");
+  return success();
+}
+
+static LogicalResult readPlugins(const YamlNode &list, Config &config) {
+  if (failed(expectKind(list, Kind::List, "'plugins'")))
+    return failure();
+  for (const YamlNode &plugin : list.children) {
+    if (failed(expectKind(plugin, Kind::Scalar, "a plugin")))
+      return failure();
+    config.plugins.push_back({plugin.text, plugin.place});
+  }
+  return success();
+}
+
+static LogicalResult readTarget(const YamlNode &map, Config &config) {
+  if (failed(expectMap(map, "'target'", {"kind", "chip"})) ||
+      failed(readSetting(map, "kind", config.targetKind)) ||
+      failed(readSetting(map, "chip", config.chip)))
+    return failure();
+  if (!config.targetKind)
+    return map.place.reportError("the target needs a 'kind'");
+  return success();
+}
+
+/// The one of `keys` that a stage has; empty if it has none.
+static FailureOr<StringRef> findOneOf(const YamlNode &stage,
+                                      ArrayRef<StringRef> keys) {
+  StringRef found;
+  for (const YamlNode &key : stage.keys) {
+    if (!is_contained(keys, key.text))
+      continue;
+    if (!found.empty())
+      return key.place.reportError("a stage cannot have both '" + found +
+                                   "' and '" + key.text + "'");
+    found = key.text;
+  }
+  return found;
+}
+
+namespace {
+
+/// An inherited stage, and the stages that a config puts around it or for it.
+struct Slot {
+  std::string name;
+  std::vector<Stage> before, own, after;
+  bool isReplaced = false;
+};
+
+class Reader {
+public:
+  FailureOr<Config> read(const Setting &reference);
+
+private:
+  LogicalResult readKeys(const YamlNode &root, Config &config);
+  LogicalResult readPipeline(const YamlNode &list, Config &config);
+  LogicalResult readStage(const YamlNode &map, Config &config,
+                          std::vector<Stage> &stages);
+
+  /// The files that are being read, outermost first.
+  std::vector<std::string> open;
+  size_t numFiles = 0;
+  size_t numStages = 0;
+};
+
+} // namespace
+
+FailureOr<Config> Reader::read(const Setting &reference) {
+  FailureOr<std::string> path = findConfig(reference);
+  if (failed(path))
+    return failure();
+  for (const std::string &outer : open)
+    if (sys::fs::equivalent(outer, *path))
+      return reference.place.reportError("the config '" + *path +
+                                         "' extends or includes itself");
+  if (++numFiles > maxFiles)
+    return reference.place.reportError("the config passes the limit of " +
+                                       Twine(maxFiles) + " files");
+  open.push_back(*path);
+  scope_exit close([&] { open.pop_back(); });
+
+  FailureOr<YamlNode> root = readYaml(*path, reference.place);
+  Config config;
+  if (failed(root) || failed(checkVersion(*root)) ||
+      failed(readKeys(*root, config)))
+    return failure();
+  return config;
+}
+
+LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
+  Setting base, description;
+  if (failed(expectMap(root, "the config",
+                       {"version", "description", "extends", "plugins",
+                        "params", "pipeline", "target", "emit"})) ||
+      failed(readSetting(root, "extends", base)) ||
+      failed(readSetting(root, "description", description)))
+    return failure();
+  if (base) {
+    FailureOr<Config> inherited = read(base);
+    if (failed(inherited))
+      return failure();
+    config = std::move(*inherited);
+  }
+  if (description)
+    config.description = description.text;
+
+  const YamlNode *plugins = root.find("plugins");
+  const YamlNode *pipeline = root.find("pipeline");
+  const YamlNode *params = root.find("params");
+  const YamlNode *target = root.find("target");
+  // The pipeline comes before the params, which override those it includes.
+  return failure((plugins && failed(readPlugins(*plugins, config))) ||
+                 (pipeline && failed(readPipeline(*pipeline, config))) ||
+                 (params && failed(config.params.merge(*params))) ||
+                 (target && failed(readTarget(*target, config))) ||
+                 failed(readSetting(root, "emit", config.emit)));
+}
+
+/// Appends the stage that `map` describes, or the stages that it includes.
+LogicalResult Reader::readStage(const YamlNode &map, Config &config,
+                                std::vector<Stage> &stages) {
+  if (++numStages > maxStages)
+    return map.place.reportError("the config passes the limit of " +
+                                 Twine(maxStages) + " stages");
+  Stage stage;
+  Setting name, include;
+  if (failed(findOneOf(map, {"schedule", "passes", "include"})) ||
+      failed(readSetting(map, "name", name)) ||
+      failed(readSetting(map, "schedule", stage.schedule)) ||
+      failed(readSetting(map, "entry", stage.entry)) ||
+      failed(readSetting(map, "passes", stage.passes)) ||
+      failed(readSetting(map, "include", include)))
+    return failure();
+  if (!stage.schedule && !stage.passes && !include)
+    return map.place.reportError(
+        "a stage needs a 'schedule', 'passes' or an 'include'");
+  if (stage.entry && !stage.schedule)
+    return stage.entry.place.reportError("'entry' goes only with 'schedule'");
+  if (!include) {
+    stage.name = name.text;
+    stages.push_back(std::move(stage));
+    return success();
+  }
+
+  FailureOr<Config> included = read(include);
+  if (failed(included))
+    return failure();
+  if (name)
+    for (Stage &part : included->pipeline)
+      part.name = name.text;
+  append_range(stages, included->pipeline);
+  append_range(config.plugins, included->plugins);
+  config.params.inherit(included->params);
+  return success();
+}
+
+/// The list that a stage with the key `edit` joins.
+static FailureOr<std::vector<Stage> *>
+findEdited(std::vector<Slot> &slots, StringRef edit, const Setting &anchor) {
+  auto slot = std::ranges::find(slots, anchor.text, &Slot::name);
+  if (slot == slots.end() || !anchor) {
+    SmallVector<StringRef> names;
+    for (const Slot &known : slots)
+      if (!known.name.empty())
+        names.push_back(known.name);
+    return anchor.place.reportError("no inherited stage is named '" +
+                                    anchor.text + "'" +
+                                    suggestName(anchor.text, names));
+  }
+  if (edit != "replace")
+    return edit == "before" ? &slot->before : &slot->after;
+  if (!std::exchange(slot->isReplaced, true))
+    slot->own.clear();
+  return &slot->own;
+}
+
+LogicalResult Reader::readPipeline(const YamlNode &list, Config &config) {
+  if (failed(expectKind(list, Kind::List, "'pipeline'")))
+    return failure();
+  // Neighbours of one name, such as the stages of a named include, act as one.
+  std::vector<Slot> slots;
+  for (Stage &stage : std::exchange(config.pipeline, {})) {
+    if (slots.empty() || slots.back().name != stage.name)
+      slots.emplace_back().name = stage.name;
+    slots.back().own.push_back(std::move(stage));
+  }
+
+  bool isEdit = false;
+  std::vector<Stage> appended;
+  for (const YamlNode &map : list.children) {
+    if (failed(expectMap(map, "a stage",
+                         {"name", "schedule", "entry", "passes", "include",
+                          "before", "after", "replace"})))
+      return failure();
+    FailureOr<StringRef> edit = findOneOf(map, {"before", "after", "replace"});
+    Setting anchor;
+    if (failed(edit) || failed(readSetting(map, *edit, anchor)))
+      return failure();
+    FailureOr<std::vector<Stage> *> stages =
+        edit->empty() ? &appended : findEdited(slots, *edit, anchor);
+    if (failed(stages) || failed(readStage(map, config, **stages)))
+      return failure();
+    isEdit |= !edit->empty();
+  }
+
+  if (!isEdit)
+    slots.clear();
+  for (Slot &slot : slots) {
+    for (Stage &stage : slot.own)
+      if (stage.name.empty())
+        stage.name = slot.name;
+    append_range(config.pipeline,
+                 concat<Stage>(slot.before, slot.own, slot.after));
+  }
+  append_range(config.pipeline, appended);
+  return success();
+}
+
+FailureOr<Config> graft::readConfig(StringRef nameOrPath) {
+  return Reader().read({nameOrPath.str(), Place()});
+}

@@ -1,0 +1,80 @@
+#include "Driver/Environment.h"
+
+#include "Pipeline/BufferSignature.h"
+#include "graft/Spelling.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+#include "mlir/InitAllPasses.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/SPIRV/SPIRVToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/XeVM/XeVMToLLVMIRTranslation.h"
+
+using namespace mlir;
+using namespace graft;
+
+// MLIR ships the library of its transform test ops without headers.
+namespace test {
+void registerTestTransformDialectExtension(DialectRegistry &registry);
+} // namespace test
+namespace mlir::test {
+void registerTestTransformDialectEraseSchedulePass();
+} // namespace mlir::test
+
+/// The set that mlir-opt has. MLIR's one call for it needs a very large header.
+static void registerGPUTranslations(DialectRegistry &registry) {
+  registerBuiltinDialectTranslation(registry);
+  registerGPUDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+  registerROCDLDialectTranslation(registry);
+  registerSPIRVDialectTranslation(registry);
+  registerXeVMDialectTranslation(registry);
+  gpu::registerOffloadingLLVMTranslationInterfaceExternalModels(registry);
+}
+
+static void registerMLIR(DialectRegistry &registry) {
+  registerAllPasses();
+  registerAllDialects(registry);
+  registerAllExtensions(registry);
+  registerGPUTranslations(registry);
+  ::test::registerTestTransformDialectExtension(registry);
+  mlir::test::registerTestTransformDialectEraseSchedulePass();
+}
+
+LogicalResult Environment::setUp(int argc, char **argv) {
+  if (failed(arguments.read(argc, argv)))
+    return failure();
+  if (arguments.config) {
+    FailureOr<Config> loaded =
+        loadConfig(*arguments.config, arguments.assignments);
+    if (failed(loaded))
+      return failure();
+    config = std::move(*loaded);
+  }
+
+  registerMLIR(registry);
+  registerBufferSignaturePass();
+  registerOpNameHints(registry);
+
+  PluginRequest request = arguments.plugins;
+  for (const Setting &plugin : config.plugins)
+    if (isPluginPath(plugin.text))
+      request.files.push_back(plugin.text);
+  if (failed(plugins.load(request, registry)))
+    return failure();
+
+  std::vector<StringRef> loaded = plugins.getLoadedNames();
+  for (const Setting &plugin : config.plugins)
+    if (!isPluginPath(plugin.text) && !llvm::is_contained(loaded, plugin.text))
+      return plugin.place.reportError(
+          "the plugin '" + plugin.text + "' is not loaded" +
+          suggestName(plugin.text, loaded) +
+          " (see --list-plugins, or give its path)");
+  return success();
+}

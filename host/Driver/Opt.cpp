@@ -1,0 +1,120 @@
+// graft-opt: mlir-opt, with plugins and configs.
+
+#include "Driver/Environment.h"
+#include "Driver/Tools.h"
+#include "Pipeline/Stages.h"
+#include "Target/Emit.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/Process.h"
+
+using namespace mlir;
+using namespace graft;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags {
+  cl::opt<std::string> emit{
+      "emit", cl::value_desc("kind"),
+      cl::desc("What to write: mlir, llvm, ptx or cubin")};
+  cl::opt<bool> listPlugins{
+      "list-plugins", cl::desc("List the plugins, and why any was refused")};
+  cl::opt<bool> listConfigs{"list-configs",
+                            cl::desc("List the shipped configs")};
+  cl::opt<bool> printConfig{"print-config",
+                            cl::desc("Print the config, resolved")};
+};
+} // namespace
+
+static std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path) {
+  if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
+    llvm::errs() << "(reading standard input; end it with ctrl-d)\n";
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(path, &problem);
+  if (!input)
+    llvm::errs() << problem << "\n";
+  return input;
+}
+
+static LogicalResult compile(Environment &environment, const Flags &flags,
+                             StringRef inputPath,
+                             const std::string &outputPath) {
+  const MlirOptMainConfig stock = MlirOptMainConfig::createFromCLOptions();
+  if (stock.shouldShowDialects() || stock.shouldListPasses())
+    return MlirOptMain(llvm::outs(), llvm::MemoryBuffer::getMemBuffer(""),
+                       environment.registry, stock);
+
+  StringRef stopAfter = environment.arguments.stopAfter;
+  StringRef kind = stopAfter.empty() ? StringRef(flags.emit) : "mlir";
+  FailureOr<Emitter> emitter =
+      Emitter::create(environment.config, kind, outputPath);
+  if (failed(emitter))
+    return failure();
+  if (!emitter->printsIR() && !stock.inputSplitMarker().empty())
+    return reportError("--split-input-file goes only with --emit=mlir");
+  std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
+  if (!input)
+    return failure();
+
+  std::vector<OutputFile> files;
+  MlirOptMainConfig options = stock;
+  options.setPassPipelineSetupFn([&](PassManager &manager) {
+    if (failed(stock.setupPassPipeline(manager)) ||
+        failed(addStages(environment.config, stopAfter, manager)))
+      return failure();
+    if (!emitter->printsIR())
+      emitter->addPass(manager, files);
+    return success();
+  });
+
+  // Standard output gets the IR as it comes, even if a later chunk fails.
+  std::string text;
+  llvm::raw_string_ostream buffer(text);
+  bool isDirect = emitter->printsIR() && outputPath == "-";
+  raw_ostream &os =
+      isDirect ? static_cast<raw_ostream &>(llvm::outs()) : buffer;
+  if (failed(MlirOptMain(os, std::move(input), environment.registry, options)))
+    return failure();
+  if (emitter->printsIR() && !isDirect)
+    files.push_back({outputPath, std::move(text)});
+  return writeFiles(files);
+}
+
+LogicalResult graft::runOpt(int argc, char **argv) {
+  llvm::setBugReportMsg("graft-opt crashed; this is a bug in Graft, in MLIR or "
+                        "in a plugin.\n");
+  cl::AddExtraVersionPrinter(
+      [](raw_ostream &os) { os << "Graft version " GRAFT_VERSION "\n"; });
+  Flags flags;
+  Environment environment;
+  Arguments &arguments = environment.arguments;
+  if (failed(environment.setUp(argc, argv))) {
+    // The list is most wanted when a plugin is refused.
+    if (llvm::is_contained(ArrayRef(arguments.getArgv(), arguments.getArgc()),
+                           StringRef("--list-plugins")))
+      environment.plugins.print(llvm::outs());
+    return failure();
+  }
+  auto [inputPath, outputPath] = registerAndParseCLIOptions(
+      arguments.getArgc(), arguments.getArgv(),
+      "Graft: mlir-opt with checked Transform plugins and YAML pipelines\n",
+      environment.registry);
+
+  if (flags.listPlugins) {
+    environment.plugins.print(llvm::outs());
+    return success();
+  }
+  if (flags.listConfigs)
+    return listConfigs(llvm::outs());
+  if (flags.printConfig) {
+    if (!arguments.config)
+      return reportError("--print-config needs a --config");
+    printConfig(environment.config, llvm::outs());
+    return success();
+  }
+  return compile(environment, flags, inputPath, outputPath);
+}

@@ -1,0 +1,124 @@
+#include "Pipeline/BufferSignature.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+/// The dense buffer that holds a value of `type`; null if there is none.
+static MemRefType getBufferType(Type type) {
+  if (type.isIntOrIndexOrFloat())
+    return MemRefType::get({}, type);
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getEncoding() ||
+      !BaseMemRefType::isValidElementType(tensor.getElementType()))
+    return nullptr;
+  return MemRefType::get(tensor.getShape(), tensor.getElementType());
+}
+
+static LogicalResult checkSignature(func::FuncOp function) {
+  for (Type type : function.getArgumentTypes())
+    if (isa<TensorType>(type) && !getBufferType(type))
+      return emitError(function.getLoc(), "cannot pass ")
+             << type << " as a buffer; expected a dense, ranked tensor";
+  for (Type type : function.getResultTypes())
+    if (!getBufferType(type))
+      return emitError(function.getLoc(), "cannot return ")
+             << type
+             << " in a buffer; expected a dense, ranked tensor or a scalar";
+  return success();
+}
+
+static void passTensorsAsBuffers(func::FuncOp function) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (BlockArgument argument : function.getArguments()) {
+    Type type = argument.getType();
+    if (!isa<TensorType>(type))
+      continue;
+    argument.setType(getBufferType(type));
+    auto tensor = bufferization::ToTensorOp::create(
+        builder, argument.getLoc(), type, argument, /*restrict=*/true,
+        /*writable=*/false);
+    argument.replaceAllUsesExcept(tensor, tensor);
+  }
+}
+
+static void storeResult(OpBuilder &builder, Value result, Value buffer) {
+  if (!isa<TensorType>(result.getType())) {
+    memref::StoreOp::create(builder, result.getLoc(), result, buffer);
+    return;
+  }
+  bufferization::MaterializeInDestinationOp::create(
+      builder, result.getLoc(), Type(), result, buffer, /*restrict=*/true,
+      /*writable=*/true);
+}
+
+static void convert(func::FuncOp function) {
+  OpBuilder builder(function);
+  passTensorsAsBuffers(function);
+  SmallVector<DictionaryAttr> attributes;
+  function.getAllArgAttrs(attributes);
+
+  SmallVector<Value> buffers;
+  for (Type type : function.getResultTypes()) {
+    buffers.push_back(
+        function.front().addArgument(getBufferType(type), function.getLoc()));
+    attributes.push_back(builder.getDictionaryAttr(
+        builder.getNamedAttr(graft::resultAttrName, builder.getUnitAttr())));
+  }
+  for (auto terminator : function.getOps<func::ReturnOp>()) {
+    builder.setInsertionPoint(terminator);
+    for (auto [result, buffer] : llvm::zip(terminator.getOperands(), buffers))
+      storeResult(builder, result, buffer);
+    terminator.getOperandsMutable().clear();
+  }
+
+  function.removeResAttrsAttr();
+  function.setFunctionType(
+      builder.getFunctionType(function.front().getArgumentTypes(), {}));
+  function.setAllArgAttrs(attributes);
+}
+
+namespace {
+
+struct BufferSignaturePass
+    : PassWrapper<BufferSignaturePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BufferSignaturePass)
+
+  StringRef getName() const override { return "GraftBufferSignature"; }
+  StringRef getArgument() const override { return "graft-buffer-signature"; }
+  StringRef getDescription() const override {
+    return "Passes the tensor arguments and the results of public functions as "
+           "buffers";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry
+        .insert<bufferization::BufferizationDialect, memref::MemRefDialect>();
+  }
+
+  void runOnOperation() override {
+    SymbolTableCollection tables;
+    SymbolUserMap users(tables, getOperation());
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!function.isPublic() || function.isExternal())
+        continue;
+      if (!users.useEmpty(function)) {
+        emitError(users.getUsers(function).front()->getLoc(),
+                  "cannot change the signature of the public function '")
+            << function.getName() << "', which is used here; inline it first";
+        return signalPassFailure();
+      }
+      if (failed(checkSignature(function)))
+        return signalPassFailure();
+      convert(function);
+    }
+  }
+};
+
+} // namespace
+
+void graft::registerBufferSignaturePass() {
+  PassRegistration<BufferSignaturePass>();
+}

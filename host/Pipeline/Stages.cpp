@@ -1,0 +1,155 @@
+#include "Pipeline/Stages.h"
+
+#include "graft/Spelling.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
+using namespace graft;
+
+namespace {
+
+/// Runs one stage, under a name that timings and IR dumps show.
+class StagePass : public PassWrapper<StagePass, OperationPass<>> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
+
+  StagePass(std::string title, Place place, OpPassManager passes)
+      : title(std::move(title)), place(std::move(place)),
+        passes(std::move(passes)) {}
+
+  StringRef getName() const override { return title; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    passes.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    if (succeeded(runPipeline(passes, getOperation())))
+      return;
+    place.file->PrintMessage(place.position, llvm::SourceMgr::DK_Note,
+                             "in " + title + " of the config");
+    signalPassFailure();
+  }
+
+private:
+  std::string title;
+  Place place;
+  OpPassManager passes;
+};
+
+} // namespace
+
+static Attribute toAttribute(const ParamValue &value, Builder &builder) {
+  if (const auto *flag = std::get_if<bool>(&value))
+    return builder.getBoolAttr(*flag);
+  if (const auto *integer = std::get_if<int64_t>(&value))
+    return builder.getI64IntegerAttr(*integer);
+  if (const auto *real = std::get_if<double>(&value))
+    return builder.getF64FloatAttr(*real);
+  return builder.getStringAttr(std::get<std::string>(value));
+}
+
+/// Spells an option's value for MLIR's option parser, which has no escapes.
+static FailureOr<std::string> quoteOption(const Setting &value) {
+  for (char quote : {'"', '\''})
+    if (!StringRef(value.text).contains(quote))
+      return quote + value.text + quote;
+  return value.place.reportError("'" + value.text +
+                                 "' cannot hold both kinds of quotation mark");
+}
+
+static LogicalResult addSchedule(const Stage &stage, const Params &params,
+                                 MLIRContext *context, OpPassManager &passes) {
+  const Place &place = stage.schedule.place;
+  const PassInfo *interpreter = PassInfo::lookup("graft-interpreter");
+  if (!interpreter)
+    return place.reportError("a schedule needs the plugin 'core', which is not "
+                             "loaded (see --list-plugins)");
+  FailureOr<std::string> path = quoteOption(stage.schedule);
+  FailureOr<std::string> entry = quoteOption(stage.entry);
+  if (failed(path) || failed(entry))
+    return failure();
+
+  Builder builder(context);
+  NamedAttrList knobs;
+  for (const auto &[name, param] : params)
+    knobs.append(name, toAttribute(param.value, builder));
+  std::string options;
+  llvm::raw_string_ostream os(options);
+  os << "schedule=" << *path << " knobs=" << knobs.getDictionary(context);
+  if (stage.entry)
+    os << " entry-point=" << *entry;
+  return interpreter->addToPipeline(passes, options, [&](const Twine &message) {
+    return place.reportError(message);
+  });
+}
+
+/// A pipeline copied from --pass-pipeline is wrapped in its anchor. Kept, that
+/// would select only nested modules, and silently run nothing.
+static StringRef dropAnchor(StringRef pipeline) {
+  StringRef inner = pipeline.trim();
+  if (!inner.consume_front("builtin.module(") || !inner.consume_back(")"))
+    return pipeline;
+  int depth = 0;
+  for (char c : inner) {
+    depth += (c == '(') - (c == ')');
+    if (depth < 0)
+      return pipeline;
+  }
+  return inner;
+}
+
+static LogicalResult addPasses(const Setting &pipeline, OpPassManager &passes) {
+  std::string log;
+  llvm::raw_string_ostream os(log);
+  if (succeeded(parsePassPipeline(dropAnchor(pipeline.text), passes, os)))
+    return success();
+  // The log is a diagnostic on the pipeline's text; the config has the place.
+  StringRef message = StringRef(log).split('\n').first;
+  if (message.contains("error: "))
+    message = message.split("error: ").second;
+  return pipeline.place.reportError(message);
+}
+
+/// How many stages run if `stopAfter` is the last.
+static FailureOr<size_t> countStages(ArrayRef<Stage> stages,
+                                     StringRef stopAfter) {
+  if (stopAfter.empty())
+    return stages.size();
+  SmallVector<StringRef> names;
+  for (size_t count = stages.size(); count > 0; --count) {
+    StringRef name = stages[count - 1].name;
+    if (name == stopAfter)
+      return count;
+    if (!name.empty())
+      names.insert(names.begin(), name);
+  }
+  return reportError("--stop-after: no stage is named '" + stopAfter + "'" +
+                     suggestName(stopAfter, names));
+}
+
+LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
+                               PassManager &manager) {
+  FailureOr<size_t> count = countStages(config.pipeline, stopAfter);
+  if (failed(count))
+    return failure();
+  for (auto [index, stage] :
+       llvm::enumerate(ArrayRef(config.pipeline).take_front(*count))) {
+    OpPassManager passes(manager.getOpAnchorName());
+    if (failed(stage.schedule ? addSchedule(stage, config.params,
+                                            manager.getContext(), passes)
+                              : addPasses(stage.passes, passes)))
+      return failure();
+    std::string title = stage.name.empty()
+                            ? "stage " + std::to_string(index + 1)
+                            : "stage '" + stage.name + "'";
+    const Setting &work = stage.schedule ? stage.schedule : stage.passes;
+    manager.addPass(
+        std::make_unique<StagePass>(title, work.place, std::move(passes)));
+  }
+  return success();
+}

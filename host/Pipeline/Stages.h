@@ -1,0 +1,21 @@
+// A config's pipeline as passes.
+
+#ifndef GRAFT_HOST_PIPELINE_STAGES_H
+#define GRAFT_HOST_PIPELINE_STAGES_H
+
+#include "Config/Config.h"
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
+namespace graft {
+
+/// Adds one pass for each stage of `config`, up to the one named `stopAfter` if
+/// that is not empty. Reports a mistake at its place in the config.
+llvm::LogicalResult addStages(const Config &config, llvm::StringRef stopAfter,
+                              mlir::PassManager &manager);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_PIPELINE_STAGES_H

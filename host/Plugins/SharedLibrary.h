@@ -1,0 +1,30 @@
+// Opening a plugin's shared object.
+
+#ifndef GRAFT_HOST_PLUGINS_SHAREDLIBRARY_H
+#define GRAFT_HOST_PLUGINS_SHAREDLIBRARY_H
+
+#include "llvm/Support/Error.h"
+
+namespace mlir {
+struct DialectPluginLibraryInfo;
+struct PassPluginLibraryInfo;
+} // namespace mlir
+
+namespace graft {
+
+inline constexpr char dialectEntryName[] = "mlirGetDialectPluginInfo";
+inline constexpr char passEntryName[] = "mlirGetPassPluginInfo";
+
+/// Either is null if the library lacks it.
+struct EntryPoints {
+  mlir::DialectPluginLibraryInfo (*dialect)() = nullptr;
+  mlir::PassPluginLibraryInfo (*passes)() = nullptr;
+};
+
+/// Loads the library at the absolute `path` for the life of the process. Its
+/// symbols are all resolved now, and are hidden from other libraries.
+llvm::Expected<EntryPoints> openSharedLibrary(const std::string &path);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_PLUGINS_SHAREDLIBRARY_H

@@ -1,0 +1,40 @@
+// Messages that have no place in the IR: about files, flags and configs.
+
+#ifndef GRAFT_HOST_SUPPORT_REPORT_H
+#define GRAFT_HOST_SUPPORT_REPORT_H
+
+#include "llvm/Support/LogicalResult.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/WithColor.h"
+
+#include <memory>
+
+namespace graft {
+
+/// Prints an error, and returns failure.
+inline llvm::LogicalResult reportError(const llvm::Twine &message) {
+  llvm::WithColor::error() << message << "\n";
+  return llvm::failure();
+}
+
+/// A place in a text file. It keeps the text alive, to show the line.
+struct Place {
+  std::shared_ptr<llvm::SourceMgr> file;
+  llvm::SMLoc position;
+
+  /// Prints an error with the line and a caret, and returns failure.
+  llvm::LogicalResult reportError(const llvm::Twine &message) const {
+    if (!file)
+      return graft::reportError(message);
+    file->PrintMessage(position, llvm::SourceMgr::DK_Error, message);
+    return llvm::failure();
+  }
+
+  llvm::StringRef getPath() const {
+    return file->getMemoryBuffer(file->getMainFileID())->getBufferIdentifier();
+  }
+};
+
+} // namespace graft
+
+#endif // GRAFT_HOST_SUPPORT_REPORT_H

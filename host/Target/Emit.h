@@ -1,0 +1,45 @@
+// What a run produces: --emit, and the config's target.
+
+#ifndef GRAFT_HOST_TARGET_EMIT_H
+#define GRAFT_HOST_TARGET_EMIT_H
+
+#include "Config/Config.h"
+#include "Support/Files.h"
+
+namespace mlir {
+class PassManager;
+} // namespace mlir
+
+namespace graft {
+
+class Emitter {
+public:
+  /// `kind` is the value of --emit, or empty for the config's default. Fails
+  /// now for whatever would fail after the pipeline, such as a missing tool.
+  static llvm::FailureOr<Emitter> create(const Config &config,
+                                         llvm::StringRef kind,
+                                         llvm::StringRef outputPath);
+
+  /// Whether the output is the IR as the pipeline leaves it.
+  bool printsIR() const { return kind == "mlir"; }
+
+  /// Adds a pass that compiles the module and appends the outputs to `files`.
+  /// This object must outlive the run.
+  void addPass(mlir::PassManager &manager,
+               std::vector<OutputFile> &files) const;
+
+private:
+  class EmitPass;
+  llvm::LogicalResult prepareCuda(const Config &config);
+
+  std::string kind;
+  std::string outputPath;
+  /// Empty if the output is a stream, which nothing can lie beside.
+  std::string descriptionPath;
+  std::string chip;
+  std::string ptxas;
+};
+
+} // namespace graft
+
+#endif // GRAFT_HOST_TARGET_EMIT_H

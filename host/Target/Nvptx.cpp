@@ -1,0 +1,209 @@
+#include "Target/Nvptx.h"
+
+#include "Support/Report.h"
+#include "Target/CudaToolkit.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace graft;
+
+/// What the calling convention promises of every buffer, in bytes.
+constexpr uint64_t bufferAlignment = 16;
+
+/// With no PTX version among the features, LLVM takes the chip's first.
+static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef chip) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  llvm::Triple triple("nvptx64-nvidia-cuda");
+  std::string error;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, error)
+          ->createTargetMachine(triple, chip, /*Features=*/"", {}, std::nullopt,
+                                std::nullopt,
+                                llvm::CodeGenOptLevel::Aggressive));
+}
+
+std::vector<StringRef> graft::getNvptxChips() {
+  std::vector<StringRef> chips;
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine("");
+  for (const auto &chip :
+       machine->getMCSubtargetInfo()->getAllProcessorDescriptions())
+    chips.emplace_back(chip.Key);
+  llvm::sort(chips,
+             [](StringRef a, StringRef b) { return a.compare_numeric(b) < 0; });
+  return chips;
+}
+
+/// Names the first op that the config left outside the LLVM and NVVM dialects.
+/// Casts are only the trace of such an op, so they are named last.
+static LogicalResult checkLowered(gpu::GPUModuleOp kernels) {
+  Operation *leftOver = nullptr;
+  kernels.getBody()->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!llvm::is_contained({"llvm", "nvvm"},
+                            op->getName().getDialectNamespace()) &&
+        (!leftOver || isa<UnrealizedConversionCastOp>(leftOver)))
+      leftOver = op;
+  });
+  if (!leftOver)
+    return success();
+  return emitError(leftOver->getLoc(), "cannot lower '")
+         << leftOver->getName()
+         << "' in a kernel: no stage of the config converted it to LLVM or "
+            "NVVM";
+}
+
+static uint64_t getSharedBytes(const llvm::Module &module) {
+  const llvm::DataLayout &layout = module.getDataLayout();
+  uint64_t bytes = 0;
+  for (const llvm::GlobalVariable &global : module.globals())
+    if (global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED)
+      bytes = llvm::alignTo(bytes, global.getAlign().valueOrOne()) +
+              layout.getTypeAllocSize(global.getValueType());
+  return bytes;
+}
+
+/// An identifier that PTX and C accept, and that `program` does not have.
+static std::string makeKernelName(StringRef wanted,
+                                  const llvm::Module &program) {
+  std::string base = wanted.str();
+  std::ranges::replace_if(base, std::not_fn(llvm::isAlnum), '_');
+  if (!llvm::isAlpha(base.front()))
+    base.insert(0, "k");
+  std::string name = base;
+  for (int suffix = 1; program.getNamedValue(name); ++suffix)
+    name = base + "_" + std::to_string(suffix);
+  return name;
+}
+
+/// Links the kernel of `launch` into `program`, as its only visible symbol.
+static LogicalResult addKernel(SymbolTable &symbols, Launch &launch,
+                               llvm::Module &program) {
+  Operation *root = symbols.lookup(launch.symbol.getRootReference());
+  auto kernels = dyn_cast<gpu::GPUModuleOp>(root);
+  if (!kernels)
+    return emitError(root->getLoc(),
+                     "expected the config to leave a gpu.module "
+                     "for its target to compile");
+  if (failed(checkLowered(kernels)))
+    return failure();
+  std::unique_ptr<llvm::Module> part =
+      translateModuleToLLVMIR(kernels, program.getContext());
+  if (!part)
+    return failure();
+  part->setTargetTriple(program.getTargetTriple());
+  part->setDataLayout(program.getDataLayout());
+
+  llvm::Function *kernel = part->getFunction(launch.symbol.getLeafReference());
+  if (kernel->arg_size() != launch.arguments.size())
+    return emitError(
+        kernels.getLoc(),
+        "expected one pointer for each buffer of the kernel; convert "
+        "it with use-bare-ptr-memref-call-conv");
+  for (llvm::GlobalValue &symbol : part->global_values())
+    if (&symbol != kernel && !symbol.isDeclaration())
+      symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+  for (llvm::Argument &argument : kernel->args()) {
+    if (!argument.getType()->isPointerTy())
+      continue;
+    argument.addAttr(llvm::Attribute::NoAlias);
+    argument.addAttr(llvm::Attribute::getWithAlignment(
+        program.getContext(), llvm::Align(bufferAlignment)));
+  }
+  kernel->setName(makeKernelName(kernels.getName(), program));
+  launch.name = kernel->getName();
+  launch.staticSharedBytes = getSharedBytes(*part);
+  return failure(llvm::Linker::linkModules(program, std::move(part)));
+}
+
+static LogicalResult linkLibdevice(llvm::Module &program) {
+  auto user = llvm::find_if(program, [](const llvm::Function &function) {
+    return function.isDeclaration() && function.getName().starts_with("__nv_");
+  });
+  if (user == program.end())
+    return success();
+  FailureOr<std::string> path = findLibdevice(user->getName());
+  if (failed(path))
+    return failure();
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> library =
+      llvm::getLazyIRFileModule(*path, problem, program.getContext());
+  if (!library)
+    return reportError("cannot read '" + *path + "': " + problem.getMessage());
+  library->setTargetTriple(program.getTargetTriple());
+  library->setDataLayout(program.getDataLayout());
+  return failure(llvm::Linker::linkModules(
+      program, std::move(library), llvm::Linker::LinkOnlyNeeded,
+      [](llvm::Module &linked, const llvm::StringSet<> &added) {
+        for (StringRef name : added.keys())
+          if (llvm::GlobalValue *symbol = linked.getNamedValue(name);
+              symbol && !symbol->isDeclaration())
+            symbol->setLinkage(llvm::GlobalValue::InternalLinkage);
+      }));
+}
+
+/// Of the functions that only the driver provides, allows printf and assert.
+static LogicalResult checkCalls(ModuleOp module, const llvm::Module &program) {
+  for (const llvm::Function &function : program) {
+    StringRef name = function.getName();
+    if (!function.isDeclaration() || function.isIntrinsic() ||
+        function.use_empty() || name == "vprintf" || name == "__assertfail")
+      continue;
+    if (name == "malloc")
+      return emitError(
+          module.getLoc(),
+          "a kernel allocates device memory; keep its temporaries "
+          "in registers or shared memory, or allocate them outside");
+    return emitError(module.getLoc(), "a kernel calls '")
+           << name << "', which is not defined on the device";
+  }
+  return success();
+}
+
+FailureOr<std::string>
+graft::compileNvptx(ModuleOp module, MutableArrayRef<HostFunction> functions,
+                    StringRef chip, NvptxForm form) {
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
+  llvm::LLVMContext context;
+  llvm::Module program("kernels", context);
+  program.setTargetTriple(machine->getTargetTriple());
+  program.setDataLayout(machine->createDataLayout());
+
+  SymbolTable symbols(module);
+  for (HostFunction &function : functions)
+    for (Launch &launch : function.launches)
+      if (failed(addKernel(symbols, launch, program)))
+        return failure();
+  if (failed(linkLibdevice(program)))
+    return failure();
+  if (llvm::Error error =
+          makeOptimizingTransformer(3, 0, machine.get())(&program))
+    return reportError(toString(std::move(error)));
+  if (failed(checkCalls(module, program)))
+    return failure();
+
+  SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  if (form == NvptxForm::OptimizedIR) {
+    os << program;
+  } else {
+    llvm::legacy::PassManager passes;
+    machine->addPassesToEmitFile(passes, os, nullptr,
+                                 llvm::CodeGenFileType::AssemblyFile);
+    passes.run(program);
+  }
+  return std::string(text);
+}

@@ -1,0 +1,24 @@
+// From kernels in the NVVM dialect to LLVM IR and PTX.
+
+#ifndef GRAFT_HOST_TARGET_NVPTX_H
+#define GRAFT_HOST_TARGET_NVPTX_H
+
+#include "Target/Launches.h"
+
+namespace graft {
+
+/// The chips that LLVM can make PTX for.
+std::vector<llvm::StringRef> getNvptxChips();
+
+enum class NvptxForm { OptimizedIR, Ptx };
+
+/// Compiles every kernel that `functions` launch into one text, with what they
+/// need of libdevice, and fills in each launch's name and shared memory.
+mlir::FailureOr<std::string>
+compileNvptx(mlir::ModuleOp module,
+             llvm::MutableArrayRef<HostFunction> functions,
+             llvm::StringRef chip, NvptxForm form);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_TARGET_NVPTX_H
