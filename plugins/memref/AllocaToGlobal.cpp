@@ -1,0 +1,139 @@
+#include "BufferUses.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include "AllocaToGlobal.ops.inc"
+
+using namespace mlir;
+using namespace graft;
+
+namespace {
+
+/// The calls of each function, gathered once for each symbol table.
+class Calls {
+public:
+  explicit Calls(SymbolTableCollection &tables) : tables(tables) {}
+
+  ArrayRef<Operation *> of(Operation *function) {
+    Operation *table = function->getParentOp();
+    if (table && indexed.insert(table).second)
+      table->walk([&](CallOpInterface call) {
+        if (Operation *callee = call.resolveCallableInTable(&tables))
+          calls[callee].push_back(call);
+      });
+    return calls[function];
+  }
+
+private:
+  SymbolTableCollection &tables;
+  DenseSet<Operation *> indexed;
+  DenseMap<Operation *, SmallVector<Operation *>> calls;
+};
+
+} // namespace
+
+static bool isInWorkgroupMemory(MemRefType type) {
+  if (auto number = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace()))
+    return number.getValue() == 3;
+  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
+}
+
+/// Whether several runs of the body of `op` may share a global at one time.
+static bool runsConcurrently(Operation *op, bool isPerBlock) {
+  if (auto forall = dyn_cast<scf::ForallOp>(op)) {
+    if (forall.isNormalized() &&
+        llvm::all_of(forall.getMixedUpperBound(), isOneInteger))
+      return false;
+    return !isPerBlock || !forall.getMapping() ||
+           llvm::none_of(*forall.getMapping(),
+                         llvm::IsaPred<gpu::GPUBlockMappingAttr>);
+  }
+  if (isa<gpu::LaunchOp, gpu::GPUFuncOp>(op))
+    return !isPerBlock;
+  StringRef dialect = op->getName().getDialectNamespace();
+  return isa<scf::ParallelOp, affine::AffineParallelOp>(op) ||
+         dialect == "omp" || dialect == "acc" || dialect == "async";
+}
+
+static Outcome refuseSharing(const Target &target, Operation *cause,
+                             const Twine &got) {
+  Outcome refusal = target.refuse(
+      "expected a buffer of which one is alive at a time, got one " + got);
+  refusal.attachNote(cause->getLoc()) << "because of this op";
+  return refusal;
+}
+
+/// Refuses if two runs of `alloca` could tell that they share their memory.
+static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Calls &calls,
+                                    const Target &target) {
+  BufferUses uses(alloca);
+  if (uses.reads.empty())
+    return Outcome::success();
+  if (!uses.escapes.empty() &&
+      (alloca->getParentOfType<LoopLikeOpInterface>() ||
+       !alloca->getBlock()->isEntryBlock()))
+    return refuseSharing(target, uses.escapes.front()->getOwner(),
+                         "that may outlive an iteration of its loop");
+
+  bool isPerBlock = isInWorkgroupMemory(alloca.getType());
+  Operation *home = alloca->getParentOfType<FunctionOpInterface>();
+  SmallVector<Operation *> pending = {alloca};
+  DenseSet<Operation *> seen;
+  while (!pending.empty()) {
+    Operation *site = pending.pop_back_val();
+    for (Operation *op = site->getParentOp(); op; op = op->getParentOp()) {
+      if (runsConcurrently(op, isPerBlock))
+        return refuseSharing(target, op, "for each parallel iteration");
+      if (op == home && site != alloca)
+        return refuseSharing(target, site, "in a recursive function");
+      if (!isa<FunctionOpInterface>(op))
+        continue;
+      if (seen.insert(op).second)
+        llvm::append_range(pending, calls.of(op));
+      break;
+    }
+  }
+  return Outcome::success();
+}
+
+static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
+                            SymbolTableCollection &tables, Calls &calls,
+                            ResultList &results, const Target &target) {
+  MemRefType type = alloca.getType();
+  if (alloca->getNumOperands() != 0)
+    return target.refuse("expected a static size and layout, got ") << type;
+  Operation *table = alloca->getParentWithTrait<OpTrait::SymbolTable>();
+  if (!table)
+    return target.refuse("expected a buffer in a symbol table, got none");
+  if (target.checksMeaning())
+    GRAFT_CHECK(checkOneAliveAtATime(alloca, calls, target));
+
+  // The table places the global, as it makes its name unique.
+  OpBuilder detached(alloca.getContext());
+  IntegerAttr alignment = alloca.getAlignmentAttr();
+  auto global = memref::GlobalOp::create(
+      detached, alloca.getLoc(), "alloca", detached.getStringAttr("private"),
+      type, /*initial_value=*/Attribute(), /*constant=*/false,
+      alignment && alignment.getInt() != 0 ? alignment : nullptr);
+  tables.getSymbolTable(table).insert(global);
+  results.push_back(rewriter.replaceOpWithNewOp<memref::GetGlobalOp>(
+      alloca, type, global.getName()));
+  results.push_back(global);
+  return Outcome::success();
+}
+
+/// Not ApplyToEach's own `apply`, so that the targets share the tables.
+Outcome ops::AllocaToGlobalOp::apply(TransformRewriter &rewriter,
+                                     TransformResults &results,
+                                     TransformState &state) {
+  SymbolTableCollection tables;
+  Calls calls(tables);
+  return graft::detail::applyToEach(
+      *this, rewriter, results, state, [&](ResultList &list, Target &target) {
+        return moveToGlobal(rewriter, cast<memref::AllocaOp>(target.getOp()),
+                            tables, calls, list, target);
+      });
+}
