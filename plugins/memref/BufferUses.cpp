@@ -5,6 +5,12 @@
 using namespace mlir;
 using namespace graft;
 
+bool graft::makesView(OpOperand &use) {
+  auto view = dyn_cast<ViewLikeOpInterface>(use.getOwner());
+  return view ? view.getViewSource() == use.get()
+              : isa<memref::TransposeOp>(use.getOwner());
+}
+
 static bool escapesThrough(OpOperand &use) {
   Operation *user = use.getOwner();
   if (user->hasTrait<OpTrait::IsTerminator>() ||
@@ -26,10 +32,9 @@ BufferUses::BufferUses(Value buffer) {
     Value value = pending.pop_back_val();
     for (OpOperand &use : value.getUses()) {
       Operation *user = use.getOwner();
-      if (auto view = dyn_cast<ViewLikeOpInterface>(user);
-          view && view.getViewSource() == value) {
+      if (makesView(use)) {
         views.push_back(user);
-        pending.push_back(view.getViewDest());
+        pending.push_back(user->getResult(0));
         continue;
       }
       bool isEscape = escapesThrough(use);

@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// Whether the first result of the user is a view of the used memref.
+bool makesView(mlir::OpOperand &use);
+
 struct BufferUses {
   explicit BufferUses(mlir::Value buffer);
 

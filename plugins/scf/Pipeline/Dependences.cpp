@@ -1,0 +1,261 @@
+#include "Pipeline/Dependences.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/DynamicAPInt.h"
+
+using namespace mlir;
+using namespace graft;
+using Int = llvm::DynamicAPInt;
+
+namespace {
+
+/// `length` elements from `start`, an expression in the counter (d0) and in
+/// values from outside the loop (symbols). A null start could be anything.
+struct Span {
+  AffineExpr start;
+  int64_t length;
+};
+
+struct Access {
+  /// The position in the body of the op that makes or holds the access.
+  size_t position;
+  bool writes;
+  /// Whether it only prints, and so is ordered with other output.
+  bool isOutput = false;
+  /// Null if it could be any memory.
+  Value memref = nullptr;
+  /// The part of `memref`, one span a dimension; empty if that is not known.
+  SmallVector<Span> box = {};
+};
+
+/// Collects the accesses in the body of a loop.
+class AccessReader {
+public:
+  explicit AccessReader(scf::ForOp loop) : loop(loop) {}
+
+  SmallVector<Access> readAll() {
+    SmallVector<Access> accesses;
+    for (auto [position, top] : llvm::enumerate(*loop.getBody()))
+      top.walk([&](Operation *op) { read(op, position, accesses); });
+    return accesses;
+  }
+
+private:
+  void read(Operation *op, size_t position, SmallVectorImpl<Access> &accesses) {
+    auto known = dyn_cast<MemoryEffectOpInterface>(op);
+    if (isa<vector::PrintOp, gpu::PrintfOp>(op))
+      accesses.push_back({position, /*writes=*/true, /*isOutput=*/true});
+    else if (!known && !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      accesses.push_back({position, /*writes=*/true});
+    if (!known || isa<vector::PrintOp, gpu::PrintfOp>(op))
+      return;
+
+    SmallVector<MemoryEffects::EffectInstance> effects;
+    known.getEffects(effects);
+    for (const MemoryEffects::EffectInstance &effect : effects) {
+      if (isa<MemoryEffects::Allocate>(effect.getEffect()))
+        continue;
+      Access access{position, !isa<MemoryEffects::Read>(effect.getEffect())};
+      Value value = effect.getValue();
+      if (value && isa<BaseMemRefType>(value.getType())) {
+        access.memref = value;
+        locate(op, access);
+      }
+      accesses.push_back(std::move(access));
+    }
+  }
+
+  /// Sets the box of an access by `op`, within a memref from outside the loop.
+  void locate(Operation *op, Access &access) {
+    if (!loop.isDefinedOutsideOfLoop(access.memref)) {
+      auto view = access.memref.getDefiningOp<memref::SubViewOp>();
+      if (!view || !view.hasUnitStride() ||
+          !loop.isDefinedOutsideOfLoop(view.getSource()))
+        return;
+      access.memref = view.getSource();
+      for (auto [offset, size] :
+           llvm::zip(view.getMixedOffsets(), view.getStaticSizes()))
+        access.box.push_back(
+            {ShapedType::isDynamic(size) ? nullptr : express(offset), size});
+      return;
+    }
+
+    auto setCorner = [&](ValueRange indices) {
+      for (Value index : indices)
+        access.box.push_back({express(index), 1});
+    };
+    if (auto load = dyn_cast<memref::LoadOp>(op)) {
+      setCorner(load.getIndices());
+    } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
+      setCorner(store.getIndices());
+    } else if (auto transfer = dyn_cast<VectorTransferOpInterface>(op);
+               transfer && !transfer.getVectorType().isScalable()) {
+      setCorner(transfer.getIndices());
+      for (auto [span, length] :
+           llvm::zip(access.box, transfer.getTransferChunkAccessed()))
+        span.length = length;
+    }
+  }
+
+  AffineExpr express(OpFoldResult index) {
+    if (std::optional<int64_t> constant = getConstantIntValue(index))
+      return getAffineConstantExpr(*constant, loop.getContext());
+    auto value = cast<Value>(index);
+    if (!expressions.contains(value)) {
+      AffineExpr expression = expressAnew(value);
+      expressions[value] = expression;
+    }
+    return expressions[value];
+  }
+
+  AffineExpr expressAnew(Value value) {
+    MLIRContext *context = loop.getContext();
+    if (loop.isDefinedOutsideOfLoop(value))
+      return getAffineSymbolExpr(numSymbols++, context);
+    Operation *op = value.getDefiningOp();
+    bool isExactCast = loop.getUnsignedCmp()
+                           ? isa_and_present<arith::IndexCastUIOp>(op)
+                           : isa_and_present<arith::IndexCastOp>(op);
+    if ((isExactCast ? op->getOperand(0) : value) == loop.getInductionVar())
+      return getAffineDimExpr(0, context);
+    if (!value.getType().isIndex() ||
+        !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,
+                         affine::AffineApplyOp>(op))
+      return nullptr;
+
+    SmallVector<AffineExpr> operands;
+    for (Value operand : op->getOperands())
+      if (!operands.emplace_back(express(operand)))
+        return nullptr;
+    if (auto apply = dyn_cast<affine::AffineApplyOp>(op)) {
+      size_t numDims = apply.getMap().getNumDims();
+      return apply.getMap().getResult(0).replaceDimsAndSymbols(
+          ArrayRef(operands).take_front(numDims),
+          ArrayRef(operands).drop_front(numDims));
+    }
+    if (isa<arith::MulIOp>(op))
+      return operands[0] * operands[1];
+    return isa<arith::AddIOp>(op) ? operands[0] + operands[1]
+                                  : operands[0] - operands[1];
+  }
+
+  scf::ForOp loop;
+  DenseMap<Value, AffineExpr> expressions;
+  unsigned numSymbols = 0;
+};
+
+/// The distances, in iterations, from `min` to `max`.
+struct Distances {
+  Int min, max;
+};
+
+} // namespace
+
+static Value getBuffer(Value memref) {
+  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
+    memref = view.getViewSource();
+  return memref;
+}
+
+static bool isAllocation(Value buffer) {
+  return isa_and_present<memref::AllocOp, memref::AllocaOp>(
+      buffer.getDefiningOp());
+}
+
+static bool isArgument(Value buffer) {
+  Block *block = buffer.getParentBlock();
+  return isa<BlockArgument>(buffer) && block->isEntryBlock() &&
+         isa<FunctionOpInterface>(block->getParentOp());
+}
+
+static bool mayOverlap(Value a, Value b) {
+  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
+  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
+  if (globalA && globalB)
+    return globalA.getName() == globalB.getName();
+  if (a == b || (isArgument(a) && isArgument(b)))
+    return a == b;
+  return !(isAllocation(a) && (globalB || isArgument(b) || isAllocation(b))) &&
+         !(isAllocation(b) && (globalA || isArgument(a)));
+}
+
+/// The value of `expression`, if it is the same for all counters and symbols.
+static std::optional<Int> getConstant(AffineExpr expression) {
+  unsigned numSymbols = 0;
+  expression.walk([&](AffineExpr part) {
+    if (auto symbol = dyn_cast<AffineSymbolExpr>(part))
+      numSymbols = std::max(numSymbols, symbol.getPosition() + 1);
+  });
+  if (!expression.isPureAffine())
+    return std::nullopt;
+  if (auto constant = dyn_cast<AffineConstantExpr>(
+          simplifyAffineExpr(expression, 1, numSymbols)))
+    return Int(constant.getValue());
+  return std::nullopt;
+}
+
+/// Keeps the distances by which `b` can follow `a` and share an element with
+/// it.
+static void narrow(Distances &distances, Span a, Span b, int64_t step) {
+  if (!a.start || !b.start)
+    return;
+  AffineExpr counter = getAffineDimExpr(0, a.start.getContext());
+  std::optional<Int> gap = getConstant(b.start - a.start);
+  std::optional<Int> drift =
+      getConstant(b.start.replace(counter, counter + step) - b.start);
+  if (!gap || !drift)
+    return;
+
+  // They meet where drift * distance lies between these.
+  Int low = 1 - b.length - *gap, high = a.length - 1 - *gap;
+  if (*drift == 0) {
+    if (low > 0 || high < 0)
+      distances.max = distances.min - 1;
+    return;
+  }
+  if (*drift < 0)
+    std::swap(low, high);
+  distances.min = std::max(distances.min, ceilDiv(low, *drift));
+  distances.max = std::min(distances.max, floorDiv(high, *drift));
+}
+
+/// The distances by which `b` may follow `a` and conflict with it.
+static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
+                              int64_t step, int64_t trips) {
+  Distances all = {Int(1 - trips), Int(trips - 1)}, none = {Int(1), Int(0)};
+  if (!a.memref || !b.memref)
+    return (a.isOutput && b.memref) || (b.isOutput && a.memref) ? none : all;
+  Value buffer = getBuffer(a.memref);
+  if (!mayOverlap(buffer, getBuffer(b.memref)))
+    return none;
+  // Each iteration has a buffer of its own.
+  if (buffer == getBuffer(b.memref) && isAllocation(buffer) &&
+      !loop.isDefinedOutsideOfLoop(buffer))
+    return {Int(0), Int(0)};
+  if (a.memref == b.memref)
+    for (auto [spanA, spanB] : llvm::zip(a.box, b.box))
+      narrow(all, spanA, spanB, step);
+  return all;
+}
+
+SmallVector<Dependence>
+graft::findMemoryDependences(scf::ForOp loop, int64_t step, int64_t trips) {
+  SmallVector<Dependence> found;
+  SmallVector<Access> accesses = AccessReader(loop).readAll();
+  for (auto [index, b] : llvm::enumerate(accesses)) {
+    for (const Access &a : ArrayRef(accesses).take_front(index)) {
+      if (a.position == b.position || (!a.writes && !b.writes))
+        continue;
+      Distances conflicts = getConflicts(loop, a, b, step, trips);
+      if (Int ahead = std::max(conflicts.min, Int(0)); ahead <= conflicts.max)
+        found.push_back({a.position, b.position, int64_t(ahead)});
+      if (Int back = std::min(conflicts.max, Int(-1)); back >= conflicts.min)
+        found.push_back({b.position, a.position, -int64_t(back)});
+    }
+  }
+  return found;
+}

@@ -1,0 +1,100 @@
+// RUN: graft-opt %s --transform-interpreter --split-input-file --verify-diagnostics
+// RUN: %{stock-scf} %s --transform-interpreter --split-input-file --verify-diagnostics
+
+func.func @loops(%a: memref<9xi32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c8 = arith.constant 8 : index
+  %max = arith.constant 9223372036854775807 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %n step %c1 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c8 to %c0 step %c1 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %max step %c1 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c8 step %c1 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c8 step %c1 {
+    %b = memref.alloca() : memref<i32>
+  }
+  // expected-note @below {{when applied to this op}}
+  %r = scf.for %i = %c0 to %c8 step %c1 iter_args(%last = %n) -> index {
+    vector.print %last : index
+    scf.yield %i : index
+  }
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c8 step %c1 {
+    // expected-note @below {{this op has to wait}}
+    %x = memref.load %a[%i] : memref<9xi32>
+    %j = arith.addi %i, %c1 : index
+    memref.store %x, %a[%j] : memref<9xi32>
+  }
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c2 step %c1 {
+    %x = arith.addi %i, %c1 : index
+    %y = arith.addi %x, %x : index
+    vector.print %y : index
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !transform.op<"scf.for">
+    // expected-error @below {{expected constant bounds and step, got dynamic ones}}
+    // expected-error @below {{expected iterations to overlap, got none}}
+    // expected-error @below {{expected bounds a step away from the limits of 64 bits}}
+    // expected-error @below {{expected ops to overlap, got an empty body}}
+    // expected-error @below {{expected values that can pass to a later iteration, got a 'memref.alloca'}}
+    // expected-error @below {{expected an op to compute yielded value 0, got a block argument}}
+    // expected-error @below {{expected iterations that can start every 1 cycles}}
+    // expected-error @below {{expected at least 3 iterations to fill the pipeline, got 2}}
+    %new = transform.graft.loop.pipeline %t : (!transform.op<"scf.for">) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+func.func @zero_interval(%n: index) {
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %n to %n step %n {}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !transform.op<"scf.for">
+    // expected-error @below {{expected the iteration_interval to be from 1 to 2147483647, got 0}}
+    %new = transform.graft.loop.pipeline %t {iteration_interval = 0} : (!transform.op<"scf.for">) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+func.func @too_deep(%a: memref<?xi32>, %pad: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %end = arith.constant 100000000 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %end step %c1 {
+    %v = vector.transfer_read %a[%i], %pad : memref<?xi32>, vector<1xi32>
+    vector.print %v : vector<1xi32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !transform.op<"scf.for">
+    // expected-error @below {{expected a result of at most 100000 ops, got 1000000 copies of 3}}
+    %new = transform.graft.loop.pipeline %t {read_latency = 1000000} : (!transform.op<"scf.for">) -> !op
+    transform.yield
+  }
+}
