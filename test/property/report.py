@@ -1,0 +1,53 @@
+"""What the fuzzer prints: each failure as a lit test, and the counts."""
+
+import re
+from collections import Counter
+
+from steps.writer import with_schedule
+
+
+def lit_test(failure):
+    """A test that passes once the step is right, or refuses cleanly."""
+    head = f"// {failure.step.op} {failure.problem}\n// RUN: graft-opt %s --graft-interpreter | "
+    if failure.expected:
+        checks = "".join(f"// CHECK: {line}\n" for line in failure.expected.splitlines())
+        head += "%{run} | FileCheck %s\n\n" + checks
+    else:
+        head += "graft-opt\n"
+    return head + "\n" + with_schedule(failure.before, failure.step, "suppress")
+
+
+def print_reasons(cases):
+    """How often each op was applied and refused, and why; and why cases went unjudged."""
+
+    def tally(messages):
+        for message, count in Counter(
+            re.sub(r"-?\d+", "N", m)[:110] for m in messages
+        ).most_common():
+            print(f"  {count:5}  {message}")
+
+    applied = Counter(step.op for case in cases for step, _ in case.applied)
+    refused = [(step.op, message) for case in cases for step, message in case.refused]
+    for op in sorted(applied.keys() | dict(refused).keys()):
+        messages = [message for name, message in refused if name == op]
+        print(f"{op}: {applied[op]} applied, {len(messages)} refused")
+        tally(messages)
+    print("unjudged:", *(case.index for case in cases if case.unjudged))
+    tally(case.unjudged for case in cases if case.unjudged)
+
+
+def closing_line(cases):
+    def outcome(case):
+        if case.failure:
+            return "failed"
+        if case.unjudged:
+            return "unjudged"
+        return "applied" if case.applied else "refused"
+
+    count = Counter(map(outcome, cases))
+    return (
+        f"{len(cases)} cases run: {count['applied']} applied, {count['refused']} refused, "
+        f"{count['unjudged']} unjudged, {count['failed']} failed "
+        f"(steps: {sum(len(case.applied) for case in cases)} applied, "
+        f"{sum(len(case.refused) for case in cases)} refused)"
+    )

@@ -1,0 +1,131 @@
+"""Which payloads and which earlier steps suit each op, and how a case is drawn from them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+from case import Case
+from payloads import generic, layout, loops, named, scratch
+from payloads.program import Program
+from steps import looping, rewriting, tiling
+from steps.writer import Writer
+
+MAX_STEPS = 4
+
+STRUCTURED = (generic.generic,) * 6 + (named.contraction, named.convolution, named.simple)
+TILEABLE = STRUCTURED * 2 + (named.softmax, layout.padding, layout.packing)
+REDUCING = (generic.reduction,) * 7 + (named.contraction,) * 2 + (named.convolution, named.simple)
+VECTORIZABLE = STRUCTURED + (
+    named.flat_convolution,
+    layout.padding,
+    layout.packing,
+    layout.insertion,
+)
+NAMED = (named.contraction, named.convolution, named.simple)
+CONTAINERS = (layout.sliced_loop, layout.sliced_loop, layout.loop_with_effects)
+
+ONLY_TENSORS = {named.softmax, layout.padding, layout.packing, layout.insertion, layout.sliced_loop}
+ONLY_BUFFERS = {layout.loop_with_effects, layout.staged_copy}
+
+TILED = ((tiling.tile_using_for,), (tiling.tile_using_forall,))
+MAYBE_TILED = ((), (), *TILED)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to test one op."""
+
+    step: Callable
+    payloads: tuple[Callable, ...]
+    preludes: tuple[tuple[Callable, ...], ...] = ((),)  # One of them runs first.
+    buffers: float = 0.25  # How often the payload is on buffers.
+    chaining: float = 0.1  # How often an operand has a producer.
+    weight: int = 2
+    follows: bool = True  # It makes sense after any other step.
+
+
+def _by_name(*recipes):
+    return {recipe.step.__name__: recipe for recipe in recipes}
+
+
+VECTORIZED = ((rewriting.vectorize,), (tiling.tile_using_for, rewriting.vectorize))
+SUITES = {
+    "linalg": _by_name(
+        Recipe(tiling.tile_using_for, TILEABLE, weight=3),
+        Recipe(tiling.tile_using_forall, TILEABLE, weight=3),
+        Recipe(tiling.fuse, TILEABLE, buffers=0.1, chaining=0.6, weight=3),
+        Recipe(
+            tiling.fuse_into_containing_op, TILEABLE + CONTAINERS * 2, TILED, 0.05, 0.7, 3, False
+        ),
+        Recipe(tiling.scalarize, STRUCTURED, MAYBE_TILED, weight=1),
+        Recipe(tiling.split, TILEABLE),
+        Recipe(tiling.multitile_sizes, STRUCTURED, weight=1),
+        Recipe(tiling.tile_reduction_using_for, REDUCING, buffers=0.05),
+        Recipe(tiling.tile_reduction_using_forall, REDUCING, buffers=0.05),
+        Recipe(tiling.split_reduction, REDUCING, buffers=0.05),
+        Recipe(rewriting.generalize, NAMED, weight=1),
+        Recipe(
+            rewriting.decompose, (named.image_convolution,), buffers=0.1, weight=1, follows=False
+        ),
+        Recipe(rewriting.interchange, STRUCTURED, ((), (rewriting.generalize,)), weight=1),
+        Recipe(rewriting.replace, STRUCTURED, weight=1, follows=False),
+        Recipe(rewriting.pad, STRUCTURED, MAYBE_TILED, buffers=0.05, weight=4),
+        Recipe(rewriting.promote, STRUCTURED, TILED, buffers=0.95, weight=3, follows=False),
+        Recipe(rewriting.vectorize, VECTORIZABLE, MAYBE_TILED, weight=5),
+        Recipe(
+            rewriting.vectorize_children_and_apply_patterns,
+            (*VECTORIZABLE, layout.staged_copy),
+            ((), *MAYBE_TILED, (rewriting.pad,)),
+            chaining=0.3,
+            weight=3,
+        ),
+        Recipe(rewriting.one_shot_bufferize, VECTORIZABLE, ((), *TILED, *VECTORIZED * 2), 0, 0.3),
+        Recipe(rewriting.eliminate_empty_tensors, VECTORIZABLE, MAYBE_TILED, 0, 0.6, 1),
+        Recipe(rewriting.empty_tensor_to_alloc_tensor, STRUCTURED, ((),), 0, 0.6, 1, False),
+    ),
+    "loops": _by_name(
+        Recipe(looping.peel, (loops.scf_loop,), buffers=1, weight=4),
+        Recipe(looping.pipeline, (loops.scf_loop,), buffers=1, weight=4),
+        Recipe(looping.unroll, (loops.scf_loop,) * 2 + (loops.affine_loop,), buffers=1, weight=5),
+        Recipe(looping.multibuffer, (scratch.heap_scratch,), buffers=1, weight=4, follows=False),
+        Recipe(
+            looping.alloca_to_global, (scratch.stack_scratch,), buffers=1, weight=1, follows=False
+        ),
+    ),
+}
+# After these the focus is gone, or is no longer what other steps take.
+FINAL = {
+    rewriting.vectorize,
+    rewriting.vectorize_children_and_apply_patterns,
+    rewriting.one_shot_bufferize,
+    rewriting.replace,
+    looping.multibuffer,
+    looping.alloca_to_global,
+}
+
+
+def _planned(step, careful):
+    return lambda case: step(Writer(case, step.__name__, careful))
+
+
+def make_case(suite, ops, seed, index, twins_only):
+    """The same arguments always give the same case."""
+    rng = Random(f"{suite} {seed} {index}")
+    recipes = [SUITES[suite][op] for op in ops]
+
+    def draw(recipes):
+        return rng.choices(recipes, [recipe.weight for recipe in recipes])[0]
+
+    first = draw(recipes)
+    build = rng.choice(first.payloads)
+    buffers = build in ONLY_BUFFERS or (build not in ONLY_TENSORS and rng.random() < first.buffers)
+    program = Program(rng, buffers, first.chaining)
+    focus = build(program)
+
+    prelude = () if focus.loop else rng.choice(first.preludes)
+    steps = [first.step]
+    followers = [recipe for recipe in recipes if recipe.follows or recipe is first]
+    while len(prelude) + len(steps) < MAX_STEPS and steps[-1] not in FINAL and rng.random() < 0.4:
+        steps.append(draw([first] if focus.loop else followers).step)
+    plan = [_planned(step, True) for step in prelude] + [_planned(step, False) for step in steps]
+    return Case(index, rng, program.text(), focus, plan, twins_only)
