@@ -21,3 +21,9 @@ defvar MappingRefusals = [
 
 defvar ConcurrencyRefusals = [
   "a reduction loop shared among threads, or threads whose slices of an init overlap."];
+
+defvar OrderRefusals = [
+  "a new order for the iterations of a reduction whose result or side effects may depend on it."];
+
+defvar InterchangeRefusals = [
+  "an interchange that is not a permutation, or is longer than the op has loops."];

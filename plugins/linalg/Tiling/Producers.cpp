@@ -83,7 +83,7 @@ Outcome graft::requireRecomputable(Operation *producer,
   return Outcome::success();
 }
 
-static bool holds(Outcome outcome) {
+bool graft::holds(Outcome outcome) {
   bool succeeded = outcome.succeeded();
   (void)outcome.silence();
   return succeeded;

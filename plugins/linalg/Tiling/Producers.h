@@ -10,6 +10,9 @@
 
 namespace graft {
 
+/// Whether a check passed, for a step that has another way if it did not.
+bool holds(Outcome outcome);
+
 /// Refuses unless a copy of `producer` just before any of `users` would give
 /// the same results, and running it there, however often, changes nothing.
 Outcome requireRecomputable(mlir::Operation *producer,

@@ -20,9 +20,7 @@ def TileUsingForOp : Graft_EachOp<"graft.structured.tile_using_for", "::mlir::Ti
     `params(tile_sizes = %list)` takes all the sizes from one param. There is
     then one result for the loops, which holds them all, outermost first.
   }];
-  let refuses = TilingRefusals # [
-    "an interchange that is not a permutation, or is longer than the op has loops.",
-    "tiles that change the order of a reduction whose result or side effects may depend on it."];
+  let refuses = TilingRefusals # OrderRefusals # InterchangeRefusals;
   let generates = TilingDialects # ["vector"];
   let paramNames = ["tile_sizes", "interchange"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
@@ -108,8 +106,7 @@ def ScalarizeOp : Graft_EachOp<"graft.structured.scalarize", "::mlir::linalg::Li
     The result holds the op on one tile, whose loops all have static extents. An
     op with no dynamic loop, or with a loop of extent 0, stays as it is.
   }];
-  let refuses = SlicingRefusals # [
-    "tiles that change the order of a reduction whose result or side effects may depend on it."];
+  let refuses = SlicingRefusals # OrderRefusals;
   let generates = TilingDialects;
   let arguments = (ins TransformHandleTypeInterface:$target);
   let results = (outs TransformHandleTypeInterface:$result);

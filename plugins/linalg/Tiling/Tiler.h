@@ -30,6 +30,9 @@ public:
   static Result<Tiler> get(mlir::TilingInterface op, TileRequest request,
                            const Target &target);
 
+  /// The number for `loop`; dynamic if it is not a constant.
+  int64_t getNumber(unsigned loop) const;
+
   /// Whether a loop of the nest stands for the op's `loop`.
   bool isTiled(unsigned loop) const;
 
@@ -51,8 +54,6 @@ private:
   Outcome checkNumbers() const;
   Outcome checkMapping() const;
   Outcome checkDependences() const;
-  /// The number for `loop`; dynamic if it is not a constant.
-  int64_t getNumber(unsigned loop) const;
   LoopCut getCut(unsigned loop) const;
   /// Whether a thread gets no iteration of `loop`; unknown if that is decided
   /// at run time.

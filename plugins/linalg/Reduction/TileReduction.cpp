@@ -1,0 +1,197 @@
+#include "Reduction/Partials.h"
+#include "Support/Rollback.h"
+#include "Tiling/Tiler.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Linalg/Utils/Utils.h"
+
+#include "TileReduction.ops.inc"
+
+using namespace mlir;
+using namespace graft;
+using linalg::LinalgOp;
+using Entry = ResultList::Entry;
+using Kind = TileRequest::Kind;
+
+/// The tiled loops that get partial results.
+static Result<SmallVector<unsigned>> readPartialLoops(LinalgOp op,
+                                                      const Tiler &tiler,
+                                                      Kind kind,
+                                                      const Target &target) {
+  GRAFT_TRY(Target::Ints named,
+            target.readNamedInts("reduction_dims",
+                                 IntRange::below(op.getNumLoops())));
+  SmallVector<unsigned> reductions;
+  op.getReductionDims(reductions);
+  for (int64_t loop : named)
+    if (!llvm::is_contained(reductions, loop) || llvm::count(named, loop) > 1)
+      return target.refuse("expected 'reduction_dims' to name distinct "
+                           "reduction loops, got [")
+             << named << "]";
+
+  SmallVector<unsigned> loops =
+      named.empty() ? reductions : llvm::to_vector_of<unsigned>(named);
+  llvm::erase_if(loops, [&](unsigned loop) { return !tiler.isTiled(loop); });
+  for (unsigned loop : llvm::seq(op.getNumLoops())) {
+    if (!tiler.isTiled(loop) || llvm::is_contained(loops, loop))
+      continue;
+    if (!llvm::is_contained(reductions, loop))
+      return target.refuse("expected only reduction loops to be tiled, got the "
+                           "parallel loop " +
+                           Twine(loop));
+    if (kind != Kind::For)
+      return target.refuse("expected 'reduction_dims' to name loop " +
+                           Twine(loop) + ", which the threads share");
+  }
+  // MLIR pairs these loops with the forall's counters in order.
+  if (kind != Kind::For)
+    llvm::sort(loops);
+  return loops;
+}
+
+static Outcome checkInits(LinalgOp op, ArrayRef<unsigned> partialLoops,
+                          const Target &target) {
+  GRAFT_TRY(SmallVector<Operation *> combiners,
+            requireSeparableReduction(op, partialLoops, target));
+  for (OpOperand &init : op.getDpsInitsMutable())
+    GRAFT_CHECK(requireProjectedPermutation(op, init, target));
+  // MLIR asks the type for its width to make such an element, and hangs.
+  for (Operation *combiner : combiners)
+    if (auto neutral = dyn_cast<IntegerAttr>(getNeutralElement(combiner));
+        neutral && neutral.getType().isIndex() && neutral.getValue().ugt(1))
+      return target.refuse("expected a neutral element that does not depend on "
+                           "the width of 'index', got '")
+             << combiner->getName() << "'";
+  return Outcome::success();
+}
+
+/// Adds the offsets of the tile to its `linalg.index` ops, which MLIR omits.
+static void shiftIndices(RewriterBase &rewriter, LinalgOp op,
+                         const scf::SCFTilingResult &nest, const Tiler &tiler,
+                         bool countsThreads) {
+  SmallVector<Value> counters;
+  for (LoopLikeOpInterface loop : nest.loops)
+    llvm::append_range(counters, *loop.getLoopInductionVars());
+  SmallVector<Range> domain;
+  if (countsThreads)
+    domain = cast<TilingInterface>(*op).getIterationDomain(rewriter);
+
+  auto tile = cast<LinalgOp>(nest.tiledOps.front());
+  rewriter.setInsertionPoint(tile);
+  SmallVector<OpFoldResult> offsets(op.getNumLoops());
+  unsigned position = 0;
+  for (auto [loop, offset] : llvm::enumerate(offsets)) {
+    if (!tiler.isTiled(loop))
+      continue;
+    offset = counters[position++];
+    if (!countsThreads)
+      continue;
+    AffineExpr extent = rewriter.getAffineSymbolExpr(0);
+    offset = affine::makeComposedFoldedAffineApply(
+        rewriter, op.getLoc(),
+        rewriter.getAffineDimExpr(0) * extent.ceilDiv(tiler.getNumber(loop)),
+        {offset, domain[loop].size});
+  }
+  linalg::offsetIndices(rewriter, tile, offsets);
+}
+
+/// Casts the partial results to the extents of the init. MLIR takes theirs from
+/// the inputs, which may be static where the init is not, or the reverse.
+static void matchInitShape(RewriterBase &rewriter, linalg::ReduceOp merge) {
+  OpOperand &partial = *merge.getDpsInputOperand(0);
+  auto type = cast<RankedTensorType>(partial.get().getType());
+  Target::Ints shape(type.getShape());
+  llvm::copy(merge.getShape(merge.getDpsInitOperand(0)), shape.begin());
+  if (type.getShape() == ArrayRef(shape))
+    return;
+  rewriter.setInsertionPoint(merge);
+  Value cast = tensor::CastOp::create(rewriter, merge.getLoc(),
+                                      type.clone(shape), partial.get());
+  rewriter.modifyOpInPlace(merge, [&] { partial.set(cast); });
+}
+
+/// Fills `results`, of which there are `count`: four groups, or each op alone.
+static void report(const scf::SCFTilingResult &nest, size_t count,
+                   ResultList &results) {
+  auto add = [&](auto &&ops) {
+    if (count == 4)
+      results.push_back(Entry::of(ops));
+    else
+      results.append(ops);
+  };
+  add(llvm::map_range(nest.initialValues,
+                      [](Value fill) { return fill.getDefiningOp(); }));
+  add(nest.tiledOps);
+  add(nest.mergeOps);
+  results.push_back(nest.loops.front());
+}
+
+static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
+                             ArrayRef<int64_t> numbers, ArrayAttr mapping,
+                             ResultList &results, const Target &target) {
+  TileRequest request;
+  request.kind = kind;
+  request.numbers = getAsIndexOpFoldResult(op.getContext(), numbers);
+  request.mapping = mapping;
+  auto tileable = cast<TilingInterface>(*op);
+  GRAFT_TRY(Tiler tiler, Tiler::get(tileable, std::move(request), target));
+  GRAFT_TRY(auto partialLoops, readPartialLoops(op, tiler, kind, target));
+  size_t numInits = op.getNumDpsInits();
+  size_t count = target.getStep().getTransformOp()->getNumResults();
+  if (count != 4 && count != 2 * numInits + 2)
+    return target.refuse(
+        "expected 4 results, or 2 and 2 more for each of the " +
+        Twine(numInits) + " inits, got " + Twine(count));
+  if (tiler.isIdle()) {
+    results.assign(count, {});
+    results[count / 2 - 1] = op;
+    return Outcome::success();
+  }
+  GRAFT_CHECK(checkInits(op, partialLoops, target));
+
+  scf::SCFTilingOptions options = tiler.getOptions();
+  options.setReductionDims(partialLoops);
+  options.setReductionTilingStrategy(
+      kind == Kind::For
+          ? ReductionTilingStrategy::PartialReductionOuterReduction
+          : ReductionTilingStrategy::PartialReductionOuterParallel);
+  Rollback rollback(rewriter);
+  FailureOr<scf::SCFTilingResult> nest =
+      scf::tileUsingSCF(rewriter, tileable, options);
+  if (failed(nest))
+    return rollback.refuse(target, "tiled into partial reductions");
+  if (op.hasIndexSemantics())
+    shiftIndices(rewriter, op, *nest, tiler, kind == Kind::ForallByCount);
+  for (Operation *merge : nest->mergeOps)
+    matchInitShape(rewriter, cast<linalg::ReduceOp>(merge));
+  if (failed(rollback.verifyCreated()))
+    return rollback.refuse(target, "tiled into partial reductions");
+  rollback.commit();
+
+  rewriter.replaceOp(op, nest->replacements);
+  report(*nest, count, results);
+  return Outcome::success();
+}
+
+Outcome ops::TileReductionUsingForOp::applyToOne(TransformRewriter &rewriter,
+                                                 LinalgOp op,
+                                                 ResultList &results,
+                                                 Target &target) {
+  GRAFT_TRY(Target::Ints sizes,
+            target.readNamedInts("tile_sizes", IntRange::nonNegative()));
+  return tileReduction(rewriter, op, Kind::For, sizes, nullptr, results,
+                       target);
+}
+
+Outcome ops::TileReductionUsingForallOp::applyToOne(TransformRewriter &rewriter,
+                                                    LinalgOp op,
+                                                    ResultList &results,
+                                                    Target &target) {
+  GRAFT_TRY(Target::Ints counts,
+            target.readNamedInts("num_threads", IntRange::nonNegative()));
+  GRAFT_TRY(Target::Ints sizes,
+            target.readNamedInts("tile_sizes", IntRange::nonNegative()));
+  return tileReduction(
+      rewriter, op, counts.empty() ? Kind::ForallBySize : Kind::ForallByCount,
+      counts.empty() ? sizes : counts, getMappingAttr(), results, target);
+}
