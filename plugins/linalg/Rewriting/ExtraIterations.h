@@ -1,0 +1,45 @@
+// Whether a structured op can run past its extents, on padded operands.
+
+#ifndef GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H
+#define GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H
+
+#include "graft/Target.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+
+namespace graft {
+
+/// The loops of an op after padding.
+struct PaddedLoops {
+  /// One for each loop; it may be dynamic.
+  llvm::SmallVector<int64_t> extents;
+  /// The loops that may run longer than before.
+  llvm::SmallVector<unsigned> grown;
+
+  bool isGrown(mlir::AffineExpr index) const;
+};
+
+/// The constant that has all of `type`'s bits clear; for a complex type, as
+/// `complex.constant` takes it. Null if the type has none.
+mlir::Attribute getZeroElement(mlir::Type type);
+
+/// Creates `value`, a constant of `type` or `#ub.poison`.
+mlir::Value createElement(mlir::OpBuilder &builder, mlir::Location loc,
+                          mlir::Type type, mlir::Attribute value);
+
+/// The extent that an operand needs for `index`, such as the window `d0 + d1`.
+/// Refuses if that is not known, or if the index could leave through the front.
+Result<int64_t> getExtentNeededFor(mlir::AffineExpr index,
+                                   const PaddedLoops &loops,
+                                   const Target &target);
+
+/// Refuses unless the added iterations cannot trap, and change nothing but
+/// padding. `values` has what pads each operand, or null where that is unknown.
+Outcome requireNeutralPadding(mlir::linalg::LinalgOp op,
+                              const PaddedLoops &loops,
+                              llvm::ArrayRef<mlir::Attribute> values,
+                              const Target &target);
+
+} // namespace graft
+
+#endif // GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H
