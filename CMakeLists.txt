@@ -18,6 +18,8 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 add_subdirectory(sdk)
 add_subdirectory(plugins)
 add_subdirectory(host)
+include(cmake/Package.cmake)
+
 if(GRAFT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
