@@ -10,8 +10,9 @@ getTransformOps(const DialectRegistry &registry) {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context.loadDialect<transform::TransformDialect>();
   llvm::StringMap<TypeID> ops;
-  for (OperationName op : context.getRegisteredOperationsByDialect("transform"))
-    ops[op.getStringRef()] = op.getTypeID();
+  for (OperationName op : context.getRegisteredOperations())
+    if (op.getDialectNamespace() == "transform")
+      ops[op.getStringRef()] = op.getTypeID();
   return ops;
 }
 

@@ -1,0 +1,79 @@
+// Turns what gpu-tile.mlir made into kernels: buffers, launches, shared memory and plain vectors.
+
+!op = !transform.any_op
+!param = !transform.any_param
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @clean(%root: !op {transform.readonly}) {
+    transform.apply_patterns to %root {
+      transform.apply_patterns.canonicalization
+      transform.apply_patterns.memref.fold_memref_alias_ops
+    } {apply_cse} : !op
+    transform.yield
+  }
+
+  // Each kernel writes its result straight to where it is wanted, without the padding.
+  transform.named_sequence @write_in_place(%function: !op {transform.readonly}) {
+    %allocs = transform.structured.match ops{["memref.alloc"]} in %function : (!op) -> !op
+    // What cannot be forwarded is left for the target to name.
+    transform.sequence %function : !op failures(suppress) {
+    ^bb0(%same: !op):
+      %trimmed = transform.graft.memref.trim_alloc %allocs : (!op) -> !op
+      %copies = transform.structured.match ops{["memref.copy"]} in %same : (!op) -> !op
+      transform.graft.memref.elide_copy %copies : !op
+    }
+    transform.yield
+  }
+
+  transform.named_sequence @launch(%function: !op {transform.readonly}) {
+    %blocks = transform.structured.match attributes {kernel} in %function : (!op) -> !op
+    %launches = transform.graft.gpu.map_forall_to_blocks %blocks generate_gpu_launch : (!op) -> !op
+    %kernels = transform.graft.gpu.map_nested_forall_to_threads %launches
+      sync_after_distribute = false : (!op) -> !op
+    transform.include @clean failures(propagate) (%function) : (!op) -> ()
+
+    %loops = transform.structured.match attributes {products} in %function : (!op) -> !op
+    transform.graft.gpu.stage_reads %loops : !op
+    // Let each product and its sum become one FMA.
+    %contract = transform.param.constant #arith.fastmath<contract> -> !param
+    transform.foreach %loops : !op {
+    ^bb0(%loop: !op):
+      %arithmetic = transform.structured.match ops{["arith.mulf", "arith.addf"]} in %loop : (!op) -> !op
+      transform.annotate %arithmetic "fastmath" = %contract : !op, !param
+    }
+    transform.yield
+  }
+
+  transform.named_sequence @lower_vectors(%function: !op {transform.readonly}) {
+    transform.apply_patterns to %function {
+      transform.apply_patterns.vector.transfer_permutation_patterns
+      transform.apply_patterns.vector.drop_unit_dims_with_shape_cast
+      transform.apply_patterns.vector.lower_multi_reduction lowering_strategy = "innerparallel"
+      transform.apply_patterns.canonicalization
+    } : !op
+    transform.apply_patterns to %function {
+      transform.apply_patterns.vector.transfer_to_scf max_transfer_rank = 1 full_unroll = true
+    } : !op
+    transform.apply_patterns to %function {
+      transform.apply_patterns.vector.materialize_masks
+      transform.apply_patterns.vector.lower_transfer max_transfer_rank = 1
+      transform.apply_patterns.vector.lower_broadcast
+      transform.apply_patterns.vector.lower_transpose
+      transform.apply_patterns.vector.lower_shape_cast
+    } : !op
+    transform.yield
+  }
+
+  transform.named_sequence @__transform_main(%module: !op {transform.consumed}) {
+    %bufferized = transform.bufferization.one_shot_bufferize %module : (!op) -> !op
+    %functions = transform.structured.match ops{["func.func"]} in %bufferized : (!op) -> !op
+    transform.foreach %functions : !op {
+    ^bb0(%function: !op):
+      transform.include @clean failures(propagate) (%function) : (!op) -> ()
+      transform.include @write_in_place failures(propagate) (%function) : (!op) -> ()
+      transform.include @launch failures(propagate) (%function) : (!op) -> ()
+      transform.include @lower_vectors failures(propagate) (%function) : (!op) -> ()
+    }
+    transform.yield
+  }
+}

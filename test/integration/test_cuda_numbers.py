@@ -1,0 +1,185 @@
+"""The cuda config's kernels compute the right numbers, with threads in either order.
+
+The inputs are small integers, so every sum is exact whatever its order.
+"""
+
+import itertools
+import math
+import operator
+import random
+import unittest
+
+from emulator import Program
+from harness import FolderTest, output_of
+
+
+def tensor(*shape, element="f32"):
+    return "tensor<" + "x".join(map(str, [*shape, element])) + ">"
+
+
+def function(arguments, result, body):
+    listed = ", ".join(f"%{name}: {kind}" for name, kind in arguments.items())
+    return f"func.func @f({listed}) -> {result} {{\n{body}\nreturn %r : {result}\n}}"
+
+
+def contraction(name, a, b, c, lhs="%a", rhs="%b", init="%c"):
+    return f"linalg.{name} ins({lhs}, {rhs} : {a}, {b}) outs({init} : {c}) -> {c}"
+
+
+def zeros(name, kind):
+    return f"""%{name}.0 = arith.constant 0.0 : f32
+    %{name}.e = tensor.empty() : {kind}
+    %{name} = linalg.fill ins(%{name}.0 : f32) outs(%{name}.e : {kind}) -> {kind}"""
+
+
+def product(a, b, m, n, k):
+    columns = [b[j::n] for j in range(n)]
+    rows = [a[i * k : i * k + k] for i in range(m)]
+    return [sum(x * y for x, y in zip(r, c, strict=True)) for r in rows for c in columns]
+
+
+def transposed(a, columns):
+    return [x for j in range(columns) for x in a[j::columns]]
+
+
+def plus(a, b):
+    return [x + y for x, y in zip(a, itertools.cycle(b))]
+
+
+class Numbers(FolderTest):
+    def check(self, payload, expected, *settings, kernels=1):
+        output = self.folder / f"{len(list(self.folder.iterdir()))}.ll"
+        flags = [f"--set={setting}" for setting in settings]
+        output_of("graft-opt", "--config=cuda", *flags, "--emit=llvm", "-o", output, stdin=payload)
+        program = Program(output)
+        self.assertEqual(len(program.description["kernels"]), kernels)
+        generator = random.Random(1)
+        inputs = [
+            [generator.randint(-3, 3) for _ in range(math.prod(argument["shape"] or []))]
+            for argument in program.description["functions"][0]["arguments"]
+        ]
+        wanted = expected(*inputs)
+        for falling in (False, True):
+            (got,) = program.run(inputs, falling)
+            wrong = [i for i, (x, y) in enumerate(zip(got, wanted, strict=True)) if x != y]
+            self.assertEqual(wrong[:5], [], f"{len(wrong)} of {len(got)} elements are wrong")
+
+    def check_matmul(self, m, n, k, *settings, inputs="f32", sums="f32"):
+        a, b, c = (
+            tensor(m, k, element=inputs),
+            tensor(k, n, element=inputs),
+            tensor(m, n, element=sums),
+        )
+        payload = function({"a": a, "b": b, "c": c}, c, "%r = " + contraction("matmul", a, b, c))
+        self.check(payload, lambda a, b, c: plus(product(a, b, m, n, k), c), *settings)
+
+    def test_shapes(self):
+        for shape in ((128, 128, 32), (130, 100, 70), (1, 1, 1), (3, 67, 16), (129, 1, 17)):
+            with self.subTest(shape):
+                self.check_matmul(*shape)
+
+    def test_tile_sizes(self):
+        names = ("tile_m", "tile_n", "tile_k", "thread_m", "thread_n")
+        for sizes in ((32, 32, 8, 4, 4), (15, 14, 5, 5, 2), (8, 8, 1, 1, 1), (4, 4, 4, 4, 4)):
+            with self.subTest(sizes):
+                self.check_matmul(37, 45, 19, *map("{}={}".format, names, sizes))
+
+    def test_element_types(self):
+        for inputs, sums in (("f64", "f64"), ("f16", "f32"), ("i32", "i32"), ("i8", "i32")):
+            with self.subTest(inputs):
+                self.check_matmul(20, 70, 33, inputs=inputs, sums=sums)
+
+    def test_batch(self):
+        a, b, c = tensor(3, 9, 20), tensor(3, 20, 70), tensor(3, 9, 70)
+        body = zeros("c", c) + "\n%r = " + contraction("batch_matmul", a, b, c)
+        self.check(
+            function({"a": a, "b": b}, c, body),
+            lambda a, b: [
+                x for i in range(3) for x in product(a[180 * i :], b[1400 * i :][:1400], 9, 70, 20)
+            ],
+        )
+
+    def test_two_reduction_loops(self):
+        a, b, c = tensor(2, 9, 20), tensor(2, 20, 7), tensor(9, 7)
+        body = zeros("c", c) + "\n%r = " + contraction("batch_reduce_matmul", a, b, c)
+        self.check(
+            function({"a": a, "b": b}, c, body),
+            lambda a, b: plus(product(a, b[:140], 9, 7, 20), product(a[180:], b[140:], 9, 7, 20)),
+        )
+
+    def test_matrix_times_vector(self):
+        a, b, c = tensor(70, 33), tensor(33), tensor(70)
+        payload = function({"a": a, "b": b, "c": c}, c, "%r = " + contraction("matvec", a, b, c))
+        self.check(payload, lambda a, b, c: plus(product(a, b, 70, 1, 33), c))
+
+    def test_generic_with_transposed_operands_and_the_reduction_first(self):
+        a, b, c = tensor(21, 30), tensor(70, 21), tensor(30, 70)
+        body = f"""%r = linalg.generic {{
+            indexing_maps = [affine_map<(k, n, m) -> (k, m)>, affine_map<(k, n, m) -> (n, k)>,
+                             affine_map<(k, n, m) -> (m, n)>],
+            iterator_types = ["reduction", "parallel", "parallel"]}}
+            ins(%a, %b : {a}, {b}) outs(%c : {c}) {{
+          ^bb0(%x: f32, %y: f32, %sum: f32):
+            %p = arith.mulf %y, %x : f32
+            %s = arith.addf %p, %sum : f32
+            linalg.yield %s : f32
+        }} -> {c}"""
+        self.check(
+            function({"a": a, "b": b, "c": c}, c, body),
+            lambda a, b, c: plus(product(transposed(a, 30), transposed(b, 21), 30, 70, 21), c),
+        )
+
+    def test_epilogue_with_a_broadcast_a_fork_a_scalar_and_a_transpose(self):
+        a, b, c, t = tensor(30, 21), tensor(21, 70), tensor(30, 70), tensor(70, 30)
+        body = f"""{zeros("c", c)}
+        %m = {contraction("matmul", a, b, c)}
+        %wide = linalg.broadcast ins(%bias : {tensor(70)}) outs(%c.e : {c}) dimensions = [0]
+        %x = linalg.add ins(%m, %wide : {c}, {c}) outs(%c.e : {c}) -> {c}
+        %floor = linalg.fill ins(%least : f32) outs(%c.e : {c}) -> {c}
+        %y = linalg.max ins(%x, %floor : {c}, {c}) outs(%c.e : {c}) -> {c}
+        %z = linalg.mul ins(%x, %y : {c}, {c}) outs(%c.e : {c}) -> {c}
+        %t = tensor.empty() : {t}
+        %r = linalg.transpose ins(%z : {c}) outs(%t : {t}) permutation = [1, 0]"""
+        self.check(
+            function({"a": a, "b": b, "bias": tensor(70), "least": "f32"}, t, body),
+            lambda a, b, bias, least: transposed(
+                [x * max(x, *least) for x in plus(product(a, b, 30, 70, 21), bias)], 70
+            ),
+        )
+
+    def test_epilogue_that_multiplies_and_adds(self):
+        a = tensor(9, 9)
+        body = f"""%m = {contraction("matmul", a, a, a)}
+        %r = linalg.generic {{indexing_maps = [#id, #id, #id],
+                             iterator_types = ["parallel", "parallel"]}}
+            ins(%a, %b : {a}, {a}) outs(%m : {a}) {{
+          ^bb0(%x: f32, %y: f32, %sum: f32):
+            %p = arith.mulf %x, %y : f32
+            %s = arith.addf %sum, %p : f32
+            linalg.yield %s : f32
+        }} -> {a}"""
+        self.check(
+            "#id = affine_map<(m, n) -> (m, n)>\n" + function({"a": a, "b": a, "c": a}, a, body),
+            lambda a, b, c: plus(plus(product(a, b, 9, 9, 9), c), map(operator.mul, a, b)),
+        )
+
+    def test_two_layers_with_a_constant(self):
+        for m, n in ((10, 70), (128, 64)):
+            a, b, h = tensor(m, 5), tensor(5, n), tensor(m, n)
+            w = tensor(n, n)
+            body = f"""{zeros("c", h)}
+            %w = arith.constant dense<2.0> : {w}
+            %m = {contraction("matmul", a, b, h)}
+            %h = linalg.max ins(%m, %c : {h}, {h}) outs(%c.e : {h}) -> {h}
+            %r = {contraction("matmul", h, w, h, lhs="%h", rhs="%w")}"""
+            self.check(
+                function({"a": a, "b": b}, h, body),
+                lambda a, b, m=m, n=n: product(
+                    [max(x, 0) for x in product(a, b, m, n, 5)], [2] * n * n, m, n, n
+                ),
+                kernels=2,
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()
