@@ -1,2 +1,38 @@
+find_package(GTest REQUIRED)
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 find_program(GRAFT_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+# Adds a test that finds Graft's and LLVM's tools on its PATH.
+function(graft_add_test name timeout)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set(environment
+      PATH=path_list_prepend:${LLVM_TOOLS_BINARY_DIR}
+      PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+      PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR}/support
+      GRAFT_PLUGIN_PATH=unset:)
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT ${timeout} SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION "${environment}")
+endfunction()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp)
+add_library(GraftUnitTests OBJECT ${sources})
+target_link_libraries(GraftUnitTests PUBLIC Graft::SDK GraftManifest GTest::gtest_main)
+graft_use_precompiled_header(GraftUnitTests)
+add_executable(unit-tests)
+target_link_libraries(unit-tests PRIVATE GraftUnitTests)
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+graft_add_test(unit 120 unit-tests)
+
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     lit/sdk lit/host lit/configs lit/plugins/*)
+foreach(suite IN LISTS suites)
+  graft_add_test(${suite} 900 ${GRAFT_LIT} -sv --timeout=180 ${CMAKE_CURRENT_BINARY_DIR}/${suite})
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS integration/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM stem)
+  string(REPLACE test_ integration/ name ${stem})
+  graft_add_test(${name} 900 Python3::Interpreter ${script})
+endforeach()

@@ -1,0 +1,29 @@
+"""The op reference is what the .td files generate, and its examples work."""
+
+import re
+import unittest
+
+from harness import BUILD, SOURCE, run
+
+
+class OpReference(unittest.TestCase):
+    def test_is_current(self):
+        for folder in (path.parent for path in SOURCE.glob("plugins/*/CMakeLists.txt")):
+            name = f"{folder.name}.md"
+            generated = (BUILD / "plugins" / folder.name / name).read_text()
+            committed = (SOURCE / "docs/ops" / name).read_text()
+            self.assertTrue(generated == committed, f"{name} is stale; run ./dev docs")
+
+    def test_examples_run(self):
+        for page in (SOURCE / "docs/ops").glob("*.md"):
+            examples = re.findall(r"```mlir\n(.*?)```", page.read_text(), re.S)
+            self.assertTrue(examples or page.stem == "test")
+            if not examples:
+                continue
+            flags = ["--split-input-file", "--graft-interpreter"]
+            result = run("graft-opt", *flags, stdin="// -----\n".join(examples))
+            self.assertEqual(result.returncode, 0, f"{page.name}:\n{result.stderr}")
+
+
+if __name__ == "__main__":
+    unittest.main()
