@@ -143,7 +143,7 @@ Outcome ops::MapForallToBlocksOp::applyToOne(TransformRewriter &rewriter,
       GRAFT_CHECK(checkNoNestedLaunch(forall, target));
     } else if (target.checksMeaning()) {
       GRAFT_CHECK(checkResizable(given, Extent::Grid, grid, target));
-      if (grid != unitDims)
+      if (grid != unitDims || getDims(given, Extent::Grid) != unitDims)
         GRAFT_CHECK(checkBlocksIndependent(given, forall, grid, target));
     }
     plans.emplace_back(std::move(distribution), grid);

@@ -195,7 +195,7 @@ Outcome ops::MapNestedForallToThreadsOp::applyToOne(TransformRewriter &rewriter,
   if (target.checksMeaning()) {
     for (const Distribution &each : llvm::make_second_range(all))
       GRAFT_CHECK(checkNesting(each, all, target));
-    if (dims != unitDims) {
+    if (dims != unitDims || getDims(launch, Extent::Block) != unitDims) {
       GRAFT_CHECK(completeOrdering(launch, dims, ordering, target));
       GRAFT_CHECK(checkConvergence(launch, all, ordering, dims, target));
     }

@@ -119,6 +119,46 @@ private:
   SmallVector<Wait> waits;
 };
 
+/// The pipeliner needs an op of the body to define each yielded value. While
+/// this object lives, a cast that changes nothing stands in where there is
+/// none.
+class YieldRelays {
+public:
+  YieldRelays(RewriterBase &rewriter, scf::ForOp loop) : rewriter(rewriter) {
+    Operation *yield = loop.getBody()->getTerminator();
+    rewriter.setInsertionPoint(yield);
+    for (OpOperand &use : yield->getOpOperands()) {
+      Value value = use.get();
+      if (isa<OpResult>(value) && !loop.isDefinedOutsideOfLoop(value))
+        continue;
+      auto relay = UnrealizedConversionCastOp::create(rewriter, loop.getLoc(),
+                                                      value.getType(), value);
+      relay->setDiscardableAttr(marker, rewriter.getUnitAttr());
+      rewriter.modifyOpInPlace(yield, [&] { use.set(relay.getResult(0)); });
+      relays.push_back(relay);
+    }
+  }
+
+  ~YieldRelays() {
+    for (Operation *relay : relays)
+      rewriter.replaceOp(relay, relay->getOperands());
+  }
+
+  /// Follows the relays into the copies that replace the loop.
+  void handOver(scf::PipeliningOption &options) {
+    relays.clear();
+    options.annotateFn = [this](Operation *copy, auto, unsigned) {
+      if (copy->hasAttr(marker))
+        relays.push_back(copy);
+    };
+  }
+
+private:
+  static constexpr llvm::StringLiteral marker = "graft.relay";
+  RewriterBase &rewriter;
+  SmallVector<Operation *> relays;
+};
+
 } // namespace
 
 static Outcome checkBody(scf::ForOp loop, const Target &target) {
@@ -127,10 +167,6 @@ static Outcome checkBody(scf::ForOp loop, const Target &target) {
   if (!loop.getOps<memref::AllocaOp>().empty())
     return target.refuse("expected values that can pass to a later iteration, "
                          "got a 'memref.alloca'");
-  for (auto [index, value] : llvm::enumerate(loop.getYieldedValues()))
-    if (isa<BlockArgument>(value))
-      return target.refuse("expected an op to compute yielded value ")
-             << index << ", got a block argument";
   return Outcome::success();
 }
 
@@ -153,8 +189,10 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   if (!counter.lower || !counter.upper || !counter.step)
     return target.refuse("expected constant bounds and step, got dynamic ones");
   int64_t trips = *counter.getTripCount();
-  if (trips == 0)
-    return target.refuse("expected iterations to overlap, got none");
+  if (trips == 0) {
+    results.push_back(loop);
+    return Outcome::success();
+  }
   Counter wide = counter;
   wide.width = 64;
   if (!hasRoom(wide))
@@ -162,6 +200,7 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
                          "bits, got closer ones");
   GRAFT_CHECK(checkBody(loop, target));
 
+  YieldRelays relays(rewriter, loop);
   Timetable timetable(loop, interval);
   auto range = int64_t(*counter.upper - *counter.lower);
   timetable.addOperands([&](Operation *op) {
@@ -189,7 +228,10 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   Timetable::Stages stages = timetable.getStages();
   if (!hasRoom(counter))
     stages.emplace(stages.begin(), widenCounter(rewriter, loop), 0);
+  // The pipeliner takes signed loops only, and the bounds now fit in one.
+  rewriter.modifyOpInPlace(loop, [&] { loop.setUnsignedCmp(false); });
   scf::PipeliningOption options;
+  relays.handOver(options);
   options.getScheduleFn = [&](scf::ForOp, Timetable::Stages &schedule) {
     schedule = stages;
   };

@@ -12,12 +12,13 @@ def PipelineOp : Graft_EachOp<"graft.loop.pipeline", "::mlir::scf::ForOp",
 
     An op is delayed where it would overtake one that it depends on, through memory
     or through an iteration argument, in its own iteration or an earlier one.
-    Distinct memref arguments are assumed not to overlap.
+    Distinct memref arguments are assumed not to overlap. A loop of no iterations
+    stays as it is.
   }];
   let refuses = [
     "an `iteration_interval` that is not positive, or a negative `read_latency`.",
     "bounds or a step that are not constant, a step that is not positive, or a counter of more than 64 bits or near that limit.",
-    "an empty body, a `memref.alloca` in it, or an iteration argument whose next value is a block argument.",
+    "an empty body, or a `memref.alloca` in it.",
     "a chain of dependences from one iteration to a later one that takes longer than the interval allows.",
     "fewer iterations than the prologue starts.",
     "a prologue and epilogue of more than 100,000 ops."

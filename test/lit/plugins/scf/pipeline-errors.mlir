@@ -10,19 +10,12 @@ func.func @loops(%a: memref<9xi32>, %n: index) {
   // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %n step %c1 {}
   // expected-note @below {{when applied to this op}}
-  scf.for %i = %c8 to %c0 step %c1 {}
-  // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %max step %c1 {}
   // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %c8 step %c1 {}
   // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %c8 step %c1 {
     %b = memref.alloca() : memref<i32>
-  }
-  // expected-note @below {{when applied to this op}}
-  %r = scf.for %i = %c0 to %c8 step %c1 iter_args(%last = %n) -> index {
-    vector.print %last : index
-    scf.yield %i : index
   }
   // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %c8 step %c1 {
@@ -45,11 +38,9 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !transform.op<"scf.for">
     // expected-error @below {{expected constant bounds and step, got dynamic ones}}
-    // expected-error @below {{expected iterations to overlap, got none}}
     // expected-error @below {{expected bounds a step away from the limits of 64 bits}}
     // expected-error @below {{expected ops to overlap, got an empty body}}
     // expected-error @below {{expected values that can pass to a later iteration, got a 'memref.alloca'}}
-    // expected-error @below {{expected an op to compute yielded value 0, got a block argument}}
     // expected-error @below {{expected iterations that can start every 1 cycles}}
     // expected-error @below {{expected at least 3 iterations to fill the pipeline, got 2}}
     %new = transform.graft.loop.pipeline %t : (!transform.op<"scf.for">) -> !op

@@ -35,6 +35,27 @@ func.func @main() {
   %all = vector.load %a[%c0] : memref<10xi32>, vector<10xi32>
   vector.print %all : vector<10xi32>
 
+  // No op of the body computes what is yielded.
+  // CHECK: 14
+  %r:3 = scf.for %i = %c0 to %c6 step %c1 iter_args(%x = %c0, %y = %c0, %z = %c0) -> (index, index, index) {
+    %xy = arith.addi %x, %y : index
+    %less = arith.subi %xy, %c1 : index
+    %next = arith.addi %z, %less : index
+    scf.yield %c1, %i, %next : index, index, index
+  }
+  %plus = arith.addi %r#2, %r#1 : index
+  vector.print %plus : index
+
+  // An unsigned counter whose values are also signed ones.
+  // CHECK: 30
+  %doubled = scf.for unsigned %i = %c0 to %c6 step %c1 iter_args(%so_far = %zero) -> i32 {
+    %x = arith.index_castui %i : index to i32
+    %twice = arith.addi %x, %x : i32
+    %next = arith.addi %so_far, %twice : i32
+    scf.yield %next : i32
+  }
+  vector.print %doubled : i32
+
   // The counter passes 127.
   // CHECK: 1440
   %from = arith.constant 100 : i8
