@@ -1,5 +1,4 @@
 #include "Reduction/Partials.h"
-#include "Support/Rollback.h"
 #include "Tiling/Tiler.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -110,20 +109,13 @@ static void matchInitShape(RewriterBase &rewriter, linalg::ReduceOp merge) {
   rewriter.modifyOpInPlace(merge, [&] { partial.set(cast); });
 }
 
-/// Fills `results`, of which there are `count`: four groups, or each op alone.
-static void report(const scf::SCFTilingResult &nest, size_t count,
-                   ResultList &results) {
-  auto add = [&](auto &&ops) {
-    if (count == 4)
-      results.push_back(Entry::of(ops));
-    else
-      results.append(ops);
-  };
-  add(llvm::map_range(nest.initialValues,
-                      [](Value fill) { return fill.getDefiningOp(); }));
-  add(nest.tiledOps);
-  add(nest.mergeOps);
-  results.push_back(nest.loops.front());
+/// Appends `ops` to `results`, as one entry if `count` is 1.
+template <typename Ops>
+static void spread(Ops &&ops, size_t count, ResultList &results) {
+  if (count == 1)
+    results.push_back(Entry::of(ops));
+  else
+    results.append(ops);
 }
 
 static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
@@ -138,13 +130,16 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
   GRAFT_TRY(auto partialLoops, readPartialLoops(op, tiler, kind, target));
   size_t numInits = op.getNumDpsInits();
   size_t count = target.getStep().getTransformOp()->getNumResults();
-  if (count != 4 && count != 2 * numInits + 2)
-    return target.refuse(
-        "expected 4 results, or 2 and 2 more for each of the " +
-        Twine(numInits) + " inits, got " + Twine(count));
+  size_t forFills = count == 4 ? 1 : numInits;
+  size_t forMerges = count == numInits + 3 ? 1 : forFills;
+  if (count != forFills + forMerges + 2)
+    return target.refuse("expected one result for the fills and one for the "
+                         "merges, or one for each of the " +
+                         Twine(numInits) + " inits, got " + Twine(count) +
+                         " results in all");
   if (tiler.isIdle()) {
     results.assign(count, {});
-    results[count / 2 - 1] = op;
+    results[forFills] = op;
     return Outcome::success();
   }
   GRAFT_CHECK(checkInits(op, partialLoops, target));
@@ -166,10 +161,16 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
     matchInitShape(rewriter, cast<linalg::ReduceOp>(merge));
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "tiled into partial reductions");
+  makeMapsParsable(rollback);
   rollback.commit();
 
   rewriter.replaceOp(op, nest->replacements);
-  report(*nest, count, results);
+  spread(llvm::map_range(nest->initialValues,
+                         [](Value fill) { return fill.getDefiningOp(); }),
+         forFills, results);
+  results.push_back(nest->tiledOps.front());
+  spread(nest->mergeOps, forMerges, results);
+  results.push_back(nest->loops.front());
   return Outcome::success();
 }
 

@@ -12,7 +12,7 @@ class TileReductionOp<string mnemonic, list<string> moreRefusals>
     "an init that is indexed by a tiled loop, or by anything but distinct loops.",
     "a body that does not end in one associative and commutative op on each init, or has side effects.",
     "a combiner on complex numbers, or one on `index` whose neutral element depends on the width.",
-    "a number of results that suits neither grouping."] # SlicingRefusals # moreRefusals;
+    "a number of results that does not suit the number of inits."] # SlicingRefusals # moreRefusals;
   let generates = TilingDialects;
   let examplePayload = [{
     func.func @f(%a: tensor<64xf32>, %b: tensor<64xf32>, %c: tensor<f32>) -> tensor<f32> {
@@ -25,9 +25,9 @@ class TileReductionOp<string mnemonic, list<string> moreRefusals>
 
 defvar ReductionResults = [{
     The four results hold the fills, the op on one tile, the merges and the
-    outermost loop. For an op with several inits they may also be spelt out, one
-    for each of these ops. If no loop is tiled, or every tile would be empty, the
-    op stays as it is, and only the second result holds it.
+    outermost loop. For an op with several inits the fills, or both the fills and
+    the merges, may have one result each. If no loop is tiled, or every tile would
+    be empty, the op stays as it is, and stands for the tile.
 }];
 
 def TileReductionUsingForOp : TileReductionOp<"graft.structured.tile_reduction_using_for", []> {

@@ -24,15 +24,20 @@ Rollback::~Rollback() {
 
 void Rollback::commit() { diagnostics.reset(); }
 
+LogicalResult
+Rollback::walkCreated(function_ref<LogicalResult(Operation *)> visit) const {
+  return success(llvm::none_of(getOutermost(), [&](Operation *outermost) {
+    return outermost->walk([&](Operation *op) { return WalkResult(visit(op)); })
+        .wasInterrupted();
+  }));
+}
+
 LogicalResult Rollback::verifyCreated() const {
-  auto verify = [](Operation *op) -> WalkResult {
+  return walkCreated([](Operation *op) {
     OperationName name = op->getName();
     return success(succeeded(name.verifyInvariants(op)) &&
                    succeeded(name.verifyRegionInvariants(op)));
-  };
-  return success(llvm::none_of(getOutermost(), [&](Operation *op) {
-    return op->walk(verify).wasInterrupted();
-  }));
+  });
 }
 
 Outcome Rollback::refuse(const Target &target, StringRef participle) const {

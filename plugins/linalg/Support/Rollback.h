@@ -24,6 +24,10 @@ public:
   /// Keeps what was created.
   void commit();
 
+  /// Visits each op created so far, and the ops in it, until `visit` fails.
+  mlir::LogicalResult walkCreated(
+      llvm::function_ref<mlir::LogicalResult(mlir::Operation *)> visit) const;
+
   /// Runs the verifier of each op created so far. Dominance is not checked,
   /// which keeps the time linear in those ops.
   mlir::LogicalResult verifyCreated() const;

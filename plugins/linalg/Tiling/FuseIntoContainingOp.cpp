@@ -85,8 +85,14 @@ void Fusion::tileSharedOutput(OpOperand &output) {
     return;
   }
   rollback.commit();
-  if (givesWay)
-    newOutputs.emplace_back(&output, *init);
+  if (!givesWay)
+    return;
+  // A producer with no init gets a new one, whose type may be more static.
+  rewriter.setInsertionPoint(loop);
+  if (init->getType() != result.getType())
+    *init = tensor::CastOp::create(rewriter, loop.getLoc(), result.getType(),
+                                   *init);
+  newOutputs.emplace_back(&output, *init);
 }
 
 LogicalResult Fusion::copyAt(OpOperand &use) {

@@ -1,7 +1,6 @@
 #include "Tiling/Producers.h"
 
 #include "Support/Combiners.h"
-#include "Support/Rollback.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
 
@@ -173,6 +172,7 @@ std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
   Value replacement = adaptTo(rewriter, tiling->tiledValues.front(), slice);
   if (failed(rollback.verifyCreated()))
     return std::nullopt;
+  makeMapsParsable(rollback);
   rollback.commit();
   return ProducerTile{std::move(*tiling), replacement};
 }

@@ -1,4 +1,3 @@
-#include "Support/Rollback.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
 
@@ -55,6 +54,8 @@ static void printSharedType(OpAsmPrinter &printer, Operation *, Type first,
 #include "Split.ops.inc"
 
 static Result<int64_t> readDimension(LinalgOp op, const Target &target) {
+  if (op.getNumLoops() == 0)
+    return target.refuse("expected an op with loops, got none");
   return target.readNamedInt("dimension", IntRange::below(op.getNumLoops()));
 }
 
@@ -145,6 +146,7 @@ splitOne(ops::SplitOp split, RewriterBase &rewriter, const Target &target) {
     parts.push_back(rest);
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "split");
+  makeMapsParsable(rollback);
   rollback.commit();
 
   rewriter.replaceOp(op, users.getInputs());
@@ -256,6 +258,7 @@ Outcome ops::MultiTileSizesOp::applyToOne(TransformRewriter &rewriter,
         "expected the extent to be a multiple of the divisor " +
         Twine(divisor) + ", got " + Twine(staticExtent));
 
+  Rollback rollback(rewriter);
   OpFoldResult extent = isDynamic
                             ? tileable.getIterationDomain(rewriter)[loop].size
                             : rewriter.getIndexAttr(staticExtent);
@@ -276,5 +279,7 @@ Outcome ops::MultiTileSizesOp::applyToOne(TransformRewriter &rewriter,
              << type;
     results.push_back(rewriter.getIntegerAttr(type, number));
   }
+  makeMapsParsable(rollback);
+  rollback.commit();
   return Outcome::success();
 }

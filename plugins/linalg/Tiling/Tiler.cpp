@@ -1,8 +1,8 @@
 #include "Tiling/Tiler.h"
 
-#include "Support/Rollback.h"
 #include "Tiling/IndexFacts.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -37,8 +37,8 @@ Result<Tiler> Tiler::get(TilingInterface op, TileRequest request,
         extent == 0 &&
         (!tiler.isTiled(loop) || tiler.request.kind == Kind::ForallByCount);
   }
-  // MLIR cannot slice a structured op for a tile of static size 0.
-  tiler.idle = !makesLoop || (makesEmptyTiles && isa<LinalgOp>(*op));
+  // MLIR takes a static size of 0 to mean that no tile was asked for.
+  tiler.idle = !makesLoop || makesEmptyTiles;
   if (!tiler.idle)
     GRAFT_CHECK(requireSliceable(op, tiler.cuts, target));
   return tiler;
@@ -207,17 +207,54 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
       scf::tileUsingSCF(rewriter, op, getOptions());
   if (failed(nest) || failed(rollback.verifyCreated()))
     return rollback.refuse(*target, "tiled");
-  if (isa<linalg::UnPackOp>(*op) && !nest->loops.empty()) {
+  if (isa<linalg::UnPackOp>(*op)) {
     OffsetSizeAndStrideOpInterface tile = getWriteBack(nest->loops.back());
     GRAFT_CHECK(requireKnownAlignment(op, tile.getMixedOffsets(),
                                       tile.getMixedSizes(), *target));
   }
+  makeMapsParsable(rollback);
   rollback.commit();
 
+  // The loops of an op with no init carry as static a type as MLIR can find.
+  rewriter.setInsertionPointAfter(nest->loops.front());
+  for (auto [value, type] :
+       llvm::zip_equal(nest->replacements, op->getResultTypes()))
+    if (value.getType() != type)
+      value = tensor::CastOp::create(rewriter, op.getLoc(), type, value);
   rewriter.replaceOp(op, nest->replacements);
   for (Operation *&tile : nest->tiledOps)
     tile = exposeIndexOffsets(rewriter, tile);
   return std::move(*nest);
+}
+
+static bool isParsable(AffineExpr expr) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return true;
+  AffineExpr left = binary.getLHS(), right = binary.getRHS();
+  return isParsable(left) && isParsable(right) &&
+         (expr.getKind() == AffineExprKind::Add ||
+          right.isSymbolicOrConstant() ||
+          (expr.getKind() == AffineExprKind::Mul &&
+           left.isSymbolicOrConstant()));
+}
+
+void graft::makeMapsParsable(const Rollback &scope) {
+  (void)scope.walkCreated([](Operation *op) {
+    if (!isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
+            op))
+      return success();
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    if (llvm::all_of(map.getResults(), isParsable))
+      return success();
+    SmallVector<AffineExpr> symbols(map.getNumInputs());
+    bindSymbolsList(op->getContext(), MutableArrayRef(symbols));
+    map = map.replaceDimsAndSymbols(
+        ArrayRef(symbols).take_front(map.getNumDims()),
+        ArrayRef(symbols).drop_front(map.getNumDims()), 0, symbols.size());
+    op->setAttr("map", AffineMapAttr::get(map));
+    return success();
+  });
 }
 
 Operation *graft::exposeIndexOffsets(RewriterBase &rewriter, Operation *tile) {

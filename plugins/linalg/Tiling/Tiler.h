@@ -3,6 +3,7 @@
 #ifndef GRAFT_LINALG_TILING_TILER_H
 #define GRAFT_LINALG_TILING_TILER_H
 
+#include "Support/Rollback.h"
 #include "Tiling/Legality.h"
 
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
@@ -66,6 +67,11 @@ private:
   llvm::SmallVector<LoopCut> cuts;
   bool idle = false;
 };
+
+/// Rewrites with symbols each new affine map that multiplies or divides by a
+/// dimension. MLIR composes such maps from run-time sizes, and prints them, but
+/// cannot parse them.
+void makeMapsParsable(const Rollback &scope);
 
 /// Turns a named `tile` whose body reads `linalg.index` into a generic, since
 /// the offsets added there would not be printed. Returns the op that remains.

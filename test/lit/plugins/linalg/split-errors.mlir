@@ -60,6 +60,25 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
+func.func @f(%a: tensor<i32>, %b: tensor<i32>) -> tensor<i32> {
+  // expected-note @below {{when applied to this op}}
+  %r = linalg.copy {target} ins(%a : tensor<i32>)
+      outs(%b : tensor<i32>) -> tensor<i32>
+  return %r : tensor<i32>
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected an op with loops, got none}}
+    %r = transform.graft.structured.split %t after 1 {dimension = 0} : !op
+    transform.yield
+  }
+}
+
+// -----
+
 func.func @f(%a: tensor<8xi32>, %b: tensor<8xi32>) -> tensor<8xi32> {
   // expected-note @below {{when applied to this op}}
   %r = linalg.copy {target} ins(%a : tensor<8xi32>)

@@ -112,7 +112,7 @@ func.func @f(%a: tensor<2x8xi32>, %b: tensor<2xi32>) -> tensor<2xi32> {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %t = transform.structured.match attributes {target} in %root : (!op) -> !op
-    // expected-error @below {{expected 4 results, or 2 and 2 more for each of the 1 inits, got 5}}
+    // expected-error @below {{or one for each of the 1 inits, got 5 results in all}}
     %r:5 = transform.graft.structured.tile_reduction_using_for %t by tile_sizes = [0, 2]
       : (!op) -> (!op, !op, !op, !op, !op)
     transform.yield

@@ -179,8 +179,8 @@ module attributes {transform.with_named_sequence} {
       : (!op) -> (!op, !op, !op, !op)
 
     %two_inits = transform.structured.match attributes {two_inits} in %root : (!op) -> !op
-    %r4:4 = transform.graft.structured.tile_reduction_using_forall %two_inits by num_threads = [0, 2]
-      : (!op) -> (!op, !op, !op, !op)
+    %r4:5 = transform.graft.structured.tile_reduction_using_forall %two_inits by num_threads = [0, 2]
+      : (!op) -> (!op, !op, !op, !op, !op)
 
     %empty_loop = transform.structured.match attributes {empty_loop} in %root : (!op) -> !op
     %r5:4 = transform.graft.structured.tile_reduction_using_forall %empty_loop by num_threads = [0, 0, 2]

@@ -244,6 +244,21 @@ func.func private @unpacked(%a: tensor<2x4xi32>, %b: tensor<8xi32>) -> tensor<8x
   return %r : tensor<8xi32>
 }
 
+// The loop finds a static extent where the pad has a dynamic one.
+// CHECK-LABEL: @folded_extent(
+// CHECK: tensor.cast {{.*}} : tensor<7xi32> to tensor<?xi32>
+// OUT-NEXT: ( 9, 6, 4, 2, 7, 9, 9 )
+func.func @folded_extent(%a: tensor<5xi32>) -> tensor<?xi32> {
+  %c4 = arith.constant 4 : index
+  %part = tensor.extract_slice %a[0] [%c4] [1] : tensor<5xi32> to tensor<?xi32>
+  %nine = arith.constant 9 : i32
+  %r = tensor.pad %part low[1] high[2] {
+  ^bb0(%i: index):
+    tensor.yield %nine : i32
+  } {folded_extent} : tensor<?xi32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+
 // MLIR fails only when it has built the loop.
 // CHECK-LABEL: @taken_back(
 // CHECK-NEXT: tensor.pad
@@ -358,6 +373,11 @@ func.func @main() {
   %padded = call @padded(%v5) : (tensor<5xi32>) -> tensor<8xi32>
   %padded_out = vector.transfer_read %padded[%c0], %zero_i32 : tensor<8xi32>, vector<8xi32>
   vector.print %padded_out : vector<8xi32>
+
+  %folded_extent = call @folded_extent(%v5) : (tensor<5xi32>) -> tensor<?xi32>
+  %folded_extent_out = vector.transfer_read %folded_extent[%c0], %zero_i32
+    : tensor<?xi32>, vector<7xi32>
+  vector.print %folded_extent_out : vector<7xi32>
   return
 }
 
@@ -449,10 +469,14 @@ module attributes {transform.with_named_sequence} {
     %r18:2 = transform.graft.structured.tile_using_for %unpacked tile_sizes [3]
       : (!op) -> (!op, !op)
 
+    %folded_extent = transform.structured.match attributes {folded_extent} in %root : (!op) -> !op
+    %r19:2 = transform.graft.structured.tile_using_for %folded_extent tile_sizes [3]
+      : (!op) -> (!op, !op)
+
     %taken_back = transform.structured.match attributes {taken_back} in %root : (!op) -> !op
     transform.sequence %taken_back : !op failures(suppress) {
     ^bb0(%pad: !op):
-    %r19:2 = transform.graft.structured.tile_using_for %pad tile_sizes [3] : (!op) -> (!op, !op)
+    %r20:2 = transform.graft.structured.tile_using_for %pad tile_sizes [3] : (!op) -> (!op, !op)
     }
     transform.yield
   }

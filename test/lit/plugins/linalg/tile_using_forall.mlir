@@ -74,6 +74,23 @@ func.func @strided_init(%a: tensor<4xi32>, %b: tensor<8xi32>) -> tensor<8xi32> {
   return %r : tensor<8xi32>
 }
 
+// The offset is a product of two run-time values, which the printed IR must parse.
+// CHECK-LABEL: @extent_from_dimension(
+// CHECK: scf.forall
+// OUT-NEXT: ( 4, 14, 10, 6, 2, 12, 8, 2 )
+func.func @extent_from_dimension(%a: tensor<8xi32>, %n: index) -> tensor<8xi32> {
+  %c0 = arith.constant 0 : index
+  %r = scf.for %i = %c0 to %n step %n iter_args(%o = %a) -> tensor<8xi32> {
+    %size = affine.apply affine_map<(i) -> (7 - i)>(%i)
+    %s = tensor.extract_slice %o[0] [%size] [1] : tensor<8xi32> to tensor<?xi32>
+    %sum = linalg.add {extent_from_dimension} ins(%s, %s : tensor<?xi32>, tensor<?xi32>)
+        outs(%s : tensor<?xi32>) -> tensor<?xi32>
+    %w = tensor.insert_slice %sum into %o[0] [%size] [1] : tensor<?xi32> into tensor<8xi32>
+    scf.yield %w : tensor<8xi32>
+  }
+  return %r : tensor<8xi32>
+}
+
 // CHECK-LABEL: @no_loop(
 // CHECK-NEXT: linalg.matmul {kept
 // CHECK-NEXT: return
@@ -137,6 +154,13 @@ func.func @main() {
     : tensor<8xi32>, vector<8xi32>
   vector.print %strided_init_out : vector<8xi32>
 
+  %c1 = arith.constant 1 : index
+  %extent_from_dimension = call @extent_from_dimension(%v8, %c1)
+    : (tensor<8xi32>, index) -> tensor<8xi32>
+  %extent_from_dimension_out = vector.transfer_read %extent_from_dimension[%c0], %zero_i32
+    : tensor<8xi32>, vector<8xi32>
+  vector.print %extent_from_dimension_out : vector<8xi32>
+
   %no_loop = call @no_loop(%v2x4, %v4x3, %v2x3)
     : (tensor<2x4xi32>, tensor<4x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi32>
   %no_loop_out = vector.transfer_read %no_loop[%c0, %c0], %zero_i32
@@ -174,13 +198,18 @@ module attributes {transform.with_named_sequence} {
     %r5:2 = transform.graft.structured.tile_using_forall %strided_init tile_sizes [2]
       : (!op) -> (!op, !op)
 
-    %no_loop = transform.structured.match attributes {no_loop} in %root : (!op) -> !op
-    %r6:2 = transform.graft.structured.tile_using_forall %no_loop tile_sizes [0, 0]
+    %extent_from_dimension = transform.structured.match attributes {extent_from_dimension} in %root
+      : (!op) -> !op
+    %r6:2 = transform.graft.structured.tile_using_forall %extent_from_dimension num_threads [2]
       : (!op) -> (!op, !op)
-    transform.annotate %r6#0 "kept" : !op
+
+    %no_loop = transform.structured.match attributes {no_loop} in %root : (!op) -> !op
+    %r7:2 = transform.graft.structured.tile_using_forall %no_loop tile_sizes [0, 0]
+      : (!op) -> (!op, !op)
+    transform.annotate %r7#0 "kept" : !op
 
     %no_iterations = transform.structured.match attributes {no_iterations} in %root : (!op) -> !op
-    %r7:2 = transform.graft.structured.tile_using_forall %no_iterations num_threads [2]
+    %r8:2 = transform.graft.structured.tile_using_forall %no_iterations num_threads [2]
       : (!op) -> (!op, !op)
     transform.yield
   }
