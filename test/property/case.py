@@ -14,7 +14,6 @@ class Focus:
     """
 
     tag: str = "focus"  # The unit attribute that marks the ops.
-    count: int = 1
     kinds: str = ""  # "p" for each parallel loop, "r" for each reduction.
     bounds: tuple[int, ...] = ()  # No loop's extent is above its bound.
     exact: bool = True  # The bounds are the extents.
@@ -25,7 +24,6 @@ class Focus:
     inner_tiles: tuple[int, ...] = ()  # Vector sizes that follow those of the loops.
     producers: tuple[str, ...] = ()  # Tags of ops that feed it, the last one first.
     loop: str = ""  # The tag of a loop around it.
-    loop_op: str = "scf.for"
     overwritten: bool = False  # Each iteration writes the whole scratch buffer before it reads.
 
 
@@ -38,6 +36,7 @@ class Step:
     focus: Focus  # Holds once the step is applied.
     atomic: bool  # It has one target, so a refusal leaves the whole payload as it was.
     keeps_meaning: bool
+    unsound: str  # Why it must be refused, where running the result in order would not show it.
 
 
 @dataclass(frozen=True)

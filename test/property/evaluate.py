@@ -14,9 +14,16 @@ LLVM = Path(subprocess.check_output([LLVM_CONFIG, "--prefix"], text=True).strip(
 STOCK = LLVM / "bin/mlir-opt"
 RUNNER = [
     LLVM / "bin/mlir-runner",
-    "--O0",
     "-entry-point-result=void",
     f"-shared-libs={LLVM}/lib/libmlir_c_runner_utils.so",
+]
+# These nearly halve the time of a batch. A payload that is run alone does without them.
+HASTE = [
+    "--fast-isel",
+    "--regalloc=fast",
+    "--optimize-regalloc=false",
+    "--enable-misched=false",
+    *(f"--disable-{step}" for step in ("lsr", "cgp", "machine-licm", "machine-cse", "copyprop")),
 ]
 LOWER = [
     STOCK,
@@ -39,6 +46,8 @@ LOWER = [
     "--arith-expand",
     "--convert-to-llvm",
     "--reconcile-unrealized-casts",
+    "--canonicalize",
+    "--cse",
 ]
 # No pass lowers softmax, pack or unpack.
 DECOMPOSE = """
@@ -95,9 +104,11 @@ def with_inits_read(payload):
 
 
 def as_part(payload, index):
-    """The payload with symbols of its own, and with a fixed scale for scalable sizes."""
+    """The payload with symbols of its own, and without what has no meaning on one CPU thread."""
     payload = with_inits_read(payload).replace("vector.vscale", "arith.constant 1 : index")
     payload = re.sub(r"(to_tensor \S+) :", r"\1 restrict :", payload)
+    space = r"(memref<\S*(?:, strided<[^>]*>)?), (?:\d+|#gpu.address_space<\w+>)>"
+    payload = re.sub(space, r"\1>", payload).replace("gpu.barrier\n", "\n")
     return re.sub(r"@(\w+)", rf"@\1_{index}", payload)
 
 
@@ -139,8 +150,9 @@ def evaluate(payloads):
     result = run(LOWER, "".join(parts) + driver(len(parts)), seconds)
     if errors := first_errors(result.stderr, parts):
         return evaluate_except(payloads, {i: Run(not_compiled=e) for i, (_, e) in errors.items()})
-    if result.returncode == 0:
-        result = run(RUNNER, result.stdout, seconds)
+    is_lowered = result.returncode == 0
+    if is_lowered:
+        result = run(RUNNER + HASTE * (len(parts) > 1), result.stdout, seconds)
 
     *printed, _ = result.stdout.split(END)
     runs = dict(enumerate(Run(text.strip()) for text in printed))
@@ -150,14 +162,14 @@ def evaluate(payloads):
         return evaluate_except(payloads, runs)
     if len(payloads) > 1:
         return [one for half in halves(payloads) for one in evaluate(half)]
-    return [explain(result)]
+    return [explain(result, is_lowered)]
 
 
-def explain(result):
+def explain(result, is_lowered):
     """The Run of a lone payload that did not finish."""
     if error := re.search(r"(?:error|ERROR): (.*)", result.stderr):
         return Run(not_compiled=error[1])
-    if str(RUNNER[0]) not in result.args or "Running pass" in result.stderr:
+    if not is_lowered or "Running pass" in result.stderr:
         return Run(not_compiled="the compiler " + describe_crash(result))
     return Run(died=describe_crash(result))
 

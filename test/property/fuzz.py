@@ -15,7 +15,7 @@ from oracle import judge
 from report import closing_line, lit_test, print_reasons
 from suites import SUITES, make_case
 
-BATCH = 40
+BATCH = 64
 
 
 def parse_arguments():

@@ -37,7 +37,9 @@ def take_steps(moves, interpreter):
 
     changes, refusals = [], []
     for (case, step), answer in attempt(moves, "propagate"):
-        if answer.body:
+        if answer.body and step.unsound:
+            fail(case, step, f"was applied, and {step.unsound}")
+        elif answer.body:
             changes.append((case, step, answer.body))
         elif answer.crashed:
             fail(case, step, answer.error)
@@ -85,11 +87,12 @@ def compare_numbers(cases):
         elif new.not_compiled:
             case.unjudged = f"stock cannot lower the result: {new.not_compiled}"
         elif not agrees(case, old.printed, new):
-            blame_first_wrong_step(case, old.printed)
+            blame_first_wrong_step(case)
 
 
-def blame_first_wrong_step(case, expected):
+def blame_first_wrong_step(case):
     """Runs the payload alone after each step, since a neighbour may have spoilt the batch."""
+    expected = evaluate([case.applied[0][1]])[0].printed
     results = [before for _, before in case.applied[1:]] + [case.payload]
     for (step, before), result in zip(case.applied, results, strict=True):
         [run] = evaluate([result])

@@ -8,13 +8,16 @@ from steps.writer import with_schedule
 
 def lit_test(failure):
     """A test that passes once the step is right, or refuses cleanly."""
+    source = with_schedule(failure.before, failure.step, "suppress")
     head = f"// {failure.step.op} {failure.problem}\n// RUN: graft-opt %s --graft-interpreter | "
+    if failure.step.unsound:
+        return head + "FileCheck %s\n\n// CHECK-NOT: scf.forall\n\n" + source
     if failure.expected:
         checks = "".join(f"// CHECK: {line}\n" for line in failure.expected.splitlines())
         head += "%{run} | FileCheck %s\n\n" + checks
     else:
         head += "graft-opt\n"
-    return head + "\n" + with_schedule(failure.before, failure.step, "suppress")
+    return head + "\n" + source
 
 
 def print_reasons(cases):

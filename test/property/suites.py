@@ -1,7 +1,7 @@
 """Which payloads and which earlier steps suit each op, and how a case is drawn from them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from random import Random
 
 from case import Case
@@ -38,8 +38,10 @@ class Recipe:
     step: Callable
     payloads: tuple[Callable, ...]
     preludes: tuple[tuple[Callable, ...], ...] = ((),)  # One of them runs first.
+    _: KW_ONLY
     buffers: float = 0.25  # How often the payload is on buffers.
     chaining: float = 0.1  # How often an operand has a producer.
+    regular: float = 0.1  # How often all extents are static and even.
     weight: int = 2
     follows: bool = True  # It makes sense after any other step.
 
@@ -55,33 +57,68 @@ SUITES = {
         Recipe(tiling.tile_using_forall, TILEABLE, weight=3),
         Recipe(tiling.fuse, TILEABLE, buffers=0.1, chaining=0.6, weight=3),
         Recipe(
-            tiling.fuse_into_containing_op, TILEABLE + CONTAINERS * 2, TILED, 0.05, 0.7, 3, False
+            tiling.fuse_into_containing_op,
+            TILEABLE + CONTAINERS * 2,
+            TILED,
+            buffers=0.05,
+            chaining=0.8,
+            weight=3,
+            follows=False,
         ),
         Recipe(tiling.scalarize, STRUCTURED, MAYBE_TILED, weight=1),
         Recipe(tiling.split, TILEABLE),
-        Recipe(tiling.multitile_sizes, STRUCTURED, weight=1),
-        Recipe(tiling.tile_reduction_using_for, REDUCING, buffers=0.05),
-        Recipe(tiling.tile_reduction_using_forall, REDUCING, buffers=0.05),
-        Recipe(tiling.split_reduction, REDUCING, buffers=0.05),
+        Recipe(tiling.multitile_sizes, STRUCTURED, regular=0.4, weight=1),
+        Recipe(tiling.tile_reduction_using_for, REDUCING, buffers=0.05, follows=False),
+        Recipe(tiling.tile_reduction_using_forall, REDUCING, buffers=0.05, follows=False),
+        Recipe(
+            tiling.split_reduction,
+            REDUCING,
+            ((), (), (), (tiling.tile_using_forall,)),
+            buffers=0.05,
+            regular=0.7,
+            weight=3,
+            follows=False,
+        ),
         Recipe(rewriting.generalize, NAMED, weight=1),
         Recipe(
             rewriting.decompose, (named.image_convolution,), buffers=0.1, weight=1, follows=False
         ),
         Recipe(rewriting.interchange, STRUCTURED, ((), (rewriting.generalize,)), weight=1),
         Recipe(rewriting.replace, STRUCTURED, weight=1, follows=False),
-        Recipe(rewriting.pad, STRUCTURED, MAYBE_TILED, buffers=0.05, weight=4),
+        Recipe(rewriting.pad, STRUCTURED, MAYBE_TILED, buffers=0.03, regular=0.3, weight=4),
         Recipe(rewriting.promote, STRUCTURED, TILED, buffers=0.95, weight=3, follows=False),
-        Recipe(rewriting.vectorize, VECTORIZABLE, MAYBE_TILED, weight=5),
+        Recipe(rewriting.vectorize, VECTORIZABLE, MAYBE_TILED, regular=0.2, weight=5),
         Recipe(
             rewriting.vectorize_children_and_apply_patterns,
             (*VECTORIZABLE, layout.staged_copy),
-            ((), *MAYBE_TILED, (rewriting.pad,)),
+            (*MAYBE_TILED, (rewriting.pad,)),
             chaining=0.3,
+            regular=0.3,
             weight=3,
         ),
-        Recipe(rewriting.one_shot_bufferize, VECTORIZABLE, ((), *TILED, *VECTORIZED * 2), 0, 0.3),
-        Recipe(rewriting.eliminate_empty_tensors, VECTORIZABLE, MAYBE_TILED, 0, 0.6, 1),
-        Recipe(rewriting.empty_tensor_to_alloc_tensor, STRUCTURED, ((),), 0, 0.6, 1, False),
+        Recipe(
+            rewriting.one_shot_bufferize,
+            VECTORIZABLE,
+            ((), *TILED, *VECTORIZED * 2),
+            buffers=0,
+            chaining=0.3,
+        ),
+        Recipe(
+            rewriting.eliminate_empty_tensors,
+            VECTORIZABLE,
+            MAYBE_TILED,
+            buffers=0,
+            chaining=0.6,
+            weight=1,
+        ),
+        Recipe(
+            rewriting.empty_tensor_to_alloc_tensor,
+            STRUCTURED,
+            buffers=0,
+            chaining=0.6,
+            weight=1,
+            follows=False,
+        ),
     ),
     "loops": _by_name(
         Recipe(looping.peel, (loops.scf_loop,), buffers=1, weight=4),
@@ -119,7 +156,7 @@ def make_case(suite, ops, seed, index, twins_only):
     first = draw(recipes)
     build = rng.choice(first.payloads)
     buffers = build in ONLY_BUFFERS or (build not in ONLY_TENSORS and rng.random() < first.buffers)
-    program = Program(rng, buffers, first.chaining)
+    program = Program(rng, buffers, first.chaining, rng.random() < first.regular)
     focus = build(program)
 
     prelude = () if focus.loop else rng.choice(first.preludes)

@@ -142,7 +142,7 @@ class Statements:
             self.store()
 
 
-def _loop(program, counter, name):
+def _loop(program, counter, dialect):
     rng, shaped = program.rng, program.shaped("i32", [SIZE])
     buffers = [program.argument(shaped) for _ in range(rng.randint(1, 3))]
     inits = [program.constant(n + 1, "i32") for n in range(rng.choice([0, 1, 1, 2]))]
@@ -154,7 +154,7 @@ def _loop(program, counter, name):
     if inits:
         choices = [[body.value()] * 6 + carried + inits for _ in inits]
         yielded = ", ".join(str(rng.choice(each)) for each in choices)
-        body.lines.append(f"{name.split('.')[0]}.yield {yielded} : {types}")
+        body.lines.append(f"{dialect}.yield {yielded} : {types}")
         head = f"%sums:{len(inits)} = {head}"
     lines = [head, *body.lines, "} {focus}"]
     lines += [f"vector.print %sums#{n} : i32" for n in range(len(inits))]
@@ -162,12 +162,12 @@ def _loop(program, counter, name):
         lines = ["affine.for %twice = 0 to 2 {", *lines, "}"]
     program.lines += lines
     program.results += buffers
-    return Focus(loop_op=name)
+    return Focus()
 
 
 def scf_loop(program):
-    return _loop(program, Counter(program), "scf.for")
+    return _loop(program, Counter(program), "scf")
 
 
 def affine_loop(program):
-    return _loop(program, AffineCounter(program), "affine.for")
+    return _loop(program, AffineCounter(program), "affine")

@@ -9,6 +9,9 @@ from payloads.program import COMPLEX, is_float, listed
 def pick_extents(program, count):
     """Extents of `count` loops, and for each whether the types hide it."""
     rng = program.rng
+    if program.is_regular:
+        choices = [2, 4, 6, 8][: max(5 - count, 2)] if count < 5 else [2, 2, 2, 4]
+        return [rng.choice(choices) for _ in range(count)], [False] * count
     choices = [1, 2, 3, 4, 4, 5, 6, 7, 8] if count < 3 else [1, 2, 2, 3, 4, 4, 5][: 11 - count]
     extents = [rng.choice(choices) for _ in range(count)]
     if count and program.chance(0.05):
@@ -104,7 +107,8 @@ def slice_of(program, shaped):
 def _slice(program, shaped):
     whole, where = slice_of(program, shaped)
     source = operand(program, whole)
-    return program.emit(f"tensor.extract_slice {source}{where} : {whole} to {shaped}", shaped)
+    text = f"tensor.extract_slice {source}{where} {{{_tag(program)}}} : {whole} to {shaped}"
+    return program.emit(text, shaped)
 
 
 def operand(program, shaped):

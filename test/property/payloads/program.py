@@ -56,9 +56,10 @@ def typed(values):
 
 
 class Program:
-    def __init__(self, rng, buffers, chaining=0.0):
+    def __init__(self, rng, buffers, chaining, is_regular):
         self.rng, self.buffers = rng, buffers
         self.chaining = chaining  # How likely an operand is to have a producer.
+        self.is_regular = is_regular  # All extents are static and even.
         self.lines = []  # The body of @f.
         self.results = []
         self.globals = []  # Ops beside @f.

@@ -4,8 +4,8 @@ FOR = '!transform.op<"scf.for">'
 
 
 def _loop(w):
-    """The focus if it is an scf.for; peeling can leave another op, or none, in its place."""
-    return w.match(f'ops{{["scf.for"]}} attributes {{{w.focus.tag}}}', FOR)
+    """The focus if it is an scf.for; an earlier step can leave another op in its place."""
+    return w.target(FOR, condition='ops{["scf.for"]}')
 
 
 def peel(w):
@@ -15,26 +15,25 @@ def peel(w):
 
 
 def pipeline(w):
-    attributes = [
-        f"iteration_interval = {w.integer(w.rng.choice([1, 1, 2, 3]))}",
-        f"read_latency = {w.integer(w.rng.choice([1, 1, 2, 2, 3, 5]), bad=(0, -1, 2**40))}",
-    ]
-    return w.finish(*w.apply(f"loop.pipeline {_loop(w)}", attributes, target_type=FOR))
+    target, interval = _loop(w), w.integer(w.rng.choice([1, 1, 2, 3]))
+    latency = w.integer(w.rng.choice([1, 1, 2, 2, 3, 5]), bad=(0, -1, 2**40))
+    attributes = [w.setting("iteration_interval", interval), w.setting("read_latency", latency)]
+    return w.finish(*w.apply(f"loop.pipeline {target}", attributes, target_type=FOR))
 
 
 def unroll(w):
-    factor = w.integer(w.rng.choice([1, 2, 2, 3, 4, 5, 13]), bad=(0, -2, 300, 2**40))
-    w.emit(f"loop.unroll {w.target()} {w.attributes([f'factor = {factor}'])} : !op", 0)
-    # The loop for the remainder carries the same tag.
-    return w.finish(count=2 * w.focus.count)
+    text = f"loop.unroll {w.target()}"
+    factor = w.integer(w.rng.choice([1, 2, 2, 3, 4, 5, 13]), bad=(0, -2, 50, 2**40))
+    w.write(text, [w.setting("factor", factor)], "OPERANDS", results=0, typed_params=True)
+    return w.finish()
 
 
 def multibuffer(w):
     alloc = '!transform.op<"memref.alloc">'
-    attributes = [f"factor = {w.integer(w.rng.choice([1, 2, 2, 3, 5]), bad=(0, -2, 300))}"]
+    text = f"memref.multibuffer {w.target(alloc)}"
+    attributes = [w.setting("factor", w.integer(w.rng.choice([1, 2, 2, 3, 5]), bad=(0, -2, 300)))]
     if w.focus.overwritten:
         attributes += w.flags("skip_analysis", probability=0.4)
-    text = f"memref.multibuffer {w.target(alloc)}"
     return w.finish(*w.apply(text, attributes, target_type=alloc))
 
 

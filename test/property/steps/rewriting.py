@@ -20,7 +20,8 @@ def decompose(w):
 
 def interchange(w):
     order, focus = w.permutation(w.rank), w.focus
-    [swapped] = w.apply(f"structured.interchange {w.target()} iterator_interchange = {order}")
+    text = f"structured.interchange {w.target()} {w.setting('iterator_interchange', order)}"
+    [swapped] = w.apply(text, typed_params=True)
     if sorted(order) != list(range(w.rank)):
         return w.finish(swapped, bounds=(max(focus.bounds, default=1),) * w.rank)
     kinds = "".join(focus.kinds[d] for d in order)
@@ -33,12 +34,8 @@ def replace(w):
     if w.chance(0.6):
         name = w.rng.choice(["arith.constant", "func.return", "func.func", "linalg.yield"])
         target = w.rng.choice([w.target(), w.function(), w.match(f'ops{{["{name}"]}}'), target])
-        functions = [
-            "func.func private @f()",
-            "func.func private @main()",
-            "func.func private @g()",
-        ]
-        body = w.rng.choice([body, "arith.constant 1.0 : f32", "ub.poison : i32", *functions])
+        modules = ["builtin.module {}", "builtin.module @main {}", "builtin.module @f {}"]
+        body = w.rng.choice([body, "arith.constant 1.0 : f32", "ub.poison : i32", *modules])
         w.atomic = w.keeps_meaning = False
     w.emit(f"structured.replace {target} {{ {body} }} : (!op) -> !op")
     return w.finish()
@@ -66,7 +63,7 @@ def pad(w):
         text += f" pad_to_multiple_of {w.numbers(w.integers(multiples, bad=(0, -2)))}"
     text += "".join(f" {flag}" for flag in w.flags("use_prescribed_tensor_shapes", probability=0.1))
 
-    attributes = [f"padding_dimensions = {w.integers(dims)}"]
+    attributes = [w.setting("padding_dimensions", w.integers(dims))]
     if w.chance(0.85):
         values = [_padding_value(w, element) for element in focus.elements]
         attributes.append(f"padding_values = [{listed(values[: -1 if w.errs() else None])}]")
@@ -82,21 +79,22 @@ def pad(w):
 
 
 def promote(w):
-    rng, count = w.rng, len(w.focus.elements)
+    target, rng, count = w.target(), w.rng, len(w.focus.elements)
     attributes = w.flags("use_full_tiles_by_default", "use_original_subview_size", "use_alloca")
     if w.chance(0.7):
         operands = sorted(rng.sample(range(count), rng.randint(min(count, 1), count)))
-        attributes.append(f"operands_to_promote = {w.integers(operands)}")
+        attributes.append(w.setting("operands_to_promote", w.integers(operands)))
     if w.flags("full"):
         flags = w.integers(rng.randint(0, 1) for _ in range(count))
         attributes.append(f"use_full_tile_buffers = {str(list(map(bool, flags))).lower()}")
     if w.flags("alignment"):
-        attributes.append(f"alignment = {w.integer(rng.choice([1, 16, 64]), (0, -8, 3, 2**40))}")
+        alignment = w.integer(rng.choice([1, 16, 64]), bad=(0, -8, 3, 2**40))
+        attributes.append(w.setting("alignment", alignment))
     if w.flags("space", probability=0.08):
         attributes.append(f"memory_space = {w.integer(rng.choice([0, 1]), ('1.5', '[1]', '-1'))}")
     if w.flags("mapping", probability=0.05):
         attributes.append(f"mapping = [#gpu.memory_space<{rng.choice(['workgroup', 'private'])}>]")
-    [promoted] = w.apply(f"structured.promote {w.target()}", attributes)
+    [promoted] = w.apply(f"structured.promote {target}", attributes, typed_params=True)
     return w.finish(promoted, bounds=tuple(max(n, 8) for n in w.focus.bounds))
 
 
@@ -125,7 +123,7 @@ def vectorize(w):
             texts[-1] = f"[{texts[-1]}]"
         text += f" vector_sizes [{listed(texts)}]"
         attributes += w.flags("assume_dynamic_dims_match_vec_sizes") if are_extents else []
-    w.emit(f"{text} {w.attributes(attributes)} : {w.operand_types()}", 0)
+    w.write(text, attributes, "OPERANDS", results=0)
     return w.finish()
 
 

@@ -1,5 +1,6 @@
 """Writes one step of a schedule: its target, its arguments, good or bad, and its results."""
 
+import re
 from dataclasses import replace
 
 from case import Step
@@ -11,7 +12,9 @@ DYNAMIC = -(2**63)
 
 def with_schedule(payload, step, mode):
     """`mode` is what the schedule does with a refusal: propagate or suppress."""
-    lines = "".join(f"      {line}\n" for line in step.lines)
+    # After a suppressed refusal, a tag for the next step would look like a change.
+    kept = (line for line in step.lines if mode == "propagate" or "transform.annotate" not in line)
+    lines = "".join(f"      {line}\n" for line in kept)
     return f"""{payload}!op = !transform.any_op
 module attributes {{transform.with_named_sequence}} {{
   transform.named_sequence @__transform_main(%top: !op) {{
@@ -30,11 +33,13 @@ class Writer:
     def __init__(self, case, op, careful):
         self.op, self.rng, self.focus = op, case.rng, case.focus
         self.rank, self.careful = len(case.focus.kinds), careful
-        self.atomic, self.keeps_meaning = case.focus.count == 1, True
+        self.atomic, self.keeps_meaning, self.unsound = True, True, ""
         self.is_wrong = not careful and self.chance(0.2)
         self._is_indirect = not careful and self.chance(0.3)
         self._suffix = len(case.applied) + 1
-        self._lines, self._operand_types = [], []
+        self._takes_params = self._is_indirect and case.twins_only
+        self._payload, self._targets = case.payload, 1
+        self._lines, self._operand_types, self._params = [], [], []
 
     def chance(self, probability):
         return self.rng.random() < probability
@@ -52,18 +57,22 @@ class Writer:
     def match(self, condition, handle_type=OP, within="%root"):
         return self.emit(f"structured.match {condition} in {within} : (!op) -> {handle_type}")[0]
 
-    def tagged(self, tag, handle_type=OP):
-        return self.match(f"attributes {{{tag}}}", handle_type)
+    def tagged(self, tag):
+        return self.match(f"attributes {{{tag}}}")
 
-    def target(self, handle_type=OP):
-        return self.tagged(self.focus.tag, handle_type)
+    def target(self, handle_type=OP, tag=None, condition=""):
+        """A handle to the focus, or to the ops with another tag."""
+        tag = tag or self.focus.tag
+        self._targets = max(len(re.findall(rf"\b{tag}[,}}]", self._payload)), 1)
+        self.atomic &= self._targets == 1
+        return self.match(f"{condition} attributes {{{tag}}}".strip(), handle_type)
 
     def function(self):
         return self.match('attributes {sym_name = "f"}')
 
-    def mark(self, handle, name="focus", handle_type=OP):
+    def mark(self, handle, name="focus"):
         """Tags the ops of `handle`, so that a later step can find them."""
-        self.emit(f'annotate {handle} "{name}{self._suffix}" : {handle_type}', 0)
+        self.emit(f'annotate {handle} "{name}{self._suffix}" : !op', 0)
         return f"{name}{self._suffix}"
 
     def integer(self, good, bad=(0, -1, -3, 9)):
@@ -101,7 +110,7 @@ class Writer:
         return parts[0], kind
 
     def use(self, operand, operand_type):
-        """Notes an operand of the op that `apply` will write."""
+        """Notes an operand of the op that `write` will add."""
         self._operand_types.append(operand_type)
         return operand
 
@@ -112,25 +121,38 @@ class Writer:
         tags = {COMPUTED_SIZE: ["early"] * 4 + ["late"], CONSTANT_SIZE: ["constant"]}
         if number in tags and self.chance(0.5):
             return self.use(self.tagged(self.rng.choice(tags[number])), OP)
-        return self.use(*self.param([number] * self.rng.choice([1, self.focus.count])))
+        return self.use(*self.param([number] * self.rng.choice([1, self._targets])))
 
     def numbers(self, numbers):
         return f"[{listed(map(self.number, numbers))}]"
 
-    def attributes(self, attributes):
-        """A dictionary of `attributes`, which now and then waives the checks of meaning."""
+    def setting(self, name, value):
+        """`name = value`; or nothing, if a twin's `params(...)` will give the number or list."""
+        if not self._takes_params or value == [] or self.chance(0.3):
+            return f"{name} = {value}"
+        self._params.append((name, *self.param(value if isinstance(value, list) else [value])))
+        return ""
+
+    def write(self, text, attributes, types, results=1, target_type=OP, typed_params=False):
+        """Adds an op under test. In `types`, OPERANDS stands for the types of its operands."""
+        attributes = list(filter(None, attributes))
         if not self.careful and self.chance(0.03):
-            attributes, self.keeps_meaning = [*attributes, "graft.unchecked"], False
-        return f"{{{listed(attributes)}}}" if attributes else ""
+            attributes.append("graft.unchecked")
+            self.keeps_meaning, self.unsound = False, ""
+        operand_types = [target_type, *self._operand_types]
+        if self._params:
+            entries = (f"{n} = {p}" + f" : {kind}" * typed_params for n, p, kind in self._params)
+            text = f"graft.{text} params({listed(entries)})"
+            operand_types += [] if typed_params else [kind for _, _, kind in self._params]
+        if attributes:
+            text += f" {{{listed(attributes)}}}"
+        self._operand_types, self._params = [], []
+        return self.emit(f"{text} : {types.replace('OPERANDS', listed(operand_types))}", results)
 
-    def operand_types(self, target_type=OP):
-        return listed([target_type, *self._operand_types])
-
-    def apply(self, text, attributes=(), results=1, target_type=OP):
-        """Adds the op under test, and checks that its results hold live ops."""
+    def apply(self, text, attributes=(), results=1, **options):
+        """Adds an op with a function type, and checks that its results hold live ops."""
         result_types = OP if results == 1 else f"({listed([OP] * results)})"
-        types = f"({self.operand_types(target_type)}) -> {result_types}"
-        handles = self.emit(f"{text} {self.attributes(attributes)} : {types}", results)
+        handles = self.write(text, attributes, f"(OPERANDS) -> {result_types}", results, **options)
         for handle in handles:
             self.emit(f"verify {handle} : !op", 0)
         return handles
@@ -140,4 +162,6 @@ class Writer:
         if handle:
             changes = {"tag": self.mark(handle), "exact": False, "static": False} | changes
         focus = replace(self.focus, **changes)
-        return Step(self.op, tuple(self._lines), focus, self.atomic, self.keeps_meaning)
+        return Step(
+            self.op, tuple(self._lines), focus, self.atomic, self.keeps_meaning, self.unsound
+        )
