@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Verifier.h"
 
 #include "OneShotBufferize.ops.inc"
@@ -53,10 +54,21 @@ static SmallVector<Type> getTypes(Operation *op) {
   return types;
 }
 
+static bool isValidMemorySpace(Attribute space) {
+  if (!space)
+    return true;
+  MLIRContext *context = space.getContext();
+  CapturedDiagnostics captured(context);
+  auto silently = [&] { return emitError(UnknownLoc::get(context)); };
+  return succeeded(
+      MemRefType::verify(silently, {}, IndexType::get(context),
+                         AffineMapAttr::get(AffineMap::get(context)), space));
+}
+
 static Outcome checkBufferizable(Operation *op,
                                  const OneShotBufferizationOptions &options,
                                  const Target &target) {
-  auto refuse = [&](StringRef expected, Type got) {
+  auto refuse = [&](StringRef expected, auto got) {
     Outcome refusal = target.refuse("expected " + expected + ", got ") << got;
     refusal.attachNote(op->getLoc()) << "used here";
     return refusal;
@@ -68,12 +80,37 @@ static Outcome checkBufferizable(Operation *op,
         llvm::any_of(type.getResults(), llvm::IsaPred<TensorType>))
       return refuse("no constant of a function whose type changes", type);
   }
+  if (auto alloc = dyn_cast<bufferization::AllocTensorOp>(op);
+      alloc && !isValidMemorySpace(alloc.getMemorySpaceAttr()))
+    return refuse("a memory space that a memref can have",
+                  alloc.getMemorySpaceAttr());
   if (options.dynCastBufferizableOp(op))
     for (Type type : getTypes(op))
       if (auto tensor = dyn_cast<TensorType>(type);
           tensor && !MemRefType::isValidElementType(tensor.getElementType()))
         return refuse("elements that a memref can hold", type);
   return Outcome::success();
+}
+
+/// Refuses if `copy`, which is `function` bufferized, names a global that would
+/// not be in the symbol table around `function`.
+static Outcome checkGlobalsInReach(Operation *function, Operation *copy,
+                                   const Target &target) {
+  DenseSet<StringRef> known;
+  function->walk([&](memref::GetGlobalOp get) { known.insert(get.getName()); });
+  if (isa_and_present<ModuleOp>(function->getParentOp()))
+    for (auto global : copy->getBlock()->getOps<memref::GlobalOp>())
+      known.insert(global.getName());
+  StringRef missing;
+  copy->walk([&](memref::GetGlobalOp get) {
+    if (!known.contains(get.getName()))
+      missing = get.getName();
+  });
+  if (missing.empty())
+    return Outcome::success();
+  return target.refuse("expected a function that can be bufferized alone, got "
+                       "one that needs the global '" +
+                       missing + "' beside it");
 }
 
 /// Bufferizes and verifies a copy of `op`.
@@ -86,10 +123,11 @@ static Outcome rehearse(Operation *op,
   scratch->push_back(copy);
   CapturedDiagnostics captured(op->getContext());
   IRRewriter rewriter(op->getContext());
-  if (succeeded(bufferize(rewriter, copy, options)) && succeeded(verify(copy)))
-    return Outcome::success();
-  return target.refuse("expected a target that can be bufferized: " +
-                       captured.getReason("bufferization failed"));
+  if (failed(bufferize(rewriter, copy, options)) || failed(verify(copy)))
+    return target.refuse("expected a target that can be bufferized: " +
+                         captured.getReason("bufferization failed"));
+  return isa<ModuleOp>(op) ? Outcome::success()
+                           : checkGlobalsInReach(op, copy, target);
 }
 
 Outcome ops::OneShotBufferizeOp::checkOne(Operation *op, Target &target) {

@@ -18,7 +18,8 @@ def OneShotBufferizeOp : Graft_EachOp<"graft.bufferization.one_shot_bufferize",
   }];
   let refuses = [
     "a target that is neither module nor function, or with `bufferize_function_boundaries` no module.",
-    "a tensor whose element type no memref can have.",
+    "a tensor whose element type or memory space no memref can have.",
+    "a function that would need a global that its symbol table does not get.",
     "with `bufferize_function_boundaries`, a `func.constant` of a function that takes or returns tensors.",
     "a target on which One-Shot Bufferize fails or leaves invalid IR, with its reason."
   ];

@@ -107,12 +107,17 @@ static Value buildTurn(OpBuilder &builder, Operation *loop, int64_t factor) {
       values.push_back(value);
     }
   } else {
-    // Any start will do, as the turns only have to differ.
     auto bounded = cast<affine::AffineForOp>(loop);
     values = {bounded.getInductionVar(),
               bounded.getSingleLowerBound().value_or(builder.getIndexAttr(0)),
               builder.getIndexAttr(bounded.getStepAsInt())};
   }
+  // Any start and step give a turn within range, so drop those that an affine
+  // expression cannot hold.
+  if (!llvm::isInt<63>(getConstantIntValue(values[1]).value_or(0)))
+    values[1] = builder.getIndexAttr(0);
+  if (getConstantIntValue(values[2]).value_or(1) < 1)
+    values[2] = builder.getIndexAttr(1);
   AffineExpr lower, step;
   bindSymbols(builder.getContext(), lower, step);
   return affine::makeComposedAffineApply(

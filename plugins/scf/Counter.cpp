@@ -57,6 +57,10 @@ bool graft::hasOrderedBounds(scf::ForOp loop, const Counter &counter,
     return *counter.lower + int64_t(strictly) <= *counter.upper;
   if (counter.isUnsigned || !loop.getLowerBound().getType().isIndex())
     return false;
+  // The analysis negates constants, in 64 bits.
+  if (!counter.fitsSigned(-counter.lower.value_or(Counter::Int(0))) ||
+      !counter.fitsSigned(-counter.upper.value_or(Counter::Int(0))))
+    return false;
   using Bounds = ValueBoundsConstraintSet;
   return Bounds::compare(loop.getLowerBound(),
                          strictly ? Bounds::LT : Bounds::LE,

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/Utils/AffineCanonicalizationUtils.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 #include "Peel.ops.inc"
 
@@ -14,11 +15,16 @@ static bool hasAffineBounds(scf::ForOp loop) {
   return loop.getLowerBound().getType().isIndex() && !loop.getUnsignedCmp();
 }
 
-static SmallVector<Value> getBounds(scf::ForOp loop) {
-  return {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()};
+static bool isNonNegative(Value index) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return *constant >= 0;
+  return ValueBoundsConstraintSet::compare(
+      index, ValueBoundsConstraintSet::GE,
+      OpFoldResult(Builder(index.getContext()).getIndexAttr(0)));
 }
 
-/// The length of the partial step, in the symbols of getBounds.
+/// The length of the partial step, in the symbols lower bound, upper bound,
+/// step.
 static AffineExpr getExcess(MLIRContext *context) {
   AffineExpr lower, upper, step;
   bindSymbols(context, lower, upper, step);
@@ -33,7 +39,8 @@ static bool hasWholeStepsOnly(scf::ForOp loop, const Counter &counter) {
   if (!hasAffineBounds(loop))
     return false;
   AffineMap excess = AffineMap::get(0, 3, getExcess(loop.getContext()));
-  SmallVector<Value> operands = getBounds(loop);
+  SmallVector<Value> operands = {loop.getLowerBound(), loop.getUpperBound(),
+                                 loop.getStep()};
   affine::fullyComposeAffineMapAndOperands(&excess, &operands);
   return excess.getResult(0) == 0;
 }
@@ -41,18 +48,16 @@ static bool hasWholeStepsOnly(scf::ForOp loop, const Counter &counter) {
 static Value buildEndOfWholeSteps(OpBuilder &builder, scf::ForOp loop,
                                   const Counter &counter) {
   Location loc = loop.getLoc();
-  if (hasAffineBounds(loop) && !counter.getTripCount()) {
-    MLIRContext *context = loop.getContext();
-    AffineExpr end = builder.getAffineSymbolExpr(1) - getExcess(context);
-    if (hasOrderedBounds(loop, counter, /*strictly=*/false))
-      return builder.createOrFold<affine::AffineApplyOp>(
-          loc, AffineMap::get(0, 3, end), getBounds(loop));
-    return builder.createOrFold<affine::AffineMaxOp>(
-        loc,
-        AffineMap::get(0, 3, {end, builder.getAffineSymbolExpr(0)}, context),
-        getBounds(loop));
-  }
   Value upper = buildClampedUpperBound(builder, loop, counter);
+  // From a negative start, the range might not fit in a signed index.
+  if (hasAffineBounds(loop) && !counter.getTripCount() &&
+      isNonNegative(loop.getLowerBound()))
+    return builder.createOrFold<affine::AffineApplyOp>(
+        loc,
+        AffineMap::get(0, 3,
+                       builder.getAffineSymbolExpr(1) -
+                           getExcess(loop.getContext())),
+        ValueRange{loop.getLowerBound(), upper, loop.getStep()});
   Value range =
       builder.createOrFold<arith::SubIOp>(loc, upper, loop.getLowerBound());
   Value excess =

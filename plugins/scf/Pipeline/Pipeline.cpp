@@ -1,6 +1,7 @@
 #include "Counter.h"
-#include "Pipeline/Dependences.h"
+#include "Pipeline/Timetable.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
@@ -11,113 +12,7 @@
 using namespace mlir;
 using namespace graft;
 
-static constexpr int64_t maxCycles = std::numeric_limits<int32_t>::max();
-
 namespace {
-
-/// A cycle for each op of a loop body. An op of iteration `i` runs at time
-/// `i * interval + cycle`, and ops of one time run in the order of the body.
-class Timetable {
-public:
-  using Stages = std::vector<std::pair<Operation *, unsigned>>;
-
-  Timetable(scf::ForOp loop, int64_t interval)
-      : loop(loop), interval(interval),
-        ops(llvm::make_pointer_range(loop.getBody()->without_terminator())),
-        cycles(ops.size(), 0) {
-    for (auto [position, op] : llvm::enumerate(ops))
-      positions[op] = position;
-  }
-
-  /// Makes each op wait for the values that it uses.
-  void addOperands(function_ref<int64_t(Operation *)> getLatency) {
-    for (auto [to, top] : llvm::enumerate(ops)) {
-      for (Value operand : top->getOperands()) {
-        Operation *definer = operand.getDefiningOp();
-        if (std::optional<size_t> from = findDefiner(operand))
-          waits.push_back({*from, to, getLatency(definer)});
-        else if (definer)
-          cycles[to] = std::max(cycles[to], getLatency(definer));
-      }
-      top->walk([&](Operation *op) {
-        for (Value operand : op->getOperands())
-          addUse(operand, to);
-      });
-    }
-  }
-
-  void add(Dependence dependence) {
-    auto [from, to, distance] = dependence;
-    int64_t slack = std::min(distance, maxCycles) * interval;
-    waits.push_back({from, to, int64_t(from >= to) - slack});
-  }
-
-  /// Delays ops until none has to wait. Returns null, or else an op on a circle
-  /// of waits that never ends.
-  Operation *solve() {
-    llvm::sort(waits, [](const Wait &a, const Wait &b) {
-      return std::tie(a.to, a.from) < std::tie(b.to, b.from);
-    });
-    Operation *delayed = nullptr;
-    for (size_t round = 0; round <= ops.size(); ++round) {
-      delayed = nullptr;
-      for (auto [from, to, delay] : waits) {
-        if (cycles[to] >= cycles[from] + delay)
-          continue;
-        cycles[to] = cycles[from] + delay;
-        delayed = delayed ? delayed : ops[to];
-      }
-      if (!delayed)
-        break;
-    }
-    return delayed;
-  }
-
-  int64_t getLastStage() const { return *llvm::max_element(cycles) / interval; }
-
-  /// The ops with their stages, in the order of the new body.
-  Stages getStages() const {
-    auto order = llvm::to_vector(llvm::seq(ops.size()));
-    llvm::sort(order, [&](size_t a, size_t b) {
-      return std::pair(cycles[a] % interval, a) <
-             std::pair(cycles[b] % interval, b);
-    });
-    Stages stages;
-    for (size_t position : order)
-      stages.emplace_back(ops[position], cycles[position] / interval);
-    return stages;
-  }
-
-private:
-  /// The cycle of `to` is at least that of `from` plus `delay`.
-  struct Wait {
-    size_t from, to;
-    int64_t delay;
-  };
-
-  std::optional<size_t> findDefiner(Value value) const {
-    auto found = positions.find(value.getDefiningOp());
-    if (found == positions.end())
-      return std::nullopt;
-    return found->second;
-  }
-
-  void addUse(Value value, size_t to) {
-    auto argument = dyn_cast<BlockArgument>(value);
-    OpOperand *carried =
-        argument ? loop.getTiedLoopYieldedValue(argument) : nullptr;
-    if (std::optional<size_t> from =
-            findDefiner(carried ? carried->get() : value))
-      add({*from, to, carried ? 1 : 0});
-  }
-
-  scf::ForOp loop;
-  int64_t interval;
-  SmallVector<Operation *> ops;
-  SmallVector<int64_t> cycles;
-  DenseMap<Operation *, size_t> positions;
-  SmallVector<Wait> waits;
-};
 
 /// The pipeliner needs an op of the body to define each yielded value. While
 /// this object lives, a cast that changes nothing stands in where there is
@@ -140,23 +35,30 @@ public:
   }
 
   ~YieldRelays() {
-    for (Operation *relay : relays)
+    for (Operation *relay : llvm::concat<Operation *>(relays, copies))
       rewriter.replaceOp(relay, relay->getOperands());
   }
 
-  /// Follows the relays into the copies that replace the loop.
+  /// Also removes the relays of a copy of the loop.
+  void follow(scf::ForOp copy) {
+    for (Operation &op : *copy.getBody())
+      if (op.hasAttr(marker))
+        copies.push_back(&op);
+  }
+
+  /// Follows the relays into the ops that replace the loop.
   void handOver(scf::PipeliningOption &options) {
     relays.clear();
     options.annotateFn = [this](Operation *copy, auto, unsigned) {
       if (copy->hasAttr(marker))
-        relays.push_back(copy);
+        copies.push_back(copy);
     };
   }
 
 private:
   static constexpr llvm::StringLiteral marker = "graft.relay";
   RewriterBase &rewriter;
-  SmallVector<Operation *> relays;
+  SmallVector<Operation *> relays, copies;
 };
 
 } // namespace
@@ -177,6 +79,48 @@ static bool hasRoom(const Counter &counter) {
          counter.fitsSigned(*counter.upper - *counter.lower + *counter.step);
 }
 
+/// Runs `loop` only if its range is longer than `filling` and its bounds are
+/// far from overflow, and otherwise the returned copy of it.
+static scf::ForOp keepCopyForShortRuns(RewriterBase &rewriter, scf::ForOp loop,
+                                       int64_t filling) {
+  ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
+  b.setInsertionPoint(loop);
+  auto widen = [&](Value bound) -> Value {
+    if (bound.getType().isIndex() || bound.getType().isInteger(64))
+      return bound;
+    return loop.getUnsignedCmp()
+               ? b.createOrFold<arith::ExtUIOp>(b.getI64Type(), bound)
+               : b.createOrFold<arith::ExtSIOp>(b.getI64Type(), bound);
+  };
+  Value lower = widen(loop.getLowerBound()),
+        upper = widen(loop.getUpperBound());
+  auto constant = [&](int64_t number) -> Value {
+    return arith::ConstantOp::create(b,
+                                     b.getIntegerAttr(lower.getType(), number));
+  };
+  auto isBelow = [&](Value low, Value high) {
+    return b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::slt, low, high);
+  };
+  constexpr int64_t far = int64_t(1) << 61;
+  Value fills = isBelow(lower, upper);
+  for (Value condition :
+       {isBelow(constant(loop.getUnsignedCmp() ? -1 : -far), lower),
+        isBelow(upper, constant(far)),
+        isBelow(constant(filling),
+                b.createOrFold<arith::SubIOp>(upper, lower))})
+    fills = b.createOrFold<arith::AndIOp>(fills, condition);
+
+  auto choice = scf::IfOp::create(b, loop.getResultTypes(), fills,
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  rewriter.replaceAllUsesWith(loop.getResults(), choice.getResults());
+  b.setInsertionPointToEnd(choice.elseBlock());
+  auto copy = cast<scf::ForOp>(b.clone(*loop));
+  scf::YieldOp::create(b, copy.getResults());
+  b.setInsertionPointToEnd(choice.thenBlock());
+  rewriter.moveOpBefore(loop, scf::YieldOp::create(b, loop.getResults()));
+  return copy;
+}
+
 Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
                                     scf::ForOp loop, ResultList &results,
                                     Target &target) {
@@ -186,23 +130,25 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_TRY(int64_t readLatency,
             target.readNamedInt("read_latency", {.min = 0, .max = maxCycles}));
   GRAFT_TRY(Counter counter, Counter::read(loop, target));
-  if (!counter.lower || !counter.upper || !counter.step)
-    return target.refuse("expected constant bounds and step, got dynamic ones");
-  int64_t trips = *counter.getTripCount();
-  if (trips == 0) {
+  if (counter.getTripCount() == 0) {
     results.push_back(loop);
     return Outcome::success();
   }
+  if (!counter.step)
+    return target.refuse("expected a constant step, got a dynamic one");
+  bool isStatic = counter.getTripCount().has_value();
+  int64_t trips = counter.getTripCount().value_or(maxCycles);
   Counter wide = counter;
   wide.width = 64;
-  if (!hasRoom(wide))
-    return target.refuse("expected bounds a step away from the limits of 64 "
-                         "bits, got closer ones");
+  if (isStatic ? !hasRoom(wide) : *counter.step > maxCycles)
+    return target.refuse("expected bounds and a step well within 64 bits, got "
+                         "ones near the limits");
   GRAFT_CHECK(checkBody(loop, target));
 
   YieldRelays relays(rewriter, loop);
   Timetable timetable(loop, interval);
-  auto range = int64_t(*counter.upper - *counter.lower);
+  int64_t range =
+      isStatic ? int64_t(*counter.upper - *counter.lower) : maxCycles;
   timetable.addOperands([&](Operation *op) {
     return std::min(isa<vector::TransferReadOp>(op) ? readLatency : 1,
                     range - 1);
@@ -226,11 +172,17 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_CHECK(checkCopiesWithinLimit(loop, lastStage, target));
 
   Timetable::Stages stages = timetable.getStages();
-  if (!hasRoom(counter))
+  if (!isStatic)
+    relays.follow(keepCopyForShortRuns(rewriter, loop,
+                                       lastStage * int64_t(*counter.step)));
+  if (isStatic ? !hasRoom(counter) : counter.width < 64)
     stages.emplace(stages.begin(), widenCounter(rewriter, loop), 0);
   // The pipeliner takes signed loops only, and the bounds now fit in one.
   rewriter.modifyOpInPlace(loop, [&] { loop.setUnsignedCmp(false); });
   scf::PipeliningOption options;
+  options.supportDynamicLoops = !isStatic;
+  // The copy takes the runs in which a predicate could be false.
+  options.predicateFn = [](RewriterBase &, Operation *op, Value) { return op; };
   relays.handOver(options);
   options.getScheduleFn = [&](scf::ForOp, Timetable::Stages &schedule) {
     schedule = stages;

@@ -13,17 +13,19 @@ def PipelineOp : Graft_EachOp<"graft.loop.pipeline", "::mlir::scf::ForOp",
     An op is delayed where it would overtake one that it depends on, through memory
     or through an iteration argument, in its own iteration or an earlier one.
     Distinct memref arguments are assumed not to overlap. A loop of no iterations
-    stays as it is.
+    stays as it is. One with dynamic bounds keeps a plain copy for the runs that are
+    too short to fill the pipeline.
   }];
   let refuses = [
     "an `iteration_interval` that is not positive, or a negative `read_latency`.",
-    "bounds or a step that are not constant, a step that is not positive, or a counter of more than 64 bits or near that limit.",
+    "a step that is not a positive constant.",
+    "a counter of more than 64 bits, or constant bounds or a step near that limit.",
     "an empty body, or a `memref.alloca` in it.",
     "a chain of dependences from one iteration to a later one that takes longer than the interval allows.",
-    "fewer iterations than the prologue starts.",
+    "constant bounds with fewer iterations than the prologue starts.",
     "a prologue and epilogue of more than 100,000 ops."
   ];
-  let generates = ["arith"];
+  let generates = ["arith", "scf"];
   let paramNames = ["iteration_interval", "read_latency"];
   let arguments = !con((ins Transform_ConcreteOpType<"scf.for">:$target,
                             DefaultValuedAttr<I64Attr, "1">:$iteration_interval,

@@ -100,3 +100,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// expected-note @below {{when applied to this op}}
+func.func @memory_space() {
+  // expected-note @below {{used here}}
+  %t = bufferization.alloc_tensor() {memory_space = 1.5} : tensor<2xf32>
+  return
+}
+
+gpu.module @kernels {
+  // expected-note @below {{when applied to this op}}
+  func.func @constant_in_kernel() -> tensor<2xi32> {
+    %t = arith.constant dense<1> : tensor<2xi32>
+    return %t : tensor<2xi32>
+  }
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    // expected-error @below {{expected a memory space that a memref can have, got 1.5}}
+    // expected-error @below {{got one that needs the global '__constant_2xi32' beside it}}
+    %b = transform.graft.bufferization.one_shot_bufferize %t : (!op) -> !op
+    transform.yield
+  }
+}

@@ -53,3 +53,27 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// No affine expression can subtract this lower bound.
+// CHECK: affine_map<(d0) -> (d0 mod 2)>
+// CHECK-LABEL: func @least_start
+func.func @least_start(%a: memref<4xf32>, %n: index) {
+  %least = arith.constant -9223372036854775808 : index
+  %c1 = arith.constant 1 : index
+  %b = memref.alloc() : memref<4xf32>
+  scf.for %i = %least to %n step %c1 {
+    memref.copy %a, %b : memref<4xf32> to memref<4xf32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["memref.alloc"]} in %root : (!op) -> !transform.op<"memref.alloc">
+    %new = transform.graft.memref.multibuffer %t {factor = 2} : (!transform.op<"memref.alloc">) -> !op
+    transform.yield
+  }
+}

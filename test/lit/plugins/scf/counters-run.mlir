@@ -90,6 +90,12 @@ func.func @affine(%from: index, %to: index) {
 }
 
 func.func @main() {
+  // The range does not fit in a signed index.
+  // CHECK: ( 1708983987856736256, 1708983987856736256, 1708983987856736256 )
+  %least = arith.constant -9223372036854775808 : index
+  %far = arith.constant 1000000000000000000 : index
+  %leap = arith.constant 5000000000000000000 : index
+  call @index(%least, %far, %leap) : (index, index, index) -> ()
   // CHECK: ( 1003005007009, 1003005007009, 1003005007009 )
   %from0 = arith.constant 1 : index
   %to0 = arith.constant 10 : index
