@@ -70,6 +70,14 @@ module attributes {transform.with_named_sequence} {
   }
 }
 """
+# What stock cannot lower for one CPU thread, and a form with the same numbers that it can.
+PLAINER = [
+    (r"vector\.vscale", "arith.constant 1 : index"),
+    (r"gpu\.barrier\n", r"\n"),
+    (r"(memref<\S*(?:, strided<[^>]*>)?), (?:\d+|#gpu.address_space<\w+>)>", r"\1>"),
+    (r"(to_tensor \S+) :", r"\1 restrict :"),
+    (r"= \S+materialize_in_destination (\S+) .*: \((\S+), \S+\) ->", r"= tensor.cast \1 : \2 to"),
+]
 END = "end of case"
 
 
@@ -93,7 +101,7 @@ def with_inits_read(payload):
     def read(block):
         calls = ""
         for name, element in re.findall(r"(%out\w*): ([\w<>]+)", block[0]):
-            if len(re.findall(name + r"\b", payload[block.end() :].split("linalg.yield")[0])) == 0:
+            if not re.search(name + r"\b", payload[block.end() :].partition("linalg.yield")[0]):
                 sink = sinks.setdefault(element, f"@sink{len(sinks)}")
                 calls += f"func.call {sink}({name}) : ({element}) -> ()\n"
         return block[0] + calls
@@ -104,11 +112,10 @@ def with_inits_read(payload):
 
 
 def as_part(payload, index):
-    """The payload with symbols of its own, and without what has no meaning on one CPU thread."""
-    payload = with_inits_read(payload).replace("vector.vscale", "arith.constant 1 : index")
-    payload = re.sub(r"(to_tensor \S+) :", r"\1 restrict :", payload)
-    space = r"(memref<\S*(?:, strided<[^>]*>)?), (?:\d+|#gpu.address_space<\w+>)>"
-    payload = re.sub(space, r"\1>", payload).replace("gpu.barrier\n", "\n")
+    """The payload in a form that stock can lower, with symbols of its own."""
+    payload = with_inits_read(payload)
+    for pattern, replacement in PLAINER:
+        payload = re.sub(pattern, replacement, payload)
     return re.sub(r"@(\w+)", rf"@\1_{index}", payload)
 
 

@@ -14,7 +14,7 @@ def lit_test(failure):
         return head + "FileCheck %s\n\n// CHECK-NOT: scf.forall\n\n" + source
     if failure.expected:
         checks = "".join(f"// CHECK: {line}\n" for line in failure.expected.splitlines())
-        head += "%{run} | FileCheck %s\n\n" + checks
+        head += "python3 %{source}/test/property/run_case.py | FileCheck %s\n\n" + checks
     else:
         head += "graft-opt\n"
     return head + "\n" + source

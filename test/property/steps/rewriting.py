@@ -34,8 +34,9 @@ def replace(w):
     if w.chance(0.6):
         name = w.rng.choice(["arith.constant", "func.return", "func.func", "linalg.yield"])
         target = w.rng.choice([w.target(), w.function(), w.match(f'ops{{["{name}"]}}'), target])
-        modules = ["builtin.module {}", "builtin.module @main {}", "builtin.module @f {}"]
-        body = w.rng.choice([body, "arith.constant 1.0 : f32", "ub.poison : i32", *modules])
+        body = w.rng.choice(
+            [body, "arith.constant 1.0 : f32", "ub.poison : i32", "builtin.module {}"]
+        )
         w.atomic = w.keeps_meaning = False
     w.emit(f"structured.replace {target} {{ {body} }} : (!op) -> !op")
     return w.finish()
