@@ -94,6 +94,18 @@ static void shiftIndices(RewriterBase &rewriter, LinalgOp op,
   linalg::offsetIndices(rewriter, tile, offsets);
 }
 
+/// Gives each fill the neutral element that the combiner's flags allow.
+static void refill(RewriterBase &rewriter, LinalgOp op, ValueRange fills) {
+  for (auto [index, filled] : llvm::enumerate(fills)) {
+    Value element = filled.getDefiningOp<linalg::FillOp>().value();
+    auto constant = element.getDefiningOp<arith::ConstantOp>();
+    rewriter.modifyOpInPlace(constant, [&] {
+      constant.setValueAttr(
+          cast<TypedAttr>(getNeutralElement(findCombiner(op, index)->op)));
+    });
+  }
+}
+
 /// Casts the partial results to the extents of the init. MLIR takes theirs from
 /// the inputs, which may be static where the init is not, or the reverse.
 static void matchInitShape(RewriterBase &rewriter, linalg::ReduceOp merge) {
@@ -155,6 +167,7 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
       scf::tileUsingSCF(rewriter, tileable, options);
   if (failed(nest))
     return rollback.refuse(target, "tiled into partial reductions");
+  refill(rewriter, op, nest->initialValues);
   if (op.hasIndexSemantics())
     shiftIndices(rewriter, op, *nest, tiler, kind == Kind::ForallByCount);
   for (Operation *merge : nest->mergeOps)

@@ -192,6 +192,29 @@ static APInt getNeutralInteger(Update update, unsigned width) {
   }
 }
 
+static Attribute getNeutralReal(Operation *combiner, Update update,
+                                FloatType type) {
+  // The narrowest formats lack the zero, infinity or NaN that it would be.
+  const llvm::fltSemantics &format = type.getFloatSemantics();
+  bool isArithmetic = update == Update::Sum || update == Update::Product;
+  if (!(isArithmetic ? APFloat::semanticsHasZero(format)
+                     : APFloat::semanticsHasInf(format)))
+    return nullptr;
+
+  // MLIR offers NaN for these, even if their flags make it poison.
+  arith::FastMathFlags flags = cast<arith::ArithFastMathInterface>(combiner)
+                                   .getFastMathFlagsAttr()
+                                   .getValue();
+  bool isMax = update == Update::MaxNumber;
+  if ((isMax || update == Update::MinNumber) &&
+      bitEnumContainsAny(flags, arith::FastMathFlags::nnan))
+    return FloatAttr::get(type,
+                          bitEnumContainsAny(flags, arith::FastMathFlags::ninf)
+                              ? APFloat::getLargest(format, isMax)
+                              : APFloat::getInf(format, isMax));
+  return arith::getNeutralElement(combiner).value_or(nullptr);
+}
+
 Attribute graft::getNeutralElement(Operation *combiner) {
   Update update = getSymmetricUpdate(combiner);
   if (update == Update::Unknown)
@@ -209,10 +232,7 @@ Attribute graft::getNeutralElement(Operation *combiner) {
                            FloatAttr::get(part, 0)});
   }
   auto real = dyn_cast<FloatType>(type);
-  // The narrowest formats lack the zero, infinity or NaN that it would be.
-  if (!real || !APFloat::semanticsHasInf(real.getFloatSemantics()))
-    return nullptr;
-  return arith::getNeutralElement(combiner).value_or(nullptr);
+  return real ? getNeutralReal(combiner, update, real) : nullptr;
 }
 
 Value graft::createNeutralElement(OpBuilder &builder, Location loc,

@@ -5,8 +5,10 @@
 #include "mlir/Dialect/Linalg/TransformOps/Syntax.h"
 #include "mlir/Dialect/Transform/Utils/Utils.h"
 
+// NOLINTBEGIN(misc-unused-using-decls): the generated code calls them.
 using mlir::transform::parsePackedOrDynamicIndexList;
 using mlir::transform::printPackedOrDynamicIndexList;
+// NOLINTEND(misc-unused-using-decls)
 
 #include "Tile.ops.inc"
 

@@ -126,6 +126,28 @@ func.func @used_later_in_part(%a: tensor<8xi32>) -> (tensor<8xi32>, tensor<8xi32
   return %r, %p : tensor<8xi32>, tensor<8xi32>
 }
 
+// A pad has no init, so the loop starts from an empty tensor.
+// CHECK-LABEL: @padded_output(
+// CHECK: %[[EMPTY:.*]] = tensor.empty
+// CHECK: shared_outs(%{{.*}} = %[[EMPTY]])
+// OUT-NEXT: ( 81, 36, 16, 4, 49, 25, 81, 81 )
+func.func @padded_output(%a: tensor<5xi32>) -> tensor<8xi32> {
+  %nine = arith.constant 9 : i32
+  %p = tensor.pad %a low[1] high[2] {
+  ^bb0(%i: index):
+    tensor.yield %nine : i32
+  } {padded_output_producer} : tensor<5xi32> to tensor<8xi32>
+  %r = scf.forall (%i) in (8) shared_outs(%o = %p) -> tensor<8xi32> {
+    %s = tensor.extract_slice %o[%i] [1] [1] : tensor<8xi32> to tensor<1xi32>
+    %n = linalg.mul ins(%s, %s : tensor<1xi32>, tensor<1xi32>)
+        outs(%s : tensor<1xi32>) -> tensor<1xi32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %n into %o[%i] [1] [1] : tensor<1xi32> into tensor<8xi32>
+    }
+  } {padded_output}
+  return %r : tensor<8xi32>
+}
+
 // CHECK-LABEL: @strided_slice(
 // CHECK: scf.for
 // CHECK-NEXT: linalg.generic {{.*}} outs(%{{.*}} : tensor<8xi32>)
@@ -276,6 +298,12 @@ func.func @main() {
     : tensor<8xi32>, vector<8xi32>
   vector.print %used_later_in_part_out1 : vector<8xi32>
 
+  %v5 = arith.constant dense<[6, 4, 2, 7, 5]> : tensor<5xi32>
+  %padded_output = call @padded_output(%v5) : (tensor<5xi32>) -> tensor<8xi32>
+  %padded_output_out = vector.transfer_read %padded_output[%c0], %zero_i32
+    : tensor<8xi32>, vector<8xi32>
+  vector.print %padded_output_out : vector<8xi32>
+
   %v4 = arith.constant dense<[5, 3, 1, 6]> : tensor<4xi32>
   %strided_slice = call @strided_slice(%v8, %v4) : (tensor<8xi32>, tensor<4xi32>) -> tensor<4xi32>
   %strided_slice_out = vector.transfer_read %strided_slice[%c0], %zero_i32
@@ -350,30 +378,35 @@ module attributes {transform.with_named_sequence} {
     %f5:2 = transform.graft.structured.fuse_into_containing_op %p5 into %used_later_in_part
       : (!op, !op) -> (!op, !op)
 
+    %padded_output = transform.structured.match attributes {padded_output} in %root : (!op) -> !op
+    %p6 = transform.structured.match attributes {padded_output_producer} in %root : (!op) -> !op
+    %f6:2 = transform.graft.structured.fuse_into_containing_op %p6 into %padded_output
+      : (!op, !op) -> (!op, !op)
+
     %strided_slice = transform.structured.match attributes {strided_slice} in %root : (!op) -> !op
-    %p6 = transform.structured.match attributes {strided_slice_producer} in %root : (!op) -> !op
-    %f6:2 = transform.graft.structured.fuse_into_containing_op %p6 into %strided_slice
+    %p7 = transform.structured.match attributes {strided_slice_producer} in %root : (!op) -> !op
+    %f7:2 = transform.graft.structured.fuse_into_containing_op %p7 into %strided_slice
       : (!op, !op) -> (!op, !op)
 
     %same_init = transform.structured.match attributes {same_init} in %root : (!op) -> !op
-    %p7 = transform.structured.match attributes {same_init_producer} in %root : (!op) -> !op
-    %f7:2 = transform.graft.structured.fuse_into_containing_op %p7 into %same_init
+    %p8 = transform.structured.match attributes {same_init_producer} in %root : (!op) -> !op
+    %f8:2 = transform.graft.structured.fuse_into_containing_op %p8 into %same_init
       : (!op, !op) -> (!op, !op)
 
     %rank_reduced = transform.structured.match attributes {rank_reduced} in %root : (!op) -> !op
-    %p8 = transform.structured.match attributes {rank_reduced_producer} in %root : (!op) -> !op
-    %f8:2 = transform.graft.structured.fuse_into_containing_op %p8 into %rank_reduced
+    %p9 = transform.structured.match attributes {rank_reduced_producer} in %root : (!op) -> !op
+    %f9:2 = transform.graft.structured.fuse_into_containing_op %p9 into %rank_reduced
       : (!op, !op) -> (!op, !op)
 
     %written_directly = transform.structured.match attributes {written_directly} in %root
       : (!op) -> !op
-    %p9 = transform.structured.match attributes {written_directly_producer} in %root : (!op) -> !op
-    %f9:2 = transform.graft.structured.fuse_into_containing_op %p9 into %written_directly
+    %p10 = transform.structured.match attributes {written_directly_producer} in %root : (!op) -> !op
+    %f10:2 = transform.graft.structured.fuse_into_containing_op %p10 into %written_directly
       : (!op, !op) -> (!op, !op)
 
     %load = transform.structured.match attributes {load} in %root : (!op) -> !op
-    %p10 = transform.structured.match attributes {load_producer} in %root : (!op) -> !op
-    %f10:2 = transform.graft.structured.fuse_into_containing_op %p10 into %load
+    %p11 = transform.structured.match attributes {load_producer} in %root : (!op) -> !op
+    %f11:2 = transform.graft.structured.fuse_into_containing_op %p11 into %load
       : (!op, !op) -> (!op, !op)
     transform.yield
   }

@@ -92,6 +92,21 @@ func.func @mixed_extents(%a: tensor<?x8xi32>, %b: tensor<2xi32>) -> tensor<2xi32
   return %r : tensor<2xi32>
 }
 
+// The flag rules out NaN, which is otherwise neutral.
+// CHECK-LABEL: @no_nan(
+// CHECK: arith.constant 0xFF800000 : f32
+// OUT-NEXT: ( 7, 7 )
+func.func @no_nan(%a: tensor<2x8xf32>, %b: tensor<2xf32>) -> tensor<2xf32> {
+  %r = linalg.generic {iterator_types = ["parallel", "reduction"], indexing_maps = [
+      affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>]}
+      ins(%a : tensor<2x8xf32>) outs(%b : tensor<2xf32>) attrs = {no_nan} {
+  ^bb0(%x: f32, %acc: f32):
+    %s = arith.maxnumf %acc, %x fastmath<nnan> : f32
+    linalg.yield %s : f32
+  } -> tensor<2xf32>
+  return %r : tensor<2xf32>
+}
+
 // CHECK-LABEL: @window(
 // CHECK: linalg.reduce
 // OUT-NEXT: ( 60, 63, 73, 55, 44 )
@@ -153,6 +168,13 @@ func.func @main() {
     : tensor<2xi32>, vector<2xi32>
   vector.print %mixed_extents_out : vector<2xi32>
 
+  %v2x8f32 = arith.constant dense<[[4.0, 2.0, 7.0, 5.0, 3.0, 1.0, 6.0, 4.0], [2.0, 7.0, 5.0, 3.0, 1.0, 6.0, 4.0, 2.0]]> : tensor<2x8xf32>
+  %v2f32 = arith.constant dense<[3.0, 1.0]> : tensor<2xf32>
+  %no_nan = call @no_nan(%v2x8f32, %v2f32) : (tensor<2x8xf32>, tensor<2xf32>) -> tensor<2xf32>
+  %zero_f32 = arith.constant 0.0 : f32
+  %no_nan_out = vector.transfer_read %no_nan[%c0], %zero_f32 : tensor<2xf32>, vector<2xf32>
+  vector.print %no_nan_out : vector<2xf32>
+
   %v8 = arith.constant dense<[2, 7, 5, 3, 1, 6, 4, 2]> : tensor<8xi32>
   %v4 = arith.constant dense<[5, 3, 1, 6]> : tensor<4xi32>
   %v5 = arith.constant dense<[6, 4, 2, 7, 5]> : tensor<5xi32>
@@ -198,14 +220,18 @@ module attributes {transform.with_named_sequence} {
     %r4:4 = transform.graft.structured.tile_reduction_using_for %mixed_extents by tile_sizes = [0, 3]
       : (!op) -> (!op, !op, !op, !op)
 
+    %no_nan = transform.structured.match attributes {no_nan} in %root : (!op) -> !op
+    %r5:4 = transform.graft.structured.tile_reduction_using_for %no_nan by tile_sizes = [0, 3]
+      : (!op) -> (!op, !op, !op, !op)
+
     %window = transform.structured.match attributes {window} in %root : (!op) -> !op
-    %r5:4 = transform.graft.structured.tile_reduction_using_for %window by tile_sizes = [0, 3]
+    %r6:4 = transform.graft.structured.tile_reduction_using_for %window by tile_sizes = [0, 3]
       : (!op) -> (!op, !op, !op, !op)
 
     %no_loop = transform.structured.match attributes {no_loop} in %root : (!op) -> !op
-    %r6:4 = transform.graft.structured.tile_reduction_using_for %no_loop by tile_sizes = [0]
+    %r7:4 = transform.graft.structured.tile_reduction_using_for %no_loop by tile_sizes = [0]
       : (!op) -> (!op, !op, !op, !op)
-    transform.annotate %r6#1 "kept" : !op
+    transform.annotate %r7#1 "kept" : !op
     transform.yield
   }
 }
