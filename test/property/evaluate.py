@@ -153,7 +153,7 @@ def evaluate(payloads):
         return evaluate_except(payloads, dict.fromkeys(scalable, Run(not_compiled="scalable")))
 
     parts = [as_part(payload, index) for index, payload in enumerate(payloads)]
-    seconds = 10 + len(parts) // 2
+    seconds = 10 + len(parts) // 8
     result = run(LOWER, "".join(parts) + driver(len(parts)), seconds)
     if errors := first_errors(result.stderr, parts):
         return evaluate_except(payloads, {i: Run(not_compiled=e) for i, (_, e) in errors.items()})

@@ -77,8 +77,11 @@ def main():
                     report_failure(case, args)
     if args.reasons:
         print_reasons(cases)
+    is_blind = sum(bool(case.unjudged) for case in cases) > 5 + len(cases) // 10
+    if is_blind:
+        print("FAIL: too many cases are unjudged for the run to mean much; --reasons says why")
     print(closing_line(cases))
-    return int(any(case.failure for case in cases))
+    return int(is_blind or any(case.failure for case in cases))
 
 
 if __name__ == "__main__":

@@ -24,9 +24,8 @@ def print_reasons(cases):
     """How often each op was applied and refused, and why; and why cases went unjudged."""
 
     def tally(messages):
-        for message, count in Counter(
-            re.sub(r"-?\d+", "N", m)[:110] for m in messages
-        ).most_common():
+        kinds = Counter(re.sub(r"-?\d+", "N", message)[:110] for message in messages)
+        for message, count in kinds.most_common():
             print(f"  {count:5}  {message}")
 
     applied = Counter(step.op for case in cases for step, _ in case.applied)

@@ -3,7 +3,9 @@
 import bisect
 import os
 import re
+import signal
 import subprocess
+import tempfile
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate
@@ -17,16 +19,24 @@ ENVIRONMENT = dict(
 
 
 def run(command, text, seconds):
-    """The limit is on CPU time, so that a busy machine does not look like a hang."""
-    limits = ["prlimit", f"--cpu={seconds}", "--as=8000000000", "--core=0"]
-    return subprocess.run(
-        [*limits, *map(str, command)],
-        input=text,
-        capture_output=True,
-        text=True,
-        errors="replace",
-        env=ENVIRONMENT,
-    )
+    """The limit is on CPU time, so that a busy machine does not look like a hang.
+
+    The output goes through a file, whose size limit stops a program that prints for ever.
+    """
+    limits = ["prlimit", f"--cpu={seconds}", "--as=8000000000", "--fsize=100000000", "--core=0"]
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        result = subprocess.run(
+            [*limits, *map(str, command)],
+            input=text,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            env=ENVIRONMENT,
+        )
+        output.seek(0)
+        result.stdout = output.read()
+    return result
 
 
 def crashed(result):
@@ -34,7 +44,9 @@ def crashed(result):
 
 
 def describe_crash(result):
-    return "hung" if result.returncode == -9 else f"crashed with status {result.returncode}"
+    if -result.returncode in (signal.SIGKILL, signal.SIGXFSZ):
+        return "hung"
+    return f"crashed with status {result.returncode}"
 
 
 def halves(items):
