@@ -134,7 +134,7 @@ static bool hidesTraitIds(StringRef bytes, const Contents &contents) {
                    return symbol.starts_with(
                        "_ZZN4mlir6detail14TypeIDResolver");
                  }) &&
-         bytes.contains("[with DesiredTypeName = mlir::TypeID::get");
+         bytes.contains(">()::Empty>]");
 }
 
 Expected<PluginFile> PluginFile::inspect(StringRef path) {

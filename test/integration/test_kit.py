@@ -8,6 +8,12 @@ import unittest
 
 from harness import BUILD, EXAMPLE, SOURCE, FolderTest, has_ptxas, output_of
 
+# A plugin whose flags do not match libMLIR's fails to recognize any trait.
+CANARY = """
+  if (!mul->getParentOp()->getParentOp()->hasTrait<OpTrait::SymbolTable>())
+    return target.fail("builtin.module seems to have no symbol table");
+"""
+
 
 class Kit(FolderTest):
     def install(self):
@@ -17,6 +23,9 @@ class Kit(FolderTest):
     def scaffold_and_build(self, prefix, name, *flags):
         project = self.folder / name
         output_of(prefix / "bin/graft-new-plugin", name, project)
+        source = project / "src/MulToShift.cpp"
+        source.write_text(source.read_text().replace("  APInt factor;", CANARY + "  APInt factor;"))
+        self.assertIn(CANARY, source.read_text())
         build = project / "build"
         output_of("cmake", "-S", project, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", *flags)
         output_of("cmake", "--build", build)
