@@ -25,6 +25,11 @@ add_library(GraftHost STATIC
   Plugins/OpProbe.cpp
   Plugins/PluginFile.cpp
   Plugins/PluginSet.cpp
+  Seeing/Journal.cpp
+  Seeing/Observer.cpp
+  Seeing/Reproducer.cpp
+  Seeing/Snapshot.cpp
+  Seeing/TextDiff.cpp
   Support/Files.cpp
   Target/CudaToolkit.cpp
   Target/Emit.cpp
@@ -53,3 +58,4 @@ endforeach()
 add_dependencies(graft-opt ${bundled})
 
 graft_ship_directory(${PROJECT_SOURCE_DIR}/configs share/graft/configs)
+graft_ship_directory(${CMAKE_CURRENT_SOURCE_DIR}/Seeing/page share/graft/report)

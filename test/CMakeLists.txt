@@ -36,3 +36,5 @@ foreach(script IN LISTS scripts)
   string(REPLACE test_ integration/ name ${stem})
   graft_add_test(${name} 900 Python3::Interpreter ${script})
 endforeach()
+
+graft_add_test(property/handles 600 Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/property/handles.py)

@@ -3,7 +3,9 @@
 #include "Driver/Environment.h"
 #include "Driver/Tools.h"
 #include "Pipeline/Stages.h"
+#include "Seeing/Observer.h"
 #include "Target/Emit.h"
+#include "graft/Nesting.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
@@ -27,6 +29,7 @@ struct Flags {
                             cl::desc("List the shipped configs")};
   cl::opt<bool> printConfig{"print-config",
                             cl::desc("Print the config, resolved")};
+  ObserverFlags observer;
 };
 } // namespace
 
@@ -49,7 +52,9 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
                        environment.registry, stock);
 
   StringRef stopAfter = environment.arguments.stopAfter;
-  StringRef kind = stopAfter.empty() ? StringRef(flags.emit) : "mlir";
+  StringRef kind = stopAfter.empty() && !flags.observer.stops()
+                       ? StringRef(flags.emit)
+                       : "mlir";
   FailureOr<Emitter> emitter =
       Emitter::create(environment.config, kind, outputPath);
   if (failed(emitter))
@@ -57,12 +62,14 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   if (!emitter->printsIR() && !stock.inputSplitMarker().empty())
     return reportError("--split-input-file goes only with --emit=mlir");
   std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
-  if (!input)
+  if (!input || failed(checkTextNesting(*input)))
     return failure();
 
+  Observer observer(flags.observer, environment.plugins.getFlags());
   std::vector<OutputFile> files;
   MlirOptMainConfig options = stock;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
+    observer.attach(manager.getContext());
     if (failed(stock.setupPassPipeline(manager)) ||
         failed(addStages(environment.config, stopAfter, manager)))
       return failure();
@@ -77,7 +84,9 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   bool isDirect = emitter->printsIR() && outputPath == "-";
   raw_ostream &os =
       isDirect ? static_cast<raw_ostream &>(llvm::outs()) : buffer;
-  if (failed(MlirOptMain(os, std::move(input), environment.registry, options)))
+  bool hasFailed =
+      failed(MlirOptMain(os, std::move(input), environment.registry, options));
+  if (failed(observer.finish(inputPath, hasFailed)) || hasFailed)
     return failure();
   if (emitter->printsIR() && !isDirect)
     files.push_back({outputPath, std::move(text)});

@@ -1,11 +1,13 @@
 #include "Pipeline/Stages.h"
 
+#include "Pipeline/StageAction.h"
 #include "graft/Spelling.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "llvm/Support/YAMLParser.h"
 
 using namespace mlir;
 using namespace graft;
@@ -17,9 +19,8 @@ class StagePass : public PassWrapper<StagePass, OperationPass<>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
 
-  StagePass(std::string title, Place place, OpPassManager passes)
-      : title(std::move(title)), place(std::move(place)),
-        passes(std::move(passes)) {}
+  StagePass(std::string title, const Stage &stage, OpPassManager passes)
+      : title(std::move(title)), stage(stage), passes(std::move(passes)) {}
 
   StringRef getName() const override { return title; }
 
@@ -28,8 +29,15 @@ public:
   }
 
   void runOnOperation() override {
-    if (succeeded(runPipeline(passes, getOperation())))
+    std::string replay;
+    if (stage.passes)
+      replay = "{version: 1, pipeline: [passes: \"" +
+               llvm::yaml::escape(stage.passes.text) + "\"]}";
+    if (succeeded(StageAction::run({title, getOperation(), replay}, [&] {
+          return runPipeline(passes, getOperation());
+        })))
       return;
+    const Place &place = (stage.schedule ? stage.schedule : stage.passes).place;
     place.file->PrintMessage(place.position, llvm::SourceMgr::DK_Note,
                              "in " + title + " of the config");
     signalPassFailure();
@@ -37,7 +45,7 @@ public:
 
 private:
   std::string title;
-  Place place;
+  const Stage &stage;
   OpPassManager passes;
 };
 
@@ -147,9 +155,8 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
     std::string title = stage.name.empty()
                             ? "stage " + std::to_string(index + 1)
                             : "stage '" + stage.name + "'";
-    const Setting &work = stage.schedule ? stage.schedule : stage.passes;
     manager.addPass(
-        std::make_unique<StagePass>(title, work.place, std::move(passes)));
+        std::make_unique<StagePass>(title, stage, std::move(passes)));
   }
   return success();
 }

@@ -12,7 +12,8 @@ class PassManager;
 namespace graft {
 
 /// Adds one pass for each stage of `config`, up to the one named `stopAfter` if
-/// that is not empty. Reports a mistake at its place in the config.
+/// that is not empty. Reports a mistake at its place in the config, which must
+/// outlive the run.
 llvm::LogicalResult addStages(const Config &config, llvm::StringRef stopAfter,
                               mlir::PassManager &manager);
 

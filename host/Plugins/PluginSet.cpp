@@ -157,6 +157,16 @@ std::vector<StringRef> PluginSet::getLoadedNames() const {
   return names;
 }
 
+std::vector<std::string> PluginSet::getFlags() const {
+  std::vector<std::string> flags;
+  for (const Plugin &plugin : plugins)
+    if (plugin.state == State::Loaded && plugin.origin != Origin::Bundled)
+      flags.push_back((plugin.file.hasDialectEntry ? "--load-dialect-plugin="
+                                                   : "--load-pass-plugin=") +
+                      plugin.path);
+  return flags;
+}
+
 void PluginSet::print(raw_ostream &os) const {
   for (const Plugin &plugin : plugins) {
     if (plugin.state != State::Loaded) {

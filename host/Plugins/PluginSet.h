@@ -33,6 +33,9 @@ public:
 
   std::vector<llvm::StringRef> getLoadedNames() const;
 
+  /// The flags that load the same plugins, beside the bundled ones.
+  std::vector<std::string> getFlags() const;
+
   /// Lists every file that was considered: its ops, or why it is not loaded.
   void print(llvm::raw_ostream &os) const;
 

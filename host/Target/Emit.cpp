@@ -1,5 +1,6 @@
 #include "Target/Emit.h"
 
+#include "Pipeline/StageAction.h"
 #include "Target/CudaToolkit.h"
 #include "Target/Nvptx.h"
 #include "graft/Spelling.h"
@@ -24,7 +25,11 @@ public:
 
   void runOnOperation() override {
     markAllAnalysesPreserved();
-    if (failed(emit()))
+    std::string replay =
+        "{version: 1, target: {kind: cuda, chip: " + emitter.chip +
+        "}, emit: " + emitter.kind + "}";
+    if (failed(StageAction::run({"target", getOperation(), replay},
+                                [&] { return emit(); })))
       signalPassFailure();
   }
 

@@ -9,7 +9,8 @@ constexpr StringLiteral matcherName = "transform.match.structured";
 
 static std::optional<RegisteredOperationName> findTwin(Operation *op) {
   StringRef name = op->getName().getStringRef();
-  if (!name.consume_front("transform."))
+  // The test plugin's ops share names with MLIR's test ops, but are no twins.
+  if (!name.consume_front("transform.") || name.starts_with("test_"))
     return std::nullopt;
   return RegisteredOperationName::lookup(("transform.graft." + name).str(),
                                          op->getContext());

@@ -3,12 +3,18 @@
 #include "Interpreter/Adoption.h"
 #include "Interpreter/Bindings.h"
 #include "Interpreter/PrivateSchedule.h"
+#include "Interpreter/Review.h"
+#include "Interpreter/Supervisor.h"
+#include "graft/Actions.h"
+#include "graft/Nesting.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Transforms/TransformInterpreterUtils.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Support/FileUtilities.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
 using namespace graft;
@@ -31,6 +37,7 @@ public:
   }
   void getDependentDialects(DialectRegistry &registry) const override {
     registry.insert<transform::TransformDialect>();
+    registerProxyOps(registry);
   }
 
   /// Reads the options, so that their mistakes show before any pass runs.
@@ -42,8 +49,7 @@ public:
                        "expected knobs={name = value, ...}");
     if (schedulePath.empty())
       return success();
-    file = std::make_shared<OwningOpRef<ModuleOp>>(
-        parseSourceFile<ModuleOp>(schedulePath, context));
+    file = std::make_shared<OwningOpRef<ModuleOp>>(readSchedule(context));
     return success(*file && transform::detail::findTransformEntryPoint(
                                 **file, getLibrary(context), entryPoint));
   }
@@ -58,12 +64,35 @@ private:
     return transform::detail::getPreloadedTransformModule(context);
   }
 
+  OwningOpRef<ModuleOp> readSchedule(MLIRContext *context) {
+    std::string problem;
+    std::unique_ptr<llvm::MemoryBuffer> text =
+        openInputFile(schedulePath, &problem);
+    if (!text)
+      emitError(UnknownLoc::get(context), problem);
+    if (!text || failed(checkTextNesting(*text)))
+      return nullptr;
+    llvm::SourceMgr sources;
+    sources.AddNewSourceBuffer(std::move(text), SMLoc());
+    return parseSourceFile<ModuleOp>(sources, context);
+  }
+
+  /// The options, but for those that bring in what the IR does not hold.
+  std::string getReplayOptions() const {
+    std::string text = "entry-point=" + entryPoint;
+    if (!rootTag.empty())
+      text += " debug-payload-root-tag=" + rootTag;
+    if (!trailingArguments.empty())
+      text += " debug-bind-trailing-args=" + llvm::join(trailingArguments, ",");
+    return text + (adopt ? "" : " adopt=false") +
+           (strict ? " strict=true" : "") +
+           (disableExpensiveChecks ? " disable-expensive-checks=true" : "");
+  }
+
   LogicalResult interpret() {
-    ModuleOp library = getLibrary(&getContext());
-    FailureOr<Bindings> bindings =
-        bindArguments(getOperation(), rootTag, trailingArguments);
-    if (failed(bindings))
+    if (failed(checkRegionNesting(getOperation())))
       return failure();
+    ModuleOp library = getLibrary(&getContext());
     Operation *entry = transform::detail::findTransformEntryPoint(
         file ? file->get() : getOperation(), library, entryPoint);
     if (!entry)
@@ -72,14 +101,41 @@ private:
     PrivateSchedule schedule(entry);
     bool needsLibrary = library && !library->isAncestor(entry);
     if ((needsLibrary && failed(schedule.link(library))) ||
-        failed(schedule.setKnobs(knobValues)) ||
-        (adopt && failed(adoptTwins(schedule.getModule()))))
+        failed(schedule.setKnobs(knobValues)))
       return failure();
 
-    transform::TransformOptions options;
-    options.enableExpensiveChecks(!disableExpensiveChecks);
-    return transform::applyTransformNamedSequence(
-        std::move(*bindings), schedule.getEntry(), ModuleOp(), options);
+    bool isInPayload = !file && !library && knobValues.empty();
+    ScheduleAction::Facts facts = {getOperation(),
+                                   isInPayload ? nullptr : schedule.getModule(),
+                                   getReplayOptions(), /*succeeded=*/true};
+    getContext().executeAction<ScheduleAction>(
+        [&] { facts.succeeded = succeeded(run(schedule)); }, {}, facts);
+    return success(facts.succeeded);
+  }
+
+  LogicalResult run(PrivateSchedule &schedule) {
+    FailureOr<Bindings> bindings =
+        bindArguments(getOperation(), rootTag, trailingArguments);
+    if (failed(bindings) || (adopt && failed(adoptTwins(schedule.getModule()))))
+      return failure();
+    FailureOr<SmallVector<Operation *>> sequences =
+        reviewSchedule(schedule.getEntry(), strict);
+    if (failed(sequences))
+      return failure();
+    Supervisor supervisor(!disableExpensiveChecks);
+    // MLIR verifies the entry point, and only then calls this.
+    auto attach = [&](transform::TransformState &) {
+      for (Operation *sequence : *sequences)
+        supervisor.attach(sequence);
+    };
+
+    auto *root = cast<Operation *>(bindings->at(0).front());
+    bindings->removeFront();
+    LogicalResult result = transform::applyTransforms(
+        root, schedule.getEntry(), *bindings,
+        transform::TransformOptions().enableExpensiveChecks(false),
+        /*enforceToplevelTransformOp=*/false, attach);
+    return supervisor.wasStopped() ? success() : result;
   }
 
   Option<std::string> rootTag{
@@ -99,6 +155,9 @@ private:
   Option<bool> adopt{*this, "adopt",
                      llvm::cl::desc("Run twins in place of upstream ops"),
                      llvm::cl::init(true)};
+  Option<bool> strict{
+      *this, "strict",
+      llvm::cl::desc("Refuse a step that changes the payload and has no twin")};
   Option<std::string> schedulePath{
       *this, "schedule",
       llvm::cl::desc("Take the schedule from this file, not from the payload")};

@@ -1,0 +1,176 @@
+#include "Interpreter/Supervisor.h"
+
+#include "Interpreter/Review.h"
+#include "graft/Actions.h"
+
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
+#include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
+#include "llvm/Support/PrettyStackTrace.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace mlir;
+using namespace graft;
+using transform::MappedValue;
+using transform::TransformOpInterface;
+using transform::TransformState;
+
+namespace {
+
+/// Names the running step in the last words of a crash.
+class CrashNote : public llvm::PrettyStackTraceEntry {
+public:
+  explicit CrashNote(Operation *step)
+      : name(step->getName()), location(step->getLoc()) {}
+
+  void print(raw_ostream &os) const override {
+    os << "Running the step '" << name << "' at " << location << "\n";
+  }
+
+private:
+  OperationName name;
+  Location location;
+};
+
+} // namespace
+
+void Supervisor::attach(Operation *sequence) {
+  SmallVector<Block *> blocks;
+  sequence->walk([&](Block *block) { blocks.push_back(block); });
+  for (Block *block : blocks)
+    if (!block->getParentOp()->hasTrait<OpTrait::SymbolTable>())
+      attach(*block);
+}
+
+void Supervisor::attach(Block &block) {
+  SmallVector<TransformOpInterface> ops(block.getOps<TransformOpInterface>());
+  if (ops.empty())
+    return;
+  Block *aside = nullptr;
+  if (isa<transform::NamedSequenceOp, transform::SequenceOp,
+          transform::ForeachOp, transform::AlternativesOp,
+          transform::tune::AlternativesOp>(block.getParentOp()))
+    aside = &block.getParent()->emplaceBlock();
+
+  for (TransformOpInterface op : ops) {
+    Step step = {op, llvm::SmallBitVector(op->getNumOperands()),
+                 changesPayloadItself(op), hasNoTwin(op)};
+    for (OpOperand *operand : op.getConsumedHandleOpOperands())
+      step.consumed.set(operand->getOperandNumber());
+
+    Proxy &proxy = proxies.emplace_back(Proxy{aside ? op : nullptr, nullptr});
+    if (aside)
+      proxy.run = [this, step](TransformState &state) {
+        return run(step, state);
+      };
+    else
+      proxy.run = [this, step](TransformState &state) {
+        // The step would run even after a suppressed refusal.
+        return succeeded(check(step, state).checkAndReport())
+                   ? Outcome::success()
+                   : Outcome::definiteFailure();
+      };
+    OpBuilder builder(op);
+    createProxyOp(builder, op, proxy);
+    if (aside)
+      op->moveBefore(aside, aside->end());
+  }
+  if (checksHandles)
+    guardEnds(block);
+}
+
+/// The block's arguments are new on each entry, and its yield is a use.
+void Supervisor::guardEnds(Block &block) {
+  auto insertBefore = [&](Operation *op, decltype(Proxy::run) run) {
+    OpBuilder builder(op);
+    createProxyOp(builder, op, proxies.emplace_back(nullptr, std::move(run)));
+  };
+  insertBefore(&block.front(), [this, &block](TransformState &) {
+    handles.revive(block.getArguments());
+    return Outcome::success();
+  });
+  Operation *last = &block.back();
+  if (last->hasTrait<OpTrait::IsTerminator>() && last->getNumOperands() != 0)
+    insertBefore(last, [this, last](TransformState &) {
+      return handles.admitYield(last);
+    });
+}
+
+Outcome Supervisor::check(const Step &step, TransformState &state) {
+  if (!checksHandles)
+    return Outcome::success();
+  handles.revive(step.op->getResults());
+  return handles.admit(step.op, step.consumed, state);
+}
+
+Outcome Supervisor::apply(const Step &step, TransformState &state) {
+  Outcome outcome = check(step, state);
+  if (outcome.succeeded())
+    return state.applyTransform(cast<TransformOpInterface>(step.op));
+  // Under failures(suppress), later steps read the results. The state lets only
+  // block arguments be set from outside, but treats all handles alike.
+  if (outcome.isSilenceableFailure())
+    for (Value result : step.op->getResults())
+      (void)state.mapBlockArgument(BlockArgument(result.getImpl()), {});
+  return outcome;
+}
+
+static SmallVector<MappedValue> getMapped(Value handle, TransformState &state) {
+  SmallVector<SmallVector<MappedValue>> lists;
+  transform::detail::prepareValueMappings(lists, handle, state);
+  return std::move(lists.front());
+}
+
+Outcome Supervisor::applyAsAction(const Step &step, TransformState &state) {
+  StepAction::Facts facts = {
+      step.op, state.getTopLevel(), step.changesPayload, step.hasNoTwin, {}, {},
+      {},      Outcome::success()};
+  for (Value operand : step.op->getOperands()) {
+    SmallVector<MappedValue> mapped;
+    if (handles.isValid(operand))
+      mapped = getMapped(operand, state);
+    facts.operandSizes.push_back(mapped.size());
+    for (MappedValue entity : mapped) {
+      if (auto *op = dyn_cast<Operation *>(entity))
+        facts.targets.push_back(op);
+      else if (auto value = dyn_cast<Value>(entity))
+        facts.targets.push_back(value.getDefiningOp()
+                                    ? value.getDefiningOp()
+                                    : value.getParentBlock()->getParentOp());
+    }
+  }
+
+  bool hasRun = false;
+  auto execute = [&] {
+    hasRun = true;
+    facts.outcome = apply(step, state);
+    if (!facts.outcome.isDefiniteFailure())
+      for (Value result : step.op->getResults())
+        facts.resultSizes.push_back(getMapped(result, state).size());
+  };
+  step.op->getContext()->executeAction<StepAction>(execute, {}, facts);
+  stopped |= !hasRun;
+  return hasRun ? std::move(facts.outcome) : Outcome::definiteFailure();
+}
+
+/// Whether `caller` runs `step` as part of a matcher.
+static bool callsAsMatcher(Operation *caller, Operation *step) {
+  auto dispatch = dyn_cast_if_present<transform::ForeachMatchOp>(caller);
+  if (!dispatch)
+    return isa_and_present<transform::CollectMatchingOp>(caller);
+  auto sequence = step->getParentOfType<transform::NamedSequenceOp>();
+  return llvm::any_of(dispatch.getMatchers().getAsRange<SymbolRefAttr>(),
+                      [&](SymbolRefAttr matcher) {
+                        return matcher.getLeafReference() ==
+                               sequence.getNameAttr();
+                      });
+}
+
+Outcome Supervisor::run(const Step &step, TransformState &state) {
+  CrashNote note(step.op);
+  if (!step.op->getContext()->hasActionHandler())
+    return apply(step, state);
+  llvm::SaveAndRestore matching(isMatching,
+                                isMatching || callsAsMatcher(current, step.op));
+  llvm::SaveAndRestore running(current, step.op);
+  return isMatching ? apply(step, state) : applyAsAction(step, state);
+}
