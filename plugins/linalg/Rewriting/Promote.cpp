@@ -210,6 +210,12 @@ static Outcome requirePromotable(LinalgOp op, const Options &options,
     if (!options.allocationFn)
       GRAFT_CHECK(
           requireByteSize(getElementTypeOrSelf(operand.get()), layout, target));
+    Type element = getElementTypeOrSelf(operand.get());
+    if (usesFullTile(operand, options) &&
+        !isa<IntegerType, FloatType, ComplexType>(element))
+      return target.refuse("expected a full tile of integers, floats or "
+                           "complex numbers, got one of ")
+             << element;
     GRAFT_CHECK(requireNoDirectAccess(op, operand, target));
   }
   GRAFT_CHECK(requireInitsApart(op, target));

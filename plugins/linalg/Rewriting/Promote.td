@@ -27,6 +27,7 @@ def PromoteOp : Graft_EachOp<"graft.structured.promote", "::mlir::linalg::Linalg
     "a mapping other than one workgroup or private memory space, or with a size that has no static bound.",
     "elements with no fixed size in bytes that is a multiple of their alignment.",
     "an init that provably overlaps another operand, and a body that itself accesses a promoted buffer.",
+    "full tiles of other elements than integers, floats and complex numbers.",
     "full tiles that make a loop run past the end of another operand.",
     "full tiles whose zeros may change a result, or on which the body may trap.",
   ];

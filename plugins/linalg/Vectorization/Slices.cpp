@@ -40,6 +40,17 @@ static bool absorbsPadding(Value tensor) {
   return isa_and_present<tensor::EmptyOp>(tensor.getDefiningOp());
 }
 
+/// Whether MLIR's bufferization would drop the old contents of the destination
+/// for a write of `shape`. It compares leading dimensions, and misses a mask
+/// that has become an operand.
+static bool looksLikeOverwrite(tensor::InsertSliceOp op,
+                               ArrayRef<int64_t> shape) {
+  ArrayRef<int64_t> dest = op.getDestType().getShape();
+  return ShapedType::isStaticShape(dest) &&
+         llvm::all_of(op.getMixedOffsets(), isZeroInteger) &&
+         llvm::equal(dest.take_front(shape.size()), shape, std::less_equal());
+}
+
 /// The vectorizer writes every lane, to the trailing dimensions of the
 /// destination, and bounds the write well only from offsets of zero.
 static bool suitsVectorizer(tensor::InsertSliceOp op, ArrayRef<unsigned> dims,
@@ -48,6 +59,10 @@ static bool suitsVectorizer(tensor::InsertSliceOp op, ArrayRef<unsigned> dims,
   ArrayRef<int64_t> dest = op.getDestType().getShape();
   size_t numDropped = dest.size() - source.size();
   if (!dims.empty() && dims.front() != numDropped)
+    return false;
+  bool skipsRows = llvm::any_of(dest.take_front(numDropped),
+                                [](int64_t extent) { return extent != 1; });
+  if (skipsRows && looksLikeOverwrite(op, sizes.empty() ? source : sizes))
     return false;
   SmallVector<OpFoldResult> offsets = op.getMixedOffsets();
   if (sizes.empty()) {
@@ -71,16 +86,34 @@ static Value buildMaskedCopy(RewriterBase &rewriter, tensor::InsertSliceOp op,
       rewriter, loc, rewriter.getZeroAttr(type.getElementType()));
   Value vector = vector::createReadOrMaskedRead(rewriter, loc, op.getSource(),
                                                 type, padding);
-  auto map = AffineMap::getMultiDimMapWithTargets(op.getDestType().getRank(),
-                                                  dims, op.getContext());
-  SmallVector<bool> inBounds(dims.size(), true);
   Value mask;
   if (auto maskedRead = vector.getDefiningOp<vector::MaskOp>())
     mask = maskedRead.getMask();
+
+  ArrayRef<int64_t> dest = op.getDestType().getShape();
+  SmallVector<int64_t> shape(dest.size(), 1);
+  for (auto [dim, size] : llvm::zip_equal(dims, sizes))
+    shape[dim] = size;
+  if (shape.size() != sizes.size()) {
+    type = VectorType::get(shape, type.getElementType());
+    vector = vector::ShapeCastOp::create(rewriter, loc, type, vector);
+    if (mask)
+      mask = vector::CreateMaskOp::create(
+          rewriter, loc, type.clone(rewriter.getI1Type()), op.getMixedSizes());
+  }
+
+  SmallVector<Value> offsets =
+      getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedOffsets());
+  SmallVector<bool> inBounds(shape.size(), true);
+  if (mask && looksLikeOverwrite(op, shape)) {
+    Value old = vector::TransferReadOp::create(rewriter, loc, type,
+                                               op.getDest(), offsets, padding);
+    vector = arith::SelectOp::create(rewriter, loc, mask, vector, old);
+    mask = nullptr;
+    inBounds.assign(shape.size(), false);
+  }
   Operation *write = vector::TransferWriteOp::create(
-      rewriter, loc, vector, op.getDest(),
-      getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedOffsets()), map,
-      ArrayRef<bool>(inBounds));
+      rewriter, loc, vector, op.getDest(), offsets, ArrayRef<bool>(inBounds));
   return vector::maskOperation(rewriter, write, mask)->getResult(0);
 }
 

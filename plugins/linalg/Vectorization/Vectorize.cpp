@@ -99,8 +99,11 @@ Outcome graft::vectorize(RewriterBase &rewriter, Operation *op,
                            target);
   };
   GRAFT_TRY(Replacements values, build());
-  if (failed(rollback.verifyCreated()) ||
-      !llvm::equal(ValueRange(values).getTypes(), op->getResultTypes()))
+  // The extents of a pad may fold to constants that its type does not show.
+  for (auto [value, type] : llvm::zip(values, op->getResultTypes()))
+    if (value.getType() != type)
+      value = tensor::CastOp::create(rewriter, op->getLoc(), type, value);
+  if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "vectorized");
   rollback.commit();
   rewriter.replaceOp(op, values);

@@ -128,8 +128,11 @@ static bool canForwardRead(vector::TransferReadOp read) {
   };
   auto never = [](Operation *) { return false; };
   std::optional<Staging> staging = findStaging(read);
-  return staging && follows(staging->copy, read, mayWrite) &&
-         (!staging->fill || follows(staging->fill, staging->copy, never));
+  if (!staging || !follows(staging->copy, read, mayWrite))
+    return false;
+  // The read's own padding takes the place of the fill.
+  return !staging->fill || (staging->fill.getInputs()[0] == read.getPadding() &&
+                            follows(staging->fill, staging->copy, never));
 }
 
 static bool canForwardWrite(vector::TransferWriteOp write) {

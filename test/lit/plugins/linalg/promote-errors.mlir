@@ -132,6 +132,25 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
+func.func @f(%a: memref<8xindex>, %x: index, %n: index) {
+  %v = memref.subview %a[0] [4] [1] : memref<8xindex> to memref<4xindex, strided<[1]>>
+  // expected-note @below {{when applied to this op}}
+  linalg.fill ins(%x : index) outs(%v : memref<4xindex, strided<[1]>>)
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    // expected-error @below {{expected a full tile of integers, floats or complex numbers, got one of 'index'}}
+    %0 = transform.graft.structured.promote %t {use_full_tiles_by_default} : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
 func.func @f(%a: memref<8xi24>, %x: i24, %n: index) {
   %v = memref.subview %a[0] [4] [1] : memref<8xi24> to memref<4xi24, strided<[1]>>
   // expected-note @below {{when applied to this op}}

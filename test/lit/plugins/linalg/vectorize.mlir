@@ -124,6 +124,34 @@ func.func @low_padding(%a: tensor<3xi32>) -> tensor<6xi32> {
   return %r : tensor<6xi32>
 }
 
+// Bufferization has to copy these constants, and must keep what is not written.
+// OUT-NEXT: ( 1, 2, 3, 7, 7 )
+// OUT-NEXT: ( ( 1, 2, 3 ), ( 7, 7, 7 ) )
+func.func @inserts_at_origin(%a: tensor<3xi32>) {
+  %c0 = arith.constant 0 : index
+  %pad = arith.constant 0 : i32
+  %line = arith.constant dense<7> : tensor<5xi32>
+  %0 = tensor.insert_slice %a into %line[0] [3] [1] {wide} : tensor<3xi32> into tensor<5xi32>
+  %v0 = vector.transfer_read %0[%c0], %pad : tensor<5xi32>, vector<5xi32>
+  vector.print %v0 : vector<5xi32>
+  %rows = arith.constant dense<7> : tensor<2x3xi32>
+  %1 = tensor.insert_slice %a into %rows[0, 0] [1, 3] [1, 1] {exact} : tensor<3xi32> into tensor<2x3xi32>
+  %v1 = vector.transfer_read %1[%c0, %c0], %pad : tensor<2x3xi32>, vector<2x3xi32>
+  vector.print %v1 : vector<2x3xi32>
+  return
+}
+
+// CHECK-LABEL: func @pad_of_constant_extent
+// CHECK: tensor.cast %{{.*}} : tensor<5xi32> to tensor<?xi32>
+func.func @pad_of_constant_extent(%a: tensor<3xi32>, %value: i32) -> tensor<?xi32> {
+  %c2 = arith.constant 2 : index
+  %r = tensor.pad %a low[0] high[%c2] {
+  ^bb0(%i: index):
+    tensor.yield %value : i32
+  } {wide} : tensor<3xi32> to tensor<?xi32>
+  return %r : tensor<?xi32>
+}
+
 // vector.contract would extend the sign.
 // CHECK-LABEL: func @unsigned_matmul
 // CHECK: arith.extui
@@ -179,6 +207,7 @@ func.func @main() {
   %7 = call @low_padding(%a) : (tensor<3xi32>) -> tensor<6xi32>
   %v7 = vector.transfer_read %7[%c0], %pad : tensor<6xi32>, vector<6xi32>
   vector.print %v7 : vector<6xi32>
+  call @inserts_at_origin(%a) : (tensor<3xi32>) -> ()
   return
 }
 

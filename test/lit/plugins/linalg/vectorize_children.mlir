@@ -45,6 +45,18 @@ func.func @shifted_copy(%a: memref<?xi32>, %n: index, %pad: i32) -> vector<4xi32
   return %v : vector<4xi32>
 }
 
+// CHECK-LABEL: func @filled_with_other_value
+// CHECK: memref.copy
+func.func @filled_with_other_value(%a: memref<?xi32>, %n: index, %pad: i32, %other: i32) -> vector<4xi32> {
+  %c0 = arith.constant 0 : index
+  %buffer = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%other : i32) outs(%buffer : memref<4xi32>)
+  %part = memref.subview %buffer[0] [%n] [1] : memref<4xi32> to memref<?xi32, strided<[1]>>
+  memref.copy %a, %part : memref<?xi32> to memref<?xi32, strided<[1]>>
+  %v = vector.transfer_read %buffer[%c0], %pad : memref<4xi32>, vector<4xi32>
+  return %v : vector<4xi32>
+}
+
 // CHECK-LABEL: func @source_overwritten
 // CHECK: memref.copy
 func.func @source_overwritten(%a: memref<?xi32>, %n: index, %pad: i32) -> vector<4xi32> {
