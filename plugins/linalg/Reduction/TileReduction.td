@@ -28,18 +28,17 @@ defvar ReductionResults = [{
     outermost loop. For an op with several inits the fills, or both the fills and
     the merges, may have one result each. If no loop is tiled, or every tile would
     be empty, the op stays as it is, and stands for the tile.
-}];
+  }];
 
 def TileReductionUsingForOp : TileReductionOp<"graft.structured.tile_reduction_using_for", []> {
   let summary = "Tiles a reduction so that each tile is a parallel op";
-  let description = [{
+  let description = !strconcat([{
     A tensor of partial results, with one element for each position in a tile, is
     filled with the neutral element. An `scf.for` nest combines each tile into it
     element by element, and a `linalg.reduce` then merges it into the init.
     `reduction_dims` names the tiled loops that get partial results; by default
     all do.
-
-}] # ReductionResults;
+}], ReductionResults);
   let paramNames = ["reduction_dims", "tile_sizes"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
       DefaultValuedOptionalAttr<I64ArrayAttr, "{}">:$reduction_dims,
@@ -63,14 +62,13 @@ def TileReductionUsingForOp : TileReductionOp<"graft.structured.tile_reduction_u
 def TileReductionUsingForallOp : TileReductionOp<"graft.structured.tile_reduction_using_forall",
     MappingRefusals # ["a tiled loop that `reduction_dims` leaves out."]> {
   let summary = "Shares a reduction among the threads of an `scf.forall`";
-  let description = [{
+  let description = !strconcat([{
     A tensor of partial results, with one element for each thread, is filled with
     the neutral element. Each thread reduces its tile into its own element, and a
     `linalg.reduce` then merges them into the init. `num_threads` gives the number
     of tiles along each loop, and `tile_sizes` their size; if both are given, the
     first counts.
-
-}] # ReductionResults;
+}], ReductionResults);
   let paramNames = ["reduction_dims", "num_threads", "tile_sizes"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
       DefaultValuedOptionalAttr<I64ArrayAttr, "{}">:$reduction_dims,

@@ -1,6 +1,7 @@
 #include "Tiling/Producers.h"
 
 #include "Support/Combiners.h"
+#include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
 
@@ -155,14 +156,20 @@ std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
   // MLIR puts some of its ops next to the one it tiles, so that is a copy here.
   unsigned index = result.getResultNumber();
   auto copy = cast<TilingInterface>(rewriter.clone(*result.getOwner()));
-  if (auto writer = dyn_cast<DestinationStyleOpInterface>(*copy);
-      writer && destination)
+  auto writer = dyn_cast<DestinationStyleOpInterface>(*copy);
+  if (writer && destination)
     writer.setDpsInitOperand(index, destination);
-  FailureOr<TilingResult> tiling = copy.generateResultTileValue(
-      rewriter, index, slice.getMixedOffsets(), slice.getMixedSizes());
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+  // A pad, which has no init, clamps its own slices.
+  if (writer)
+    guardWindow(rewriter, writer.getDpsInits()[index], offsets, sizes);
+  FailureOr<TilingResult> tiling =
+      copy.generateResultTileValue(rewriter, index, offsets, sizes);
   if (failed(tiling) || !copy->use_empty())
     return std::nullopt;
   rewriter.eraseOp(copy);
+  guardRelayout(rewriter, tiling->tiledOps.front(), sizes);
 
   for (Operation *&op : tiling->tiledOps) {
     Operation *exposed = exposeIndexOffsets(rewriter, op);

@@ -64,8 +64,7 @@ def TileUsingForallOp : Graft_EachOp<"graft.structured.tile_using_forall",
     The results hold the op on one tile, and the forall. If no loop is tiled, or
     every tile would be empty, the op stays as it is and there is no forall.
   }];
-  let refuses = TilingRefusals # MappingRefusals # ConcurrencyRefusals # [
-    "threads left without work by a `linalg.unpack`, or by a `linalg.pack` that pads."];
+  let refuses = TilingRefusals # MappingRefusals # ConcurrencyRefusals;
   let generates = TilingDialects;
   let arguments = (ins TransformHandleTypeInterface:$target,
       Variadic<TransformAnyParamTypeOrAnyHandle>:$num_threads,

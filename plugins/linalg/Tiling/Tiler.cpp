@@ -1,5 +1,6 @@
 #include "Tiling/Tiler.h"
 
+#include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -156,16 +157,6 @@ scf::SCFTilingOptions Tiler::getOptions() const {
 
 Outcome Tiler::checkDependences() const {
   auto loops = llvm::seq<unsigned>(extents.size());
-  // The slices of the other side's outer tiles would leave their tensor.
-  if (target->checksMeaning() && isa<linalg::RelayoutOpInterface>(*op))
-    for (unsigned loop : loops)
-      if (auto pack = dyn_cast<linalg::PackOp>(*op);
-          hasEmptyTile(loop) == true && (!pack || pack.getPaddingValue()))
-        return target->refuse("expected work for each of the " +
-                              Twine(getNumber(loop)) + " threads of loop " +
-                              Twine(loop) + ", got an extent of " +
-                              Twine(extents[loop]));
-
   if (request.kind != Kind::For) {
     bool mayBeEmpty = llvm::any_of(
         loops, [&](unsigned loop) { return hasEmptyTile(loop) != false; });
@@ -207,10 +198,11 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
       scf::tileUsingSCF(rewriter, op, getOptions());
   if (failed(nest) || failed(rollback.verifyCreated()))
     return rollback.refuse(*target, "tiled");
-  if (isa<linalg::UnPackOp>(*op)) {
+  if (isa<linalg::PackOp, linalg::UnPackOp>(*op)) {
     OffsetSizeAndStrideOpInterface tile = getWriteBack(nest->loops.back());
     GRAFT_CHECK(requireKnownAlignment(op, tile.getMixedOffsets(),
                                       tile.getMixedSizes(), *target));
+    guardRelayout(rewriter, nest->tiledOps.front(), tile.getMixedSizes());
   }
   makeMapsParsable(rollback);
   rollback.commit();

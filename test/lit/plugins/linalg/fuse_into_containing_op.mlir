@@ -148,6 +148,25 @@ func.func @padded_output(%a: tensor<5xi32>) -> tensor<8xi32> {
   return %r : tensor<8xi32>
 }
 
+// The last threads have no work, and their windows would start past the end.
+// CHECK-LABEL: @idle_window(
+// CHECK: %[[SIZE:.*]] = affine.max affine_map<()[s0] -> (s0, 0)>
+// CHECK-NEXT: affine.min {{.*}}%[[SIZE]]
+// CHECK: linalg.generic
+// OUT-NEXT: ( 114, 122, 144, 103, 83 )
+func.func @idle_window(%a: tensor<8xi32>, %b: tensor<4xi32>, %c: tensor<5xi32>) -> tensor<5xi32> {
+  %p = linalg.generic {iterator_types = ["parallel"], indexing_maps = [
+      affine_map<(i) -> (i)>, affine_map<(i) -> (i)>]}
+      ins(%a : tensor<8xi32>) outs(%a : tensor<8xi32>) attrs = {idle_window_producer} {
+  ^bb0(%x: i32, %acc: i32):
+    %s = arith.addi %acc, %x : i32
+    linalg.yield %s : i32
+  } -> tensor<8xi32>
+  %r = linalg.conv_1d {idle_window} ins(%p, %b : tensor<8xi32>, tensor<4xi32>)
+      outs(%c : tensor<5xi32>) -> tensor<5xi32>
+  return %r : tensor<5xi32>
+}
+
 // CHECK-LABEL: @strided_slice(
 // CHECK: scf.for
 // CHECK-NEXT: linalg.generic {{.*}} outs(%{{.*}} : tensor<8xi32>)
@@ -305,6 +324,12 @@ func.func @main() {
   vector.print %padded_output_out : vector<8xi32>
 
   %v4 = arith.constant dense<[5, 3, 1, 6]> : tensor<4xi32>
+  %idle_window = call @idle_window(%v8, %v4, %v5)
+    : (tensor<8xi32>, tensor<4xi32>, tensor<5xi32>) -> tensor<5xi32>
+  %idle_window_out = vector.transfer_read %idle_window[%c0], %zero_i32
+    : tensor<5xi32>, vector<5xi32>
+  vector.print %idle_window_out : vector<5xi32>
+
   %strided_slice = call @strided_slice(%v8, %v4) : (tensor<8xi32>, tensor<4xi32>) -> tensor<4xi32>
   %strided_slice_out = vector.transfer_read %strided_slice[%c0], %zero_i32
     : tensor<4xi32>, vector<4xi32>
@@ -383,30 +408,37 @@ module attributes {transform.with_named_sequence} {
     %f6:2 = transform.graft.structured.fuse_into_containing_op %p6 into %padded_output
       : (!op, !op) -> (!op, !op)
 
+    %idle_window = transform.structured.match attributes {idle_window} in %root : (!op) -> !op
+    %r7:2 = transform.graft.structured.tile_using_forall %idle_window num_threads [8]
+      : (!op) -> (!op, !op)
+    %p7 = transform.structured.match attributes {idle_window_producer} in %root : (!op) -> !op
+    %f7:2 = transform.graft.structured.fuse_into_containing_op %p7 into %r7#1
+      : (!op, !op) -> (!op, !op)
+
     %strided_slice = transform.structured.match attributes {strided_slice} in %root : (!op) -> !op
-    %p7 = transform.structured.match attributes {strided_slice_producer} in %root : (!op) -> !op
-    %f7:2 = transform.graft.structured.fuse_into_containing_op %p7 into %strided_slice
+    %p8 = transform.structured.match attributes {strided_slice_producer} in %root : (!op) -> !op
+    %f8:2 = transform.graft.structured.fuse_into_containing_op %p8 into %strided_slice
       : (!op, !op) -> (!op, !op)
 
     %same_init = transform.structured.match attributes {same_init} in %root : (!op) -> !op
-    %p8 = transform.structured.match attributes {same_init_producer} in %root : (!op) -> !op
-    %f8:2 = transform.graft.structured.fuse_into_containing_op %p8 into %same_init
+    %p9 = transform.structured.match attributes {same_init_producer} in %root : (!op) -> !op
+    %f9:2 = transform.graft.structured.fuse_into_containing_op %p9 into %same_init
       : (!op, !op) -> (!op, !op)
 
     %rank_reduced = transform.structured.match attributes {rank_reduced} in %root : (!op) -> !op
-    %p9 = transform.structured.match attributes {rank_reduced_producer} in %root : (!op) -> !op
-    %f9:2 = transform.graft.structured.fuse_into_containing_op %p9 into %rank_reduced
+    %p10 = transform.structured.match attributes {rank_reduced_producer} in %root : (!op) -> !op
+    %f10:2 = transform.graft.structured.fuse_into_containing_op %p10 into %rank_reduced
       : (!op, !op) -> (!op, !op)
 
     %written_directly = transform.structured.match attributes {written_directly} in %root
       : (!op) -> !op
-    %p10 = transform.structured.match attributes {written_directly_producer} in %root : (!op) -> !op
-    %f10:2 = transform.graft.structured.fuse_into_containing_op %p10 into %written_directly
+    %p11 = transform.structured.match attributes {written_directly_producer} in %root : (!op) -> !op
+    %f11:2 = transform.graft.structured.fuse_into_containing_op %p11 into %written_directly
       : (!op, !op) -> (!op, !op)
 
     %load = transform.structured.match attributes {load} in %root : (!op) -> !op
-    %p11 = transform.structured.match attributes {load_producer} in %root : (!op) -> !op
-    %f11:2 = transform.graft.structured.fuse_into_containing_op %p11 into %load
+    %p12 = transform.structured.match attributes {load_producer} in %root : (!op) -> !op
+    %f12:2 = transform.graft.structured.fuse_into_containing_op %p12 into %load
       : (!op, !op) -> (!op, !op)
     transform.yield
   }

@@ -193,25 +193,6 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-func.func @f(%a: tensor<2x4xi32>, %b: tensor<8xi32>) -> tensor<8xi32> {
-  // expected-note @below {{when applied to this op}}
-  %r = linalg.unpack %a inner_dims_pos = [0] inner_tiles = [4] into %b {target}
-      : tensor<2x4xi32> -> tensor<8xi32>
-  return %r : tensor<8xi32>
-}
-
-!op = !transform.any_op
-module attributes {transform.with_named_sequence} {
-  transform.named_sequence @__transform_main(%root: !op) {
-    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
-    // expected-error @below {{expected work for each of the 5 threads of loop 0, got an extent of 8}}
-    %r:2 = transform.graft.structured.tile_using_forall %t num_threads [5] : (!op) -> (!op, !op)
-    transform.yield
-  }
-}
-
-// -----
-
 !op = !transform.any_op
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {

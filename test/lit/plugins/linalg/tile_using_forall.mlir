@@ -91,6 +91,18 @@ func.func @extent_from_dimension(%a: tensor<8xi32>, %n: index) -> tensor<8xi32> 
   return %r : tensor<8xi32>
 }
 
+// The last threads have no work, and must not take a slice of negative size.
+// CHECK-LABEL: @idle_pack(
+// CHECK: %[[SIZE:.*]] = affine.max affine_map<()[s0] -> (s0, 0)>
+// CHECK-NEXT: %[[OFFSET:.*]] = affine.min
+// CHECK-NEXT: tensor.extract_slice %arg0[%[[OFFSET]]] [%[[SIZE]]]
+func.func private @idle_pack(%a: tensor<3xi32>, %b: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %nine = arith.constant 9 : i32
+  %r = linalg.pack %a padding_value(%nine : i32) inner_dims_pos = [0] inner_tiles = [2]
+      into %b {idle_pack} : tensor<3xi32> -> tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}
+
 // CHECK-LABEL: @no_loop(
 // CHECK-NEXT: linalg.matmul {kept
 // CHECK-NEXT: return
@@ -203,13 +215,17 @@ module attributes {transform.with_named_sequence} {
     %r6:2 = transform.graft.structured.tile_using_forall %extent_from_dimension num_threads [2]
       : (!op) -> (!op, !op)
 
-    %no_loop = transform.structured.match attributes {no_loop} in %root : (!op) -> !op
-    %r7:2 = transform.graft.structured.tile_using_forall %no_loop tile_sizes [0, 0]
+    %idle_pack = transform.structured.match attributes {idle_pack} in %root : (!op) -> !op
+    %r7:2 = transform.graft.structured.tile_using_forall %idle_pack num_threads [4]
       : (!op) -> (!op, !op)
-    transform.annotate %r7#0 "kept" : !op
+
+    %no_loop = transform.structured.match attributes {no_loop} in %root : (!op) -> !op
+    %r8:2 = transform.graft.structured.tile_using_forall %no_loop tile_sizes [0, 0]
+      : (!op) -> (!op, !op)
+    transform.annotate %r8#0 "kept" : !op
 
     %no_iterations = transform.structured.match attributes {no_iterations} in %root : (!op) -> !op
-    %r8:2 = transform.graft.structured.tile_using_forall %no_iterations num_threads [2]
+    %r9:2 = transform.graft.structured.tile_using_forall %no_iterations num_threads [2]
       : (!op) -> (!op, !op)
     transform.yield
   }

@@ -1,0 +1,76 @@
+#include "Tiling/IdleThreads.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace graft;
+
+static Operation *getDefiner(OpFoldResult index) {
+  auto value = dyn_cast<Value>(index);
+  return value ? value.getDefiningOp() : nullptr;
+}
+
+/// Tiling by thread count raises a size to 0 just if a thread may be idle.
+static bool mayBeEmpty(OpFoldResult size) {
+  return isa_and_present<affine::AffineMaxOp>(getDefiner(size));
+}
+
+/// Whether `size` is computed from a size that may be empty.
+static bool mayBeIdleWindow(OpFoldResult size) {
+  auto apply = dyn_cast_if_present<affine::AffineApplyOp>(getDefiner(size));
+  return apply && llvm::any_of(apply->getOperands(), mayBeEmpty);
+}
+
+/// Raises a run-time size to 0, and moves a run-time offset back into `tensor`.
+static void clamp(OpBuilder &builder, Value tensor, unsigned dimension,
+                  OpFoldResult &offset, OpFoldResult &size) {
+  Location loc = tensor.getLoc();
+  MLIRContext *context = builder.getContext();
+  AffineExpr x, length, extent;
+  bindSymbols(context, x, length, extent);
+  if (auto value = dyn_cast<Value>(size)) {
+    AffineMap map =
+        AffineMap::get(0, 1, {x, builder.getAffineConstantExpr(0)}, context);
+    size = affine::AffineMaxOp::create(builder, loc, map, value).getResult();
+  }
+  if (isa<Attribute>(offset))
+    return;
+  offset = getValueOrCreateConstantIndexOp(
+      builder, loc,
+      affine::makeComposedFoldedAffineMin(
+          builder, loc, AffineMap::get(0, 3, {x, extent - length}, context),
+          {offset, size,
+           tensor::getMixedSize(builder, loc, tensor, dimension)}));
+}
+
+void graft::guardWindow(OpBuilder &builder, Value tensor,
+                        MutableArrayRef<OpFoldResult> offsets,
+                        MutableArrayRef<OpFoldResult> sizes) {
+  for (auto [dimension, offset, size] : llvm::enumerate(offsets, sizes))
+    if (mayBeIdleWindow(size))
+      clamp(builder, tensor, dimension, offset, size);
+}
+
+void graft::guardRelayout(RewriterBase &rewriter, Operation *tile,
+                          ArrayRef<OpFoldResult> sizes) {
+  auto pack = dyn_cast<linalg::PackOp>(tile);
+  bool readsPastTile =
+      pack ? pack.getPaddingValue() != nullptr : isa<linalg::UnPackOp>(tile);
+  if (!readsPastTile || llvm::none_of(sizes, mayBeEmpty))
+    return;
+  auto slice = tile->getOperand(0).getDefiningOp<tensor::ExtractSliceOp>();
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(slice);
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<OpFoldResult> lengths = slice.getMixedSizes();
+  for (auto [dimension, offset, length] : llvm::enumerate(offsets, lengths))
+    if (isa<Value>(offset))
+      clamp(rewriter, slice.getSource(), dimension, offset, length);
+  rewriter.modifyOpInPlace(slice, [&] {
+    slice.getOffsetsMutable().assign(decomposeMixedValues(offsets).second);
+    slice.getSizesMutable().assign(decomposeMixedValues(lengths).second);
+  });
+}
