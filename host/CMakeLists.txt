@@ -19,6 +19,7 @@ add_library(GraftHost STATIC
   Driver/LanguageServer.cpp
   Driver/NewPlugin.cpp
   Driver/Opt.cpp
+  Driver/VerifyOnce.cpp
   Pipeline/BufferSignature.cpp
   Pipeline/Stages.cpp
   Plugins/Activation.cpp

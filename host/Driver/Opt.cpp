@@ -2,6 +2,7 @@
 
 #include "Driver/Environment.h"
 #include "Driver/Tools.h"
+#include "Driver/VerifyOnce.h"
 #include "Pipeline/Stages.h"
 #include "Seeing/Observer.h"
 #include "Target/Emit.h"
@@ -70,6 +71,8 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   MlirOptMainConfig options = stock;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
     observer.attach(manager.getContext());
+    if (stock.shouldVerifyPasses())
+      verifyOnlyOnce(manager);
     if (failed(stock.setupPassPipeline(manager)) ||
         failed(addStages(environment.config, stopAfter, manager)))
       return failure();

@@ -10,7 +10,15 @@ using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
 
+bool graft::isStaticAndPlain(Operation *op) {
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured && !structured.hasDynamicShape() &&
+         structured.hasOnlyProjectedPermutations();
+}
+
 Target::Ints graft::getExtents(TilingInterface op) {
+  if (isStaticAndPlain(op))
+    return cast<linalg::LinalgOp>(*op).getStaticLoopRanges();
   IRRewriter scratch(op);
   Rollback rollback(scratch);
   return llvm::map_to_vector(op.getIterationDomain(scratch), [](Range range) {

@@ -9,6 +9,9 @@
 
 namespace graft {
 
+/// Whether `op` is a structured op of static shape that indexes by plain loops.
+bool isStaticAndPlain(mlir::Operation *op);
+
 /// The extent of each loop as MLIR's tiling finds it, which may be static where
 /// the types are not.
 Target::Ints getExtents(mlir::TilingInterface op);
