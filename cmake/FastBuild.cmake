@@ -32,6 +32,9 @@ target_compile_options(GraftPrecompiled PRIVATE -fno-exceptions)
 target_precompile_headers(GraftPrecompiled PRIVATE ${precompiled})
 set_target_properties(GraftPrecompiled PROPERTIES POSITION_INDEPENDENT_CODE ON)
 graft_match_mlir(GraftPrecompiled)
+# A reinstalled system header has a new time, and often the same text.
+target_compile_options(GraftPrecompiled PRIVATE
+                       "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 find_program(GRAFT_CCACHE ccache)
 if(GRAFT_CCACHE)

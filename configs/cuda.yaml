@@ -25,7 +25,7 @@ pipeline:
   - name: nvvm
     passes: >-
       gpu.module(convert-scf-to-cf,convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
-      canonicalize,cse,reconcile-unrealized-casts)
+      convert-vector-to-llvm,convert-arith-to-llvm,canonicalize,cse,reconcile-unrealized-casts)
 
 target: {kind: cuda, chip: "${chip}"}
 emit: cubin

@@ -37,4 +37,10 @@ foreach(script IN LISTS scripts)
   graft_add_test(${name} 900 Python3::Interpreter ${script})
 endforeach()
 
-graft_add_test(property/handles 600 Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/property/handles.py)
+set(property ${CMAKE_CURRENT_SOURCE_DIR}/property)
+set(fuzz Python3::Interpreter ${property}/fuzz.py --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --seed 100)
+graft_add_test(property/linalg 1500 ${fuzz} --suite linalg --cases 1408)
+graft_add_test(property/loops 900 ${fuzz} --suite loops --cases 1088)
+graft_add_test(property/handles 600 Python3::Interpreter ${property}/handles.py)
+# These use every core.
+set_tests_properties(property/linalg property/loops PROPERTIES RUN_SERIAL ON)

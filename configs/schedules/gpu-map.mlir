@@ -7,13 +7,17 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @clean(%root: !op {transform.readonly}) {
     transform.apply_patterns to %root {
       transform.apply_patterns.canonicalization
-      transform.apply_patterns.memref.fold_memref_alias_ops
     } {apply_cse} : !op
     transform.yield
   }
 
   // Each kernel writes its result straight to where it is wanted, without the padding.
   transform.named_sequence @write_in_place(%function: !op {transform.readonly}) {
+    %transfers = transform.structured.match ops{["vector.transfer_read", "vector.transfer_write"]} in %function
+      : (!op) -> !op
+    transform.graft.memref.fold_subviews %transfers : !op
+    transform.include @clean failures(propagate) (%function) : (!op) -> ()
+
     %allocs = transform.structured.match ops{["memref.alloc"]} in %function : (!op) -> !op
     // What cannot be forwarded is left for the target to name.
     transform.sequence %function : !op failures(suppress) {

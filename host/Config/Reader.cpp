@@ -28,9 +28,7 @@ std::string graft::resolvePath(StringRef path, const Place &place) {
   if (place.file && sys::path::is_relative(path))
     result = sys::path::parent_path(place.getPath());
   sys::path::append(result, path);
-  (void)sys::fs::make_absolute(result);
-  sys::path::remove_dots(result);
-  return std::string(result);
+  return makeAbsolute(result);
 }
 
 static FailureOr<std::string> findConfig(const Setting &reference) {

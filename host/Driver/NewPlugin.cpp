@@ -29,6 +29,12 @@ static LogicalResult checkDestination(StringRef name, StringRef folder) {
     return reportError("expected a letter and then letters, digits, '_' or '-' "
                        "as the name, got '" +
                        name + "'");
+  // The bundled plugins, their ops' prefix, and targets that CMake keeps.
+  if (is_contained({"core", "linalg", "gpu", "scf", "memref", "bufferization",
+                    "test", "graft", "all", "clean", "help", "install"},
+                   name))
+    return reportError("the name '" + name +
+                       "' is taken by Graft or CMake; choose another");
   std::error_code error;
   if (fs::exists(folder) &&
       (fs::directory_iterator(folder, error) != fs::directory_iterator() ||
@@ -67,7 +73,8 @@ LogicalResult graft::runNewPlugin(int argc, char **argv) {
     return reportError("cannot read '" + source + "': " + error.message());
 
   for (const OutputFile &file : files)
-    if ((error = fs::create_directories(sys::path::parent_path(file.path))))
+    if (std::error_code error =
+            fs::create_directories(sys::path::parent_path(file.path)))
       return reportError("cannot write '" + file.path +
                          "': " + error.message());
   if (failed(writeFiles(files)))

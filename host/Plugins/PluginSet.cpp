@@ -18,14 +18,13 @@ void PluginSet::Plugin::refuse(Error error) {
 }
 
 void PluginSet::consider(StringRef path, Origin origin) {
-  SmallString<128> absolute = path;
-  (void)sys::fs::make_absolute(absolute);
+  std::string absolute = makeAbsolute(path);
   auto plugin = find_if(plugins, [&](const Plugin &other) {
     return other.path == absolute || sys::fs::equivalent(other.path, absolute);
   });
   if (plugin == plugins.end()) {
-    plugin = plugins.insert(plugin, {std::string(absolute), origin,
-                                     State::Pending, "", PluginFile()});
+    plugin = plugins.insert(
+        plugin, {absolute, origin, State::Pending, "", PluginFile()});
     if (Error error = PluginFile::inspect(absolute).moveInto(plugin->file))
       plugin->refuse(std::move(error));
   } else if (origin == Origin::Bundled && !plugin->isNamed()) {
@@ -80,12 +79,12 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
       sys::Process::GetEnv("GRAFT_PLUGIN_PATH").value_or("");
   for (StringRef folder : split(searchPath, ':'))
     if (!folder.empty())
-      considerFolder(folder);
+      std::ignore = considerFolder(folder);
 
   std::string own = getInstallPath("lib/graft/plugins");
   for (StringRef name : split(GRAFT_BUNDLED_PLUGINS, ','))
     consider((own + "/lib" + name + ".so").str(), Origin::Bundled);
-  considerFolder(own);
+  std::ignore = considerFolder(own);
   return success();
 }
 
@@ -111,8 +110,16 @@ Error PluginSet::admit(Plugin &plugin, mlir::DialectRegistry &registry) {
     if (plugin.isNamed() ? isCopy
                          : manifest->name == other.file.manifest->name) {
       plugin.state = State::Skipped;
+      bool losesOps = !all_of(manifest->ops, [&](const Manifest::Op &op) {
+        return std::ranges::count(other.file.manifest->ops, op.name,
+                                  &Manifest::Op::name) != 0;
+      });
+      plugin.isMissed =
+          plugin.isNamed() || (plugin.origin == Origin::Bundled && losesOps);
       plugin.reason = (isCopy ? "it is a copy of '" : "it is shadowed by '") +
-                      other.path + "', which is already loaded";
+                      other.path +
+                      (losesOps ? "', which lacks some of its ops"
+                                : "', which is already loaded");
       return Error::success();
     }
   }
@@ -142,7 +149,7 @@ LogicalResult PluginSet::load(const PluginRequest &request,
     if (isRefused && plugin.origin != Origin::Folder)
       result = reportError("cannot load plugin '" + plugin.path +
                            "': " + plugin.reason);
-    else if (isRefused || (plugin.state == State::Skipped && plugin.isNamed()))
+    else if (isRefused || (plugin.state == State::Skipped && plugin.isMissed))
       WithColor::warning() << "skipping plugin '" << plugin.path
                            << "': " << plugin.reason << "\n";
   }

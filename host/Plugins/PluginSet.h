@@ -49,6 +49,8 @@ private:
     State state = State::Pending;
     std::string reason;
     PluginFile file;
+    /// Skipped, though it was named, or is bundled and has no full stand-in.
+    bool isMissed = false;
 
     bool isNamed() const { return origin <= Origin::File; }
     void refuse(llvm::Error error);

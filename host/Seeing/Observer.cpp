@@ -7,6 +7,7 @@
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/WithColor.h"
 
 #include <chrono>
 
@@ -184,6 +185,7 @@ void Observer::observe(StepAction::Facts &step, Work work) {
 }
 
 void Observer::observe(ScheduleAction::Facts &schedule, Work work) {
+  hasSchedule = true;
   if (reproducer)
     reproducer->prepare(schedule);
   work();
@@ -207,6 +209,15 @@ void Observer::observe(StageAction::Facts &stage, Work work) {
 }
 
 LogicalResult Observer::finish(StringRef title, bool hasFailed) {
+  if (!hasFailed && !hasSchedule &&
+      (flags.trace || flags.diff || flags.verifyEach || flags.stops()))
+    llvm::WithColor::warning()
+        << "no step was seen; the --graft-* flags need --graft-interpreter, or "
+           "a config with a schedule\n";
+  else if (!hasFailed && flags.stops() && !isPastStop())
+    llvm::WithColor::warning()
+        << "--graft-stop-after: there are only " << numSteps
+        << " steps; the output is the IR after them all\n";
   if (reproducer && hasFailed)
     reproducer->write();
   if (flags.report.empty())

@@ -73,6 +73,7 @@ private:
   /// The time spent on looking, which no event's time includes.
   double overhead = 0;
   bool hasSkipped = false;
+  bool hasSchedule = false;
 };
 
 } // namespace graft

@@ -17,6 +17,15 @@ std::string graft::getInstallPath(const Twine &relative) {
   return std::string(path);
 }
 
+std::string graft::makeAbsolute(const Twine &path) {
+  SmallString<128> result;
+  path.toVector(result);
+  if (fs::make_absolute(result))
+    return path.str();
+  sys::path::remove_dots(result);
+  return std::string(result);
+}
+
 ErrorOr<std::vector<std::string>> graft::listFiles(const Twine &folder,
                                                    StringRef extension) {
   std::vector<std::string> paths;
@@ -63,13 +72,15 @@ static Error writeOrDraft(const OutputFile &output,
   if (fs::is_directory(output.path))
     return errorCodeToError(make_error_code(std::errc::is_a_directory));
 
-  // A link is written through, not replaced.
+  // A link is written through, and a file keeps its mode.
   SmallString<128> destination;
   if (fs::real_path(output.path, destination))
     destination = output.path;
   Expected<fs::TempFile> file = fs::TempFile::create(destination + ".%%%%%%");
   if (!file)
     return file.takeError();
+  if (ErrorOr<fs::perms> mode = fs::getPermissions(destination))
+    std::ignore = fs::setPermissions(file->FD, *mode);
   raw_fd_ostream os(file->FD, /*shouldClose=*/false);
   drafts.push_back({std::move(*file), std::string(destination)});
   return write(os, output.contents);

@@ -15,6 +15,9 @@ namespace graft {
 /// `relative` under the tree that the running tool belongs to.
 std::string getInstallPath(const llvm::Twine &relative);
 
+/// `path` from the root; as it is if the working directory is gone.
+std::string makeAbsolute(const llvm::Twine &path);
+
 /// The paths in `folder` that end in `extension`, sorted.
 llvm::ErrorOr<std::vector<std::string>> listFiles(const llvm::Twine &folder,
                                                   llvm::StringRef extension);

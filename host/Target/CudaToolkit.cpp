@@ -59,7 +59,7 @@ FailureOr<std::string> graft::assemblePtx(StringRef ptxas, StringRef ptx,
   SmallString<128> folder;
   if (std::error_code error = sys::fs::createUniqueDirectory("graft", folder))
     return reportError("cannot make a temporary folder: " + error.message());
-  scope_exit remove([&] { (void)sys::fs::remove_directories(folder); });
+  scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
   std::string input = (folder + "/kernels.ptx").str();
   std::string output = (folder + "/kernels.cubin").str();
   if (failed(writeFiles({{input, ptx.str()}})))

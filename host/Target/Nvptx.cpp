@@ -66,6 +66,32 @@ static LogicalResult checkLowered(gpu::GPUModuleOp kernels) {
             "NVVM";
 }
 
+/// LLVM packs a vector of such elements into bits, while a buffer gives each a
+/// byte.
+static LogicalResult checkWholeBytes(gpu::GPUModuleOp kernels) {
+  auto isPacked = [](Type type) {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector && vector.getElementType().isInteger() &&
+           vector.getElementTypeBitWidth() % 8 != 0;
+  };
+  WalkResult result = kernels.walk([&](Operation *op) -> WalkResult {
+    StringRef name = op->getName().getStringRef();
+    Type data =
+        llvm::is_contained({"llvm.load", "llvm.intr.masked.load"}, name)
+            ? op->getResult(0).getType()
+        : llvm::is_contained({"llvm.store", "llvm.intr.masked.store"}, name)
+            ? op->getOperand(0).getType()
+            : Type();
+    if (!data || !isPacked(data))
+      return WalkResult::advance();
+    return emitError(op->getLoc(),
+                     "cannot lower a vector access to a buffer of ")
+           << cast<VectorType>(data).getElementType()
+           << "; use whole bytes, such as i8";
+  });
+  return failure(result.wasInterrupted());
+}
+
 static uint64_t getSharedBytes(const llvm::Module &module) {
   const llvm::DataLayout &layout = module.getDataLayout();
   uint64_t bytes = 0;
@@ -98,7 +124,7 @@ static LogicalResult addKernel(SymbolTable &symbols, Launch &launch,
     return emitError(root->getLoc(),
                      "expected the config to leave a gpu.module "
                      "for its target to compile");
-  if (failed(checkLowered(kernels)))
+  if (failed(checkLowered(kernels)) || failed(checkWholeBytes(kernels)))
     return failure();
   std::unique_ptr<llvm::Module> part =
       translateModuleToLLVMIR(kernels, program.getContext());

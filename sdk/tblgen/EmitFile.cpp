@@ -108,7 +108,7 @@ static void emitRows(const Record *op, StringRef field, raw_ostream &os) {
 
     std::string role = field == "results" ? "result" : "operand";
     if (constraint->isSubClassOf("Optional"))
-      role = "optional " + role;
+      role.insert(0, "optional ");
     if (constraint->isSubClassOf("Property"))
       role = "property";
     if (constraint->isSubClassOf("Attr"))

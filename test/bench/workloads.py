@@ -23,7 +23,9 @@ def function(name, length):
         for i in range(length)
     )
     arguments = f"%a: {TENSOR}, %b: {TENSOR}, %c0: {TENSOR}"
-    return f"func.func @{name}({arguments}) -> {TENSOR} {{\n{body}return %c{length} : {TENSOR}\n}}\n"
+    return (
+        f"func.func @{name}({arguments}) -> {TENSOR} {{\n{body}return %c{length} : {TENSOR}\n}}\n"
+    )
 
 
 def module(count, length, steps):

@@ -163,6 +163,37 @@ class Numbers(FolderTest):
             lambda a, b, c: plus(plus(product(a, b, 9, 9, 9), c), map(operator.mul, a, b)),
         )
 
+    def test_batch_of_matrices_times_vectors(self):
+        a, b, c = tensor(3, 5, 7), tensor(3, 7), tensor(3, 5)
+        body = zeros("c", c) + "\n%r = " + contraction("batch_matvec", a, b, c)
+        self.check(
+            function({"a": a, "b": b}, c, body),
+            lambda a, b: [
+                x for i in range(3) for x in product(a[35 * i :], b[7 * i :][:7], 5, 1, 7)
+            ],
+        )
+
+    def test_reshaped_input_and_an_epilogue_that_reads_indices(self):
+        a, b, c = tensor(128, 16), tensor(16, 64), tensor(128, 64)
+        body = f"""{zeros("c", c)}
+        %a = tensor.expand_shape %flat [[0, 1]] output_shape [128, 16] : {tensor(2048)} into {a}
+        %m = {contraction("matmul", a, b, c)}
+        %r = linalg.generic {{indexing_maps = [affine_map<(m, n) -> (m, n)>],
+                             iterator_types = ["parallel", "parallel"]}} outs(%m : {c}) {{
+          ^bb0(%x: f32):
+            %row = linalg.index 0 : index
+            %column = linalg.index 1 : index
+            %kept = arith.cmpi ule, %column, %row : index
+            %y = arith.select %kept, %x, %c.0 : f32
+            linalg.yield %y : f32
+        }} -> {c}"""
+        self.check(
+            function({"flat": tensor(2048), "b": b}, c, body),
+            lambda a, b: [
+                x * (i % 64 <= i // 64) for i, x in enumerate(product(a, b, 128, 64, 16))
+            ],
+        )
+
     def test_two_layers_with_a_constant(self):
         for m, n in ((10, 70), (128, 64)):
             a, b, h = tensor(m, 5), tensor(5, n), tensor(m, n)

@@ -52,6 +52,10 @@ class Reproducers(FolderTest):
         text = function() + schedule(MATCH + TILE + TILE.replace("%t, %l", "%u, %m"))
         self.assert_same_error("--graft-interpreter", stdin=text)
 
+    def test_step_on_an_ancestor_of_its_schedule(self):
+        text = schedule("transform.apply_dce to %root : !op\n")
+        self.assert_same_error("--graft-interpreter", stdin=text)
+
     def test_schedule_of_a_config_with_its_knobs(self):
         self.assert_same_error(EXAMPLE, "--config=cuda", "--emit=ptx", "--set=tile_k=128")
 

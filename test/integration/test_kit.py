@@ -3,10 +3,9 @@
 import json
 import os
 import re
-import subprocess
 import unittest
 
-from harness import BUILD, EXAMPLE, SOURCE, FolderTest, has_ptxas, output_of
+from harness import BUILD, EXAMPLE, SOURCE, FolderTest, has_ptxas, output_of, run
 
 # A plugin whose flags do not match libMLIR's fails to recognize any trait.
 CANARY = """
@@ -93,8 +92,8 @@ class Kit(FolderTest):
     def test_scaffold_overwrites_nothing(self):
         self.write("kept", "")
         for name in ("fine", "not fine"):
-            result = subprocess.run(["graft-new-plugin", name, self.folder], check=False)
-            self.assertEqual(result.returncode, 1)
+            self.assert_fails(run("graft-new-plugin", name, self.folder))
+        self.assert_fails(run("graft-new-plugin", "linalg", self.folder / "new"), "is taken")
         self.assertEqual(os.listdir(self.folder), ["kept"])
 
 

@@ -153,6 +153,10 @@ class SearchPath(PluginTest):
             copies = set(self.loaded(*flags, env=env)) & set(map(str, (first, second, TEST_PLUGIN)))
             self.assertEqual(copies, {str(winner)})
 
+    def test_stand_in_that_lacks_an_op(self):
+        self.patched("a.so", (b"test_retype", b"test_rename"))
+        self.assertIn("lacks some of its ops", run("graft-opt", "--plugin-dir", self.folder).stderr)
+
     def test_no_defaults(self):
         plugin = self.patched("a.so")
         env = {"GRAFT_PLUGIN_PATH": self.folder}

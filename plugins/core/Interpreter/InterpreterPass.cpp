@@ -61,7 +61,8 @@ public:
 
 private:
   static ModuleOp getLibrary(MLIRContext *context) {
-    return transform::detail::getPreloadedTransformModule(context);
+    ModuleOp library = transform::detail::getPreloadedTransformModule(context);
+    return library && !library.getBody()->empty() ? library : nullptr;
   }
 
   OwningOpRef<ModuleOp> readSchedule(MLIRContext *context) {

@@ -76,23 +76,25 @@ public:
   /// lies at `depth`.
   FailureOr<size_t> reviewSequence(Operation *sequence, Operation *caller,
                                    size_t depth) {
-    auto [known, isNew] = heights.try_emplace(sequence);
-    if (!isNew && !known->second)
+    auto [known, isNew] = heights.try_emplace(sequence, inReview);
+    if (!isNew && known->second == inReview)
       return emitError(caller->getLoc(), "the sequence @")
              << SymbolTable::getSymbolName(sequence).getValue()
              << " is called while it runs; a schedule cannot recurse";
     if (!isNew)
-      return *known->second;
+      return known->second;
     FailureOr<size_t> height = reviewRegions(sequence, depth);
     if (succeeded(height))
       heights[sequence] = *height;
     return height;
   }
 
-  /// A sequence has no height while it is being reviewed.
-  llvm::MapVector<Operation *, std::optional<size_t>> heights;
+  llvm::MapVector<Operation *, size_t> heights;
 
 private:
+  /// The height of a sequence whose review has not ended.
+  static constexpr size_t inReview = -1;
+
   FailureOr<size_t> reviewRegions(Operation *parent, size_t depth) {
     size_t height = 0;
     for (Region &region : parent->getRegions()) {

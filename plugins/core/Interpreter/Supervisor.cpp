@@ -78,15 +78,42 @@ void Supervisor::attach(Block &block) {
     guardEnds(block);
 }
 
+/// A foreach lists its ops before it starts, and goes on to one that an earlier
+/// iteration erased. By then that op has left the handle that the loop reads.
+static Outcome checkStillThere(transform::ForeachOp loop,
+                               TransformState &state) {
+  for (auto [all, one] :
+       llvm::zip(loop.getTargets(), loop.getBody().getArguments())) {
+    // A handle that the body consumes tells nothing; its next use is the error.
+    auto consumesInBody = [&](Operation *user) {
+      auto step = dyn_cast<TransformOpInterface>(user);
+      return step && loop->isProperAncestor(user) &&
+             transform::isHandleConsumed(all, step);
+    };
+    if (!isa<transform::TransformHandleTypeInterface>(one.getType()) ||
+        llvm::any_of(all.getUsers(), consumesInBody))
+      continue;
+    SmallVector<Value> holders;
+    (void)state.getHandlesForPayloadOp(*state.getPayloadOps(one).begin(),
+                                       holders);
+    if (!llvm::is_contained(holders, all))
+      return emitDefiniteFailure(loop,
+                                 "an earlier iteration erased or replaced the "
+                                 "op that this loop visits next");
+  }
+  return Outcome::success();
+}
+
 /// The block's arguments are new on each entry, and its yield is a use.
 void Supervisor::guardEnds(Block &block) {
   auto insertBefore = [&](Operation *op, decltype(Proxy::run) run) {
     OpBuilder builder(op);
     createProxyOp(builder, op, proxies.emplace_back(nullptr, std::move(run)));
   };
-  insertBefore(&block.front(), [this, &block](TransformState &) {
+  insertBefore(&block.front(), [this, &block](TransformState &state) {
     handles.revive(block.getArguments());
-    return Outcome::success();
+    auto loop = dyn_cast<transform::ForeachOp>(block.getParentOp());
+    return loop ? checkStillThere(loop, state) : Outcome::success();
   });
   Operation *last = &block.back();
   if (last->hasTrait<OpTrait::IsTerminator>() && last->getNumOperands() != 0)

@@ -40,6 +40,11 @@ int64_t SharedTile::getNumRounds() const {
   return llvm::divideCeilSigned(getNumPieces(), numThreads);
 }
 
+bool SharedTile::isReused(int64_t numIterations) const {
+  return computeProduct(getReadExtents(box.read)) * numThreads * numIterations >
+         computeProduct(box.shape);
+}
+
 AffineMap SharedTile::getBoxOrder() {
   return AffineMap::getPermutationMap(invertPermutationVector(order),
                                       box.read.getContext());

@@ -19,6 +19,9 @@ public:
   /// How many pieces each thread copies.
   int64_t getNumRounds() const;
 
+  /// Whether the threads read more elements than the tile has.
+  bool isReused(int64_t numIterations) const;
+
   /// The steps of staging, in order. `thread` is the linear id in the block.
   void allocate(mlir::OpBuilder &builder, mlir::SymbolTable &symbols);
   void load(mlir::OpBuilder &builder, mlir::Value thread);

@@ -129,7 +129,16 @@ Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
   if (tiles.empty())
     return target.refuse(
         "expected a read that can be staged, but the loop has none");
-  GRAFT_CHECK(checkSize(tiles, launch, target));
+  if (Outcome all = checkSize(tiles, launch, target); !all.succeeded()) {
+    int64_t numIterations = loop.getStaticTripCount()->getSExtValue();
+    llvm::erase_if(tiles, [&](const SharedTile &tile) {
+      return !tile.isReused(numIterations);
+    });
+    if (tiles.empty())
+      return all;
+    (void)all.silence();
+    GRAFT_CHECK(checkSize(tiles, launch, target));
+  }
 
   // The loads come before the first barrier, so that they overlap with the
   // work that slower threads still do on the previous tiles.

@@ -15,7 +15,8 @@ def StageReadsOp : Graft_EachOp<"graft.gpu.stage_reads", "::mlir::scf::ForOp",
 
     A read stays as it is if it is masked, if the kernel may write its buffer,
     or if an index is not a sum of a part that the block shares and of multiples
-    of thread ids and the loop's counter.
+    of thread ids and the loop's counter. If not all tiles fit, those that no two
+    threads share are left out.
   }];
   let refuses = [
     "a loop outside a `gpu.launch` with constant block sizes.",

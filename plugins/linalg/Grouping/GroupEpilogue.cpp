@@ -46,7 +46,8 @@ static Outcome checkContraction(LinalgOp op, int64_t reductionMultiple,
   if (!hasStaticDenseTensors(op) ||
       llvm::is_contained(op.getStaticLoopRanges(), 0))
     return target.refuse(
-        "expected dense tensors with static, non-zero extents");
+               "expected dense tensors with static, non-zero extents, got ")
+           << op->getOperandTypes();
   unsigned loop = getInnermostReduction(op);
   if (op.getStaticLoopRanges()[loop] % reductionMultiple == 0)
     return Outcome::success();

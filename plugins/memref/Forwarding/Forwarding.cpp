@@ -1,3 +1,4 @@
+#include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -124,5 +125,30 @@ Outcome ops::ElideCopyOp::applyToOne(TransformRewriter &rewriter,
     if (isa<memref::DeallocOp>(user))
       rewriter.eraseOp(user);
   rewriter.replaceOp(alloc, argument);
+  return Outcome::success();
+}
+
+Outcome ops::FoldSubviewsOp::applyToOne(TransformRewriter &rewriter,
+                                        VectorTransferOpInterface transfer,
+                                        ResultList &, Target &) {
+  // Nothing else may be put into a vector.mask.
+  if (isa<vector::MaskOp>(transfer->getParentOp()))
+    rewriter.setInsertionPoint(transfer->getParentOp());
+  while (auto view = transfer.getBase().getDefiningOp<memref::SubViewOp>()) {
+    if (transfer.hasOutOfBoundsDim() || !view.hasUnitStride() ||
+        view.getType().getRank() != view.getSourceType().getRank())
+      break;
+    SmallVector<Value> operands;
+    affine::resolveIndicesIntoOpWithOffsetsAndStrides(
+        rewriter, transfer.getLoc(), view.getMixedOffsets(),
+        view.getMixedStrides(), view.getDroppedDims(), transfer.getIndices(),
+        operands);
+    operands.insert(operands.begin(), view.getSource());
+    // A write has its vector first; then come the buffer and its indices.
+    unsigned first = isa<vector::TransferWriteOp>(*transfer);
+    rewriter.modifyOpInPlace(transfer, [&] {
+      transfer->setOperands(first, operands.size(), operands);
+    });
+  }
   return Outcome::success();
 }

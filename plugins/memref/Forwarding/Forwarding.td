@@ -62,3 +62,28 @@ def ElideCopyOp : Graft_EachOp<"graft.memref.elide_copy", "::mlir::memref::CopyO
     transform.graft.memref.elide_copy %copy : !op
   }];
 }
+
+def FoldSubviewsOp : Graft_EachOp<"graft.memref.fold_subviews", "::mlir::VectorTransferOpInterface",
+    [Graft_ModifiesTarget]> {
+  let summary = "Makes a vector transfer address the buffer behind its subviews";
+  let description = [{
+    Folds each `memref.subview` of unit strides and full rank into the indices
+    of a transfer that is in bounds. Any other transfer stays as it is. MLIR's
+    `fold_memref_alias_ops` does this too, but never ends on a transfer through a
+    `memref.expand_shape` that it cannot fold.
+  }];
+  let generates = ["affine", "arith"];
+  let arguments = (ins TransformHandleTypeInterface:$target);
+  let assemblyFormat = "$target attr-dict `:` type($target)";
+  let examplePayload = [{
+    func.func @f(%v: vector<4xf32>, %i: index, %out: memref<16xf32>) {
+      %half = memref.subview %out[8] [8] [1] : memref<16xf32> to memref<8xf32, strided<[1], offset: 8>>
+      vector.transfer_write %v, %half[%i] {in_bounds = [true]} : vector<4xf32>, memref<8xf32, strided<[1], offset: 8>>
+      return
+    }
+  }];
+  let exampleSteps = [{
+    %write = transform.structured.match ops{["vector.transfer_write"]} in %root : (!op) -> !op
+    transform.graft.memref.fold_subviews %write : !op
+  }];
+}

@@ -12,6 +12,9 @@
 // RUN: not graft-opt %s %{flags} -o %t.out
 // RUN: grep -x old %t.out
 
+// A successful one keeps its mode.
+// RUN: chmod 600 %t.out && graft-opt /dev/null -o %t.out && stat -c %%a %t.out | grep -x 600
+
 // Bytecode goes through a file, and flags through a response file.
 // RUN: echo '--emit-bytecode --no-default-plugins' > %t.flags
 // RUN: echo 'func.func private @g()' | graft-opt @%t.flags -o %t.bytecode

@@ -22,6 +22,9 @@
 // STOP-NOT: {marked}
 // RUN: graft-opt %s --graft-interpreter --graft-stop-after=0 | not grep 'scf.for '
 
+// RUN: graft-opt %s --graft-interpreter --graft-stop-after=7 2>&1 | grep 'warning: .* only 6 steps'
+// RUN: graft-opt %s --graft-trace 2>&1 | grep 'warning: no step was seen'
+
 // Upstream's op takes a negative size.
 // RUN: not graft-opt %s --graft-interpreter=adopt=false --graft-verify-each 2>&1 | FileCheck %s --check-prefix=VERIFY
 // VERIFY: error: step #4, 'transform.structured.tile_using_for', left invalid IR

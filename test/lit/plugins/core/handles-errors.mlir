@@ -96,3 +96,21 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The first iteration erases the op of the second.
+!op = !transform.any_op
+func.func private @f()
+func.func private @g()
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %functions = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    // expected-error @below {{an earlier iteration erased or replaced the op that this loop visits next}}
+    transform.foreach %functions : !op {
+    ^bb0(%function: !op):
+      %kept = transform.graft.test_erase_next_function %function : (!op) -> !op
+    }
+    transform.yield
+  }
+}

@@ -22,3 +22,26 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!op = !transform.any_op
+!half = memref<8xf32, strided<[1], offset: 8>>
+// CHECK-LABEL: func.func @f
+// CHECK: %[[I:.+]] = affine.apply
+// CHECK: vector.transfer_write %arg0, %arg2[%[[I]]]
+// A write that the view may clip stays on the view.
+// CHECK: vector.transfer_write %arg0, %subview[%arg1]
+func.func @f(%v: vector<4xf32>, %i: index, %out: memref<32xf32>) {
+  %half = memref.subview %out[8] [8] [1] : memref<32xf32> to !half
+  vector.transfer_write %v, %half[%i] {in_bounds = [true]} : vector<4xf32>, !half
+  vector.transfer_write %v, %half[%i] : vector<4xf32>, !half
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %writes = transform.structured.match ops{["vector.transfer_write"]} in %root : (!op) -> !op
+    transform.graft.memref.fold_subviews %writes : !op
+    transform.yield
+  }
+}
