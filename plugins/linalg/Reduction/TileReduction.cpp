@@ -121,6 +121,36 @@ static void matchInitShape(RewriterBase &rewriter, linalg::ReduceOp merge) {
   rewriter.modifyOpInPlace(merge, [&] { partial.set(cast); });
 }
 
+/// A thread's slice of the partial results drops its last, unit dimensions. If
+/// it also has dynamic ones and a unit one of the init's, MLIR's canonicalizer
+/// drops that instead, so such a slice keeps its rank and is reshaped.
+static void reshapeAmbiguousSlices(RewriterBase &rewriter, LinalgOp tile) {
+  for (OpOperand &init : tile.getDpsInitsMutable()) {
+    auto slice = init.get().getDefiningOp<tensor::ExtractSliceOp>();
+    if (!slice || slice.getType().hasStaticShape() ||
+        !llvm::is_contained(slice.getType().getShape(), 1))
+      continue;
+    RankedTensorType type = slice.getType();
+    SmallVector<ReassociationIndices> groups(type.getRank());
+    for (int64_t dim : llvm::seq(slice.getSourceType().getRank()))
+      groups[std::min(dim, type.getRank() - 1)].push_back(dim);
+
+    Location loc = slice.getLoc();
+    SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+    rewriter.setInsertionPoint(slice);
+    Value whole = tensor::ExtractSliceOp::create(
+        rewriter, loc, slice.getSource(), slice.getMixedOffsets(), sizes,
+        slice.getMixedStrides());
+    rewriter.replaceOpWithNewOp<tensor::CollapseShapeOp>(slice, type, whole,
+                                                         groups);
+    rewriter.setInsertionPointAfter(tile);
+    Value result = tile.getTiedOpResult(&init);
+    auto expanded = tensor::ExpandShapeOp::create(
+        rewriter, loc, whole.getType(), result, groups, sizes);
+    rewriter.replaceAllUsesExcept(result, expanded, expanded);
+  }
+}
+
 /// Appends `ops` to `results`, as one entry if `count` is 1.
 template <typename Ops>
 static void spread(Ops &&ops, size_t count, ResultList &results) {
@@ -170,6 +200,8 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
   refill(rewriter, op, nest->initialValues);
   if (op.hasIndexSemantics())
     shiftIndices(rewriter, op, *nest, tiler, kind == Kind::ForallByCount);
+  if (kind != Kind::For)
+    reshapeAmbiguousSlices(rewriter, cast<LinalgOp>(nest->tiledOps.front()));
   for (Operation *merge : nest->mergeOps)
     matchInitShape(rewriter, cast<linalg::ReduceOp>(merge));
   if (failed(rollback.verifyCreated()))

@@ -1,5 +1,5 @@
 // An init with unit dimensions of its own, beside those that the threads add.
-// RUN: graft-opt %s --graft-interpreter | %{run} | FileCheck %s
+// RUN: graft-opt %s --graft-interpreter | python3 %{source}/test/property/run_case.py | FileCheck %s
 
 // CHECK: 2
 // CHECK: 1
