@@ -6,6 +6,8 @@ COMPLEX = "complex<f32>"
 # What the ops tagged `early`, `late` and `constant` give, for steps that take sizes from handles.
 COMPUTED_SIZE, CONSTANT_SIZE = 2, 3
 
+SMALL_NUMBERS = range(-4, 6)
+
 
 def is_float(element):
     return element in ("f16", "f32", "f64")
@@ -99,7 +101,7 @@ class Program:
         pairs = zip(shaped.shape, shaped.dynamic, strict=True)
         return listed(self.scalar(extent) for extent, hidden in pairs if hidden)
 
-    def argument(self, shaped, numbers=range(-4, 6)):
+    def argument(self, shaped, numbers=SMALL_NUMBERS):
         """An argument of @f that holds a random choice of `numbers`, and that @f may write."""
 
         def data(shape):
