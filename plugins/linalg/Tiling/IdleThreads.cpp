@@ -3,7 +3,9 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace graft;
@@ -43,7 +45,7 @@ static void clamp(OpBuilder &builder, Value tensor, unsigned dimension,
       affine::makeComposedFoldedAffineMin(
           builder, loc, AffineMap::get(0, 3, {x, extent - length}, context),
           {offset, size,
-           tensor::getMixedSize(builder, loc, tensor, dimension)}));
+           linalg::createFoldedDimOp(builder, loc, tensor, dimension)}));
 }
 
 void graft::guardWindow(OpBuilder &builder, Value tensor,
@@ -73,4 +75,25 @@ void graft::guardRelayout(RewriterBase &rewriter, Operation *tile,
     slice.getOffsetsMutable().assign(decomposeMixedValues(offsets).second);
     slice.getSizesMutable().assign(decomposeMixedValues(lengths).second);
   });
+}
+
+void graft::guardSlice(RewriterBase &rewriter, Operation *op) {
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, memref::SubViewOp>(
+          [&](auto slice) {
+            Value whole = op->getOperand(isa<tensor::InsertSliceOp>(op));
+            rewriter.setInsertionPoint(op);
+            SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+            SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+            for (auto [dimension, offset, size] :
+                 llvm::enumerate(offsets, sizes))
+              if (isa<Value>(size))
+                clamp(rewriter, whole, dimension, offset, size);
+            rewriter.modifyOpInPlace(op, [&] {
+              slice.getOffsetsMutable().assign(
+                  decomposeMixedValues(offsets).second);
+              slice.getSizesMutable().assign(
+                  decomposeMixedValues(sizes).second);
+            });
+          });
 }

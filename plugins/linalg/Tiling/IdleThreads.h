@@ -1,6 +1,6 @@
-// Guards for the threads of a forall that get no iterations. Their tiles are
-// empty, but may start past the end of a tensor, and a slice that is computed
-// from such a tile need not be empty.
+// Guards for the threads of a forall that get no iterations, and for such parts
+// of a split. Their tiles are empty, but may start past the end of a tensor,
+// and a slice that is computed from such a tile need not be empty.
 
 #ifndef GRAFT_LINALG_TILING_IDLETHREADS_H
 #define GRAFT_LINALG_TILING_IDLETHREADS_H
@@ -19,6 +19,10 @@ void guardWindow(mlir::OpBuilder &builder, mlir::Value tensor,
 /// for `sizes` that may be those of an idle thread.
 void guardRelayout(mlir::RewriterBase &rewriter, mlir::Operation *tile,
                    llvm::ArrayRef<mlir::OpFoldResult> sizes);
+
+/// Keeps `op` in bounds, if it is a slice whose run-time sizes may be computed
+/// from an empty range of iterations.
+void guardSlice(mlir::RewriterBase &rewriter, mlir::Operation *op);
 
 } // namespace graft
 

@@ -1,3 +1,4 @@
+#include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
 
@@ -108,6 +109,18 @@ static Outcome checkParts(LinalgOp op, unsigned loop, ArrayRef<int64_t> extents,
   return requireHarmlessOrder(op, nest, target);
 }
 
+/// Whether an index steps by more than 1 along `loop`. MLIR then gives a part
+/// with no iterations a slice of negative size.
+static bool hasStrideAlong(LinalgOp op, unsigned loop) {
+  bool found = false;
+  for (AffineMap map : op.getIndexingMapsArray())
+    map.walkExprs([&](AffineExpr part) {
+      found |=
+          part.getKind() == AffineExprKind::Mul && part.isFunctionOfDim(loop);
+    });
+  return found;
+}
+
 static Result<SmallVector<Operation *>>
 splitOne(ops::SplitOp split, RewriterBase &rewriter, const Target &target) {
   auto op = dyn_cast<LinalgOp>(target.getOp());
@@ -144,6 +157,11 @@ splitOne(ops::SplitOp split, RewriterBase &rewriter, const Target &target) {
   }
   if (rest)
     parts.push_back(rest);
+  if (hasStrideAlong(op, loop))
+    (void)rollback.walkCreated([&](Operation *created) {
+      guardSlice(rewriter, created);
+      return success();
+    });
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "split");
   makeMapsParsable(rollback);
