@@ -2,45 +2,28 @@ find_package(Boost 1.74 REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
 
 # The two files that call a library which throws.
-add_library(GraftThrowing OBJECT Plugins/SharedLibrary.cpp Config/Yaml.cpp)
+set(throwing Plugins/SharedLibrary.cpp Config/Yaml.cpp)
+add_library(GraftThrowing OBJECT ${throwing})
 target_include_directories(GraftThrowing PRIVATE .)
 target_link_libraries(GraftThrowing PUBLIC Graft::MLIR Boost::headers ${CMAKE_DL_LIBS}
                       $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_compile_definitions(GraftThrowing PRIVATE BOOST_DLL_USE_STD_FS)
 graft_match_mlir(GraftThrowing)
 
-add_library(GraftHost STATIC
-  Config/Config.cpp
-  Config/Params.cpp
-  Config/Print.cpp
-  Config/Reader.cpp
-  Driver/Arguments.cpp
-  Driver/Environment.cpp
-  Driver/LanguageServer.cpp
-  Driver/NewPlugin.cpp
-  Driver/Opt.cpp
-  Driver/VerifyOnce.cpp
-  Pipeline/BufferSignature.cpp
-  Pipeline/Stages.cpp
-  Plugins/Activation.cpp
-  Plugins/OpProbe.cpp
-  Plugins/PluginFile.cpp
-  Plugins/PluginSet.cpp
-  Seeing/Journal.cpp
-  Seeing/Observer.cpp
-  Seeing/Reproducer.cpp
-  Seeing/Snapshot.cpp
-  Seeing/TextDiff.cpp
-  Support/Files.cpp
-  Target/CudaToolkit.cpp
-  Target/Emit.cpp
-  Target/LaunchDescription.cpp
-  Target/Launches.cpp
-  Target/Nvptx.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX ^tools/)
+list(REMOVE_ITEM sources ${throwing})
+add_library(GraftHost STATIC ${sources})
 target_include_directories(GraftHost PUBLIC .)
 target_link_libraries(GraftHost PUBLIC Graft::SDK GraftManifest
                       PRIVATE GraftThrowing $<TARGET_FILE:MLIRTestTransformDialect>)
 graft_use_precompiled_header(GraftHost)
+
+# A part that needs more than its .cpp files says so in a .cmake file in its folder.
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.cmake)
+foreach(part IN LISTS parts)
+  include(${part})
+endforeach()
 
 get_property(bundled GLOBAL PROPERTY GRAFT_BUNDLED_PLUGINS)
 list(JOIN bundled "," bundled_names)

@@ -1,17 +1,21 @@
 #include "Target/Emit.h"
 
 #include "Pipeline/StageAction.h"
-#include "Target/CudaToolkit.h"
-#include "Target/Nvptx.h"
-#include "graft/Spelling.h"
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/YAMLParser.h"
 
 using namespace mlir;
 using namespace graft;
+
+static std::string replaceExtension(StringRef path, StringRef extension) {
+  SmallString<128> result = path;
+  llvm::sys::path::replace_extension(result, extension);
+  return std::string(result);
+}
 
 class Emitter::EmitPass
     : public PassWrapper<EmitPass, OperationPass<ModuleOp>> {
@@ -25,56 +29,47 @@ public:
 
   void runOnOperation() override {
     markAllAnalysesPreserved();
-    std::string replay =
-        "{version: 1, target: {kind: cuda, chip: " + emitter.chip +
-        "}, emit: " + emitter.kind + "}";
-    if (failed(StageAction::run({"target", getOperation(), replay},
+    if (failed(StageAction::run({"target", getOperation(), emitter.replay},
                                 [&] { return emit(); })))
       signalPassFailure();
   }
 
 private:
   LogicalResult emit() {
-    FailureOr<std::vector<HostFunction>> functions =
-        readLaunches(getOperation());
-    if (failed(functions))
+    FailureOr<Artifacts> made =
+        emitter.backend->compile(getOperation(), emitter.kind);
+    if (failed(made))
       return failure();
-    FailureOr<std::string> code = compileNvptx(
-        getOperation(), *functions, emitter.chip,
-        emitter.kind == "llvm" ? NvptxForm::OptimizedIR : NvptxForm::Ptx);
-    if (succeeded(code) && emitter.kind == "cubin")
-      code = assemblePtx(emitter.ptxas, *code, emitter.chip);
-    if (failed(code))
-      return failure();
-    files.push_back({emitter.outputPath, std::move(*code)});
-    if (!emitter.descriptionPath.empty())
-      files.push_back({emitter.descriptionPath,
-                       describeLaunches(*functions, "cuda", emitter.chip)});
+    files.push_back({emitter.outputPath, std::move(made->code)});
+    addBeside("json", std::move(made->launchDescription));
+    addBeside("h", std::move(made->header));
     return success();
+  }
+
+  /// Nothing can lie beside a stream.
+  void addBeside(StringRef extension, std::string contents) {
+    if (!contents.empty() && !isStream(emitter.outputPath))
+      files.push_back({replaceExtension(emitter.outputPath, extension),
+                       std::move(contents)});
   }
 
   const Emitter &emitter;
   std::vector<OutputFile> &files;
 };
 
-LogicalResult Emitter::prepareCuda(const Config &config) {
-  chip = config.chip.text;
-  if (!config.chip)
-    return config.targetKind.place.reportError(
-        "the target 'cuda' needs a 'chip'");
-  std::vector<StringRef> chips = getNvptxChips();
-  if (!llvm::is_contained(chips, chip))
-    return config.chip.place.reportError("unknown chip '" + chip +
-                                         "'; expected one of " +
-                                         llvm::join(chips, ", "));
-  if (kind != "cubin")
-    return success();
-  if (outputPath == "-" && llvm::outs().is_displayed())
+LogicalResult Emitter::checkOutputPath() const {
+  if (kind != "llvm" && kind != "ptx" && outputPath == "-" &&
+      llvm::outs().is_displayed())
+    return reportError("--emit=" + kind + " is binary; name a file with -o");
+  bool hasHeader = kind == "object" || kind == "shared";
+  StringRef extension = llvm::sys::path::extension(outputPath);
+  if (!isStream(outputPath) &&
+      (extension == ".json" || (hasHeader && extension == ".h")))
     return reportError(
-        "a cubin is binary; name a file with -o, or use --emit=ptx");
-  FailureOr<std::string> found = findPtxas();
-  ptxas = found.value_or("");
-  return found;
+        Twine(extension == ".h" ? "the header" : "the launch description") +
+        " would overwrite '" + outputPath +
+        "'; give the output another extension");
+  return success();
 }
 
 FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
@@ -83,31 +78,31 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
   Emitter emitter;
   emitter.kind = wanted ? wanted.text : "mlir";
   emitter.outputPath = outputPath;
+  if (config.targetKind) {
+    FailureOr<std::unique_ptr<Backend>> backend = createBackend(config);
+    if (failed(backend))
+      return failure();
+    emitter.backend = std::move(*backend);
+  }
+  if (emitter.printsIR())
+    return emitter;
 
-  const Setting &target = config.targetKind;
-  if (target && target.text != "cuda")
-    return target.place.reportError("unknown target kind '" + target.text +
-                                    "'; expected 'cuda'");
-  constexpr std::array<StringRef, 4> kinds = {"mlir", "llvm", "ptx", "cubin"};
-  if (!llvm::is_contained(kinds, emitter.kind))
-    return wanted.place.reportError("cannot emit '" + emitter.kind +
-                                    "'; expected one of " +
-                                    llvm::join(kinds, ", "));
-  if (!emitter.printsIR() && !target)
+  if (!emitter.backend)
     return wanted.place.reportError("emitting '" + emitter.kind +
                                     "' needs a config with a target, such as "
                                     "--config=cuda");
-  if (target && failed(emitter.prepareCuda(config)))
+  ArrayRef<StringRef> kinds = emitter.backend->getKinds();
+  if (!llvm::is_contained(kinds, emitter.kind))
+    return wanted.place.reportError("cannot emit '" + emitter.kind +
+                                    "'; expected one of mlir, " +
+                                    llvm::join(kinds, ", "));
+  if (failed(emitter.checkOutputPath()) ||
+      failed(emitter.backend->prepare(emitter.kind)))
     return failure();
-
-  if (!emitter.printsIR() && !isStream(outputPath)) {
-    SmallString<128> path = outputPath;
-    llvm::sys::path::replace_extension(path, "json");
-    if (path == outputPath)
-      return reportError("the launch description would overwrite '" +
-                         outputPath + "'; give the output another extension");
-    emitter.descriptionPath = path.str();
-  }
+  emitter.replay = "{version: 1, target: {kind: " + config.targetKind.text;
+  if (config.chip)
+    emitter.replay += ", chip: \"" + llvm::yaml::escape(config.chip.text) + '"';
+  emitter.replay += "}, emit: " + emitter.kind + "}";
   return emitter;
 }
 

@@ -3,8 +3,8 @@
 #ifndef GRAFT_HOST_TARGET_EMIT_H
 #define GRAFT_HOST_TARGET_EMIT_H
 
-#include "Config/Config.h"
 #include "Support/Files.h"
+#include "Target/Backend.h"
 
 namespace mlir {
 class PassManager;
@@ -30,14 +30,14 @@ public:
 
 private:
   class EmitPass;
-  llvm::LogicalResult prepareCuda(const Config &config);
+  llvm::LogicalResult checkOutputPath() const;
 
   std::string kind;
   std::string outputPath;
-  /// Empty if the output is a stream, which nothing can lie beside.
-  std::string descriptionPath;
-  std::string chip;
-  std::string ptxas;
+  /// A config that has this target and nothing else.
+  std::string replay;
+  /// Null if the config has no target.
+  std::unique_ptr<Backend> backend;
 };
 
 } // namespace graft

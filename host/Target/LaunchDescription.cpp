@@ -36,8 +36,12 @@ static void writeType(json::OStream &out, Type type) {
     out.attribute("shape", nullptr);
 }
 
-/// The constant as it lies in memory. MLIR stores a splat once, and packs i1.
-static std::string getBytes(DenseElementsAttr data) {
+StringRef graft::getKindName(Operand::Kind kind) {
+  return kindNames[static_cast<size_t>(kind)];
+}
+
+// MLIR stores a splat once, and packs i1.
+std::string graft::getBytes(DenseElementsAttr data) {
   std::string bytes;
   if (data.getElementType().isInteger(1)) {
     llvm::append_range(bytes, data.getValues<bool>());
@@ -77,7 +81,7 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
   out.attributeArray("arguments", [&] {
     for (const Operand &operand : launch.arguments)
       out.object([&] {
-        out.attribute("kind", kindNames[static_cast<size_t>(operand.kind)]);
+        out.attribute("kind", getKindName(operand.kind));
         out.attribute("index", operand.index);
         writeType(out, operand.type);
       });

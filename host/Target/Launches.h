@@ -24,6 +24,12 @@ struct Operand {
   mlir::DenseElementsAttr data;
 };
 
+/// As in "argument".
+llvm::StringRef getKindName(Operand::Kind kind);
+
+/// A constant as it lies in memory.
+std::string getBytes(mlir::DenseElementsAttr data);
+
 struct Launch {
   /// The kernel in the IR: its module and its function.
   mlir::SymbolRefAttr symbol;

@@ -1,7 +1,7 @@
 // The two parts of the CUDA toolkit that Graft uses.
 
-#ifndef GRAFT_HOST_TARGET_CUDATOOLKIT_H
-#define GRAFT_HOST_TARGET_CUDATOOLKIT_H
+#ifndef GRAFT_HOST_TARGET_CUDA_CUDATOOLKIT_H
+#define GRAFT_HOST_TARGET_CUDA_CUDATOOLKIT_H
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/LogicalResult.h"
@@ -21,4 +21,4 @@ assemblePtx(llvm::StringRef ptxas, llvm::StringRef ptx, llvm::StringRef chip);
 
 } // namespace graft
 
-#endif // GRAFT_HOST_TARGET_CUDATOOLKIT_H
+#endif // GRAFT_HOST_TARGET_CUDA_CUDATOOLKIT_H

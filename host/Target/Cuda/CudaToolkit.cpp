@@ -1,4 +1,4 @@
-#include "Target/CudaToolkit.h"
+#include "Target/Cuda/CudaToolkit.h"
 
 #include "Support/Files.h"
 #include "Support/Report.h"

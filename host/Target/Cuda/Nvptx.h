@@ -1,7 +1,7 @@
 // From kernels in the NVVM dialect to LLVM IR and PTX.
 
-#ifndef GRAFT_HOST_TARGET_NVPTX_H
-#define GRAFT_HOST_TARGET_NVPTX_H
+#ifndef GRAFT_HOST_TARGET_CUDA_NVPTX_H
+#define GRAFT_HOST_TARGET_CUDA_NVPTX_H
 
 #include "Target/Launches.h"
 
@@ -21,4 +21,4 @@ compileNvptx(mlir::ModuleOp module,
 
 } // namespace graft
 
-#endif // GRAFT_HOST_TARGET_NVPTX_H
+#endif // GRAFT_HOST_TARGET_CUDA_NVPTX_H

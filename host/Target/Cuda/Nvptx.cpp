@@ -1,7 +1,7 @@
-#include "Target/Nvptx.h"
+#include "Target/Cuda/Nvptx.h"
 
 #include "Support/Report.h"
-#include "Target/CudaToolkit.h"
+#include "Target/Cuda/CudaToolkit.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"

@@ -1,0 +1,50 @@
+#include "Run/Array.h"
+
+#include "Support/Report.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
+
+#include <sys/mman.h>
+
+using namespace mlir;
+using namespace graft;
+
+size_t graft::getElementBytes(Type element) {
+  if (element.isIndex())
+    return sizeof(int64_t);
+  return llvm::PowerOf2Ceil(
+      llvm::divideCeil(element.getIntOrFloatBitWidth(), CHAR_BIT));
+}
+
+FailureOr<Array> Array::create(Type type, ArrayRef<int64_t> shape) {
+  Array array;
+  array.type = type;
+  array.shape.assign(shape.begin(), shape.end());
+  array.size = getElementBytes(array.getElementType());
+  for (int64_t extent : shape)
+    array.size = llvm::SaturatingMultiply<size_t>(array.size, extent);
+
+  size_t length = std::max<size_t>(array.size, 1);
+  void *memory = mmap(nullptr, length, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    return reportError("there is not enough memory for a " + debugString(type));
+  array.data.reset(static_cast<char *>(memory),
+                   [length](char *start) { munmap(start, length); });
+  return array;
+}
+
+FailureOr<Array> Array::clone() const {
+  FailureOr<Array> copy = create(type, shape);
+  if (succeeded(copy))
+    llvm::copy(getBytes(), copy->getBytes().begin());
+  return copy;
+}
+
+Type Array::getElementType() const { return getElementTypeOrSelf(type); }
+
+int64_t Array::getNumElements() const {
+  return ShapedType::getNumElements(shape);
+}

@@ -1,0 +1,23 @@
+#include "Target/Backend.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace graft;
+
+using Factory = FailureOr<std::unique_ptr<Backend>> (*)(const Config &);
+
+constexpr std::pair<StringRef, Factory> backends[] = {
+    {"cpu", createCpuBackend},
+    {"cuda", createCudaBackend},
+};
+
+FailureOr<std::unique_ptr<Backend>> graft::createBackend(const Config &config) {
+  const Setting &kind = config.targetKind;
+  for (auto [name, create] : backends)
+    if (name == kind.text)
+      return create(config);
+  return kind.place.reportError(
+      "unknown target kind '" + kind.text + "'; expected one of " +
+      llvm::join(llvm::make_first_range(backends), ", "));
+}
