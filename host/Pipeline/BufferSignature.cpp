@@ -9,8 +9,10 @@ using namespace mlir;
 
 /// The dense buffer that holds a value of `type`; null if there is none.
 static MemRefType getBufferType(Type type) {
-  if (type.isIntOrIndexOrFloat())
+  if (type.isIntOrIndexOrFloat() || isa<ComplexType>(type))
     return MemRefType::get({}, type);
+  if (auto buffer = dyn_cast<MemRefType>(type))
+    return MemRefType::get(buffer.getShape(), buffer.getElementType());
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || tensor.getEncoding() ||
       !BaseMemRefType::isValidElementType(tensor.getElementType()))
@@ -38,6 +40,8 @@ static void passTensorsAsBuffers(func::FuncOp function) {
     if (!isa<TensorType>(type))
       continue;
     argument.setType(getBufferType(type));
+    function.setArgAttr(argument.getArgNumber(), graft::readOnlyAttrName,
+                        builder.getUnitAttr());
     auto tensor = bufferization::ToTensorOp::create(
         builder, argument.getLoc(), type, argument, /*restrict=*/true,
         /*writable=*/false);
@@ -46,6 +50,10 @@ static void passTensorsAsBuffers(func::FuncOp function) {
 }
 
 static void storeResult(OpBuilder &builder, Value result, Value buffer) {
+  if (isa<MemRefType>(result.getType())) {
+    memref::CopyOp::create(builder, result.getLoc(), result, buffer);
+    return;
+  }
   if (!isa<TensorType>(result.getType())) {
     memref::StoreOp::create(builder, result.getLoc(), result, buffer);
     return;

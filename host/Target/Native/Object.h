@@ -1,0 +1,50 @@
+// From LLVM IR to an object file or a shared library for this machine's
+// architecture.
+
+#ifndef GRAFT_HOST_TARGET_NATIVE_OBJECT_H
+#define GRAFT_HOST_TARGET_NATIVE_OBJECT_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/LogicalResult.h"
+
+#include <memory>
+#include <vector>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace graft {
+
+/// The CPUs that createNativeMachine takes, `native` first.
+std::vector<llvm::StringRef> getNativeCpus();
+
+/// Makes position-independent code for one of getNativeCpus(), or by default
+/// for every CPU of the architecture.
+std::unique_ptr<llvm::TargetMachine>
+createNativeMachine(llvm::StringRef cpu = "");
+
+/// Gives `module` the machine's triple and layout, and each function its CPU.
+/// Then verifies and optimizes it.
+llvm::LogicalResult optimizeFor(llvm::TargetMachine &machine,
+                                llvm::Module &module);
+
+/// Compiles a module that optimizeFor has seen. What has external linkage is
+/// exported, so everything but the entries should be internal.
+llvm::FailureOr<std::string> emitObject(llvm::TargetMachine &machine,
+                                        llvm::Module &module);
+
+/// The path of ld.lld: GRAFT_LINKER, or else LLVM's own, or else from PATH.
+llvm::FailureOr<std::string> findLinker();
+
+/// Links `object` to those of libc, libm and `libraries` that it calls. They
+/// are named as for dlopen, as in "libdl.so.2".
+llvm::FailureOr<std::string>
+linkShared(llvm::StringRef linker, llvm::StringRef object,
+           llvm::ArrayRef<llvm::StringRef> libraries = {});
+
+} // namespace graft
+
+#endif // GRAFT_HOST_TARGET_NATIVE_OBJECT_H
