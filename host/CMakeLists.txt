@@ -32,7 +32,7 @@ set_source_files_properties(Plugins/PluginSet.cpp PROPERTIES
 set_source_files_properties(Driver/Opt.cpp PROPERTIES
                             COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
-foreach(tool graft-opt graft-lsp-server graft-new-plugin)
+foreach(tool graft-opt graft-run graft-lsp-server graft-new-plugin)
   add_executable(${tool} tools/${tool}.cpp)
   target_link_libraries(${tool} PRIVATE GraftHost)
   target_link_options(${tool} PRIVATE LINKER:--as-needed)

@@ -5,6 +5,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/Support/Process.h"
 
 #include <sys/mman.h>
 
@@ -26,13 +27,19 @@ FailureOr<Array> Array::create(Type type, ArrayRef<int64_t> shape) {
   for (int64_t extent : shape)
     array.size = llvm::SaturatingMultiply<size_t>(array.size, extent);
 
-  size_t length = std::max<size_t>(array.size, 1);
-  void *memory = mmap(nullptr, length, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  // A page on either side that nothing may touch stops most stray accesses.
+  size_t page = llvm::sys::Process::getPageSizeEstimate();
+  size_t inner = llvm::alignTo(std::min(array.size, SIZE_MAX / 2), page);
+  size_t length = inner + 2 * page;
+  char *memory = static_cast<char *>(
+      mmap(nullptr, length, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   if (memory == MAP_FAILED)
-    return reportError("there is not enough memory for a " + debugString(type));
-  array.data.reset(static_cast<char *>(memory),
-                   [length](char *start) { munmap(start, length); });
+    return reportError(
+        "there is not enough memory for a " +
+        debugString(RankedTensorType::get(shape, array.getElementType())));
+  mprotect(memory + page, inner, PROT_READ | PROT_WRITE);
+  array.data.reset(memory + page + inner - llvm::alignTo(array.size, 64),
+                   [=](char *) { munmap(memory, length); });
   return array;
 }
 

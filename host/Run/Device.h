@@ -45,6 +45,8 @@ struct Device {
   /// The kind of target whose code it runs.
   llvm::StringRef targetKind;
   Loaded (*load)(const Call &call);
+  /// Whether it heeds `Call::isReversed`.
+  bool hasTwoOrders = false;
 };
 
 Loaded loadOnCpu(const Call &call);
@@ -53,6 +55,14 @@ Loaded loadOnCuda(const Call &call);
 
 /// The first device for a kind of target is its default.
 llvm::ArrayRef<Device> getDevices();
+
+/// Null if there is none of this name.
+const Device *findDevice(llvm::StringRef name);
+
+/// The device of this name, or the default if it is empty. Reports an error
+/// unless it runs what `config` makes.
+llvm::FailureOr<const Device *> chooseDevice(llvm::StringRef name,
+                                             const Config &config);
 
 } // namespace graft
 

@@ -1,0 +1,201 @@
+// graft-run: compiles a function, and runs, checks and times it.
+
+#include "Driver/Environment.h"
+#include "Driver/RunFlags.h"
+#include "Driver/Tools.h"
+#include "Run/Check.h"
+#include "Run/Elements.h"
+#include "Run/Lowering.h"
+#include "Run/Npy.h"
+#include "Run/Timing.h"
+#include "Support/Files.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Support/Timing.h"
+#include "llvm/Support/Format.h"
+
+using namespace mlir;
+using namespace graft;
+namespace cl = llvm::cl;
+
+namespace {
+
+struct Flags : RunFlags {
+  cl::list<std::string> outputs{
+      "output", cl::value_desc("file.npy"), in,
+      cl::desc(
+          "Where the next result goes; memref arguments follow the results")};
+  cl::opt<bool> check{"check", in,
+                      cl::desc("Compare with the unscheduled payload")};
+  cl::opt<bool> bisect{
+      "bisect", in,
+      cl::desc("Check, and name the stage or step that changes the numbers")};
+  cl::opt<bool> bench{"bench", in,
+                      cl::desc("Warm up, repeat, and print times")};
+  cl::opt<unsigned> repeat{
+      "repeat", cl::value_desc("N"), in,
+      cl::desc("How many runs --bench times; by default, a second's worth")};
+  cl::opt<bool> json{"json", in,
+                     cl::desc("Print the times of --bench as JSON")};
+};
+
+class Runner {
+public:
+  Runner(const Flags &flags, const PassPipelineCLParser &passes,
+         const Config &config, const Device &device, const Payload &payload)
+      : flags(flags), passes(passes), config(config), device(device),
+        payload(payload) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult compile(ModuleOp module) const;
+  LogicalResult check(Call call, const Observation &first) const;
+  LogicalResult report(const Observation &observed) const;
+
+  const Flags &flags;
+  const PassPipelineCLParser &passes;
+  const Config &config;
+  const Device &device;
+  const Payload &payload;
+};
+
+} // namespace
+
+/// The passes of the command line come before the config, as in graft-opt.
+LogicalResult Runner::compile(ModuleOp module) const {
+  PassManager manager(module->getName(), PassManager::Nesting::Implicit);
+  if (failed(applyPassManagerCLOptions(manager)) ||
+      failed(passes.addToPipeline(manager, reportError)) ||
+      failed(manager.run(module)))
+    return failure();
+  return lowerByConfig(module, payload.function, config);
+}
+
+LogicalResult Runner::check(Call call, const Observation &first) const {
+  if (first.status == Observation::Status::NotLoaded ||
+      (!first.hasRun() && !flags.bisect))
+    return failure();
+  FailureOr<Reference> reference = Reference::compute(payload, flags.tolerance);
+  if (failed(reference))
+    return failure();
+  auto agrees = [&](const Observation &run, StringRef circumstance) {
+    if (!run.hasRun())
+      return false;
+    std::vector<std::string> differences = reference->compare(run.operands);
+    for (const std::string &difference : differences)
+      (void)reportError(circumstance + difference);
+    return differences.empty();
+  };
+
+  bool isRight = agrees(first, "");
+  if (device.hasTwoOrders && first.hasRun()) {
+    call.isReversed = true;
+    Observation second = execute(device, call, {flags.timeout});
+    bool isRightReversed =
+        isRight
+            ? agrees(second, "with the threads in reverse order, ")
+            : second.hasRun() && reference->compare(second.operands).empty();
+    if (second.hasRun() &&
+        (isRight != isRightReversed ||
+         (!isRight && reference->compare(first.operands) !=
+                          reference->compare(second.operands))))
+      llvm::WithColor::note() << "the numbers depend on the order of the "
+                                 "threads: this is a race, such as a missing "
+                                 "barrier causes\n";
+    isRight &= isRightReversed;
+  }
+  if (!isRight) {
+    if (flags.bisect)
+      bisect(*reference, [&](ModuleOp module) { return compile(module); });
+    return failure();
+  }
+  (flags.json ? llvm::errs() : llvm::outs())
+      << payload.function << " on " << device.name
+      << llvm::format(": matches the unscheduled payload, within %g",
+                      reference->getTolerance())
+      << (device.hasTwoOrders ? ", in both orders of threads\n" : "\n");
+  return success();
+}
+
+static void printSummary(StringRef name, const Array &array) {
+  constexpr int64_t shown = 8;
+  llvm::outs() << name << ": ";
+  for (int64_t extent : array.getShape())
+    llvm::outs() << extent << "x";
+  llvm::outs() << array.getElementType() << " = [";
+  llvm::interleaveComma(
+      llvm::seq(std::min(shown, array.getNumElements())), llvm::outs(),
+      [&](int64_t position) { llvm::outs() << printElement(array, position); });
+  llvm::outs() << (array.getNumElements() > shown ? ", ...]\n" : "]\n");
+}
+
+LogicalResult Runner::report(const Observation &observed) const {
+  std::vector<OutputFile> files;
+  for (auto [path, position] : llvm::zip(flags.outputs, payload.getOutputs()))
+    files.push_back({path, writeNpy(observed.operands[position])});
+  if (files.empty() && !flags.check && !flags.bisect && !flags.bench)
+    for (size_t position : payload.getOutputs())
+      printSummary(payload.getName(position), observed.operands[position]);
+  return writeFiles(files);
+}
+
+LogicalResult Runner::run() {
+  if (size_t most = payload.getOutputs().size(); flags.outputs.size() > most)
+    return reportError(
+        "expected at most " + Twine(most) +
+        " of --output, for the results and memref arguments of '" +
+        payload.function + "', got " + Twine(flags.outputs.size()));
+  OwningOpRef<ModuleOp> module = payload.module.get().clone();
+  if (failed(compile(*module)))
+    return failure();
+
+  Call call{config, *module, payload.function, payload.operands};
+  Observation observed =
+      execute(device, call, {flags.timeout, flags.bench, flags.repeat});
+  if (observed.hasRun() && failed(report(observed)))
+    return failure();
+  if (flags.check || flags.bisect ? failed(check(call, observed))
+                                  : !observed.hasRun())
+    return failure();
+  if (flags.bench) {
+    Timing timing{payload.function, device.name, observed.seconds,
+                  countOperations(payload)};
+    flags.json ? timing.printJson(llvm::outs()) : timing.print(llvm::outs());
+  }
+  return success();
+}
+
+LogicalResult graft::runRun(int argc, char **argv) {
+  Flags flags;
+  Environment environment;
+  if (failed(environment.setUp(argc, argv)))
+    return failure();
+  registerAsmPrinterCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
+  PassPipelineCLParser passes("", "Passes to run before the config", "p");
+  if (failed(
+          flags.parse(environment,
+                      "Compiles a function by a config, and runs it. Passes, "
+                      "such as --graft-interpreter, run before the config.\n")))
+    return failure();
+  if (!flags.bench && (flags.json || flags.repeat))
+    return reportError("--json and --repeat go with --bench");
+  FailureOr<const Device *> device =
+      chooseDevice(flags.device, environment.config);
+  if (failed(device))
+    return failure();
+
+  // A process with threads cannot fork safely.
+  MLIRContext context(environment.registry, MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler handler(sources, &context);
+  FailureOr<Payload> payload =
+      loadPayload(flags.getRequest(), sources, context);
+  if (failed(payload))
+    return failure();
+  return Runner(flags, passes, environment.config, **device, *payload).run();
+}

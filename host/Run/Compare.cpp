@@ -1,0 +1,92 @@
+#include "Run/Compare.h"
+
+#include "Run/Elements.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace graft;
+
+static double getToleranceOf(FloatType type) {
+  unsigned precision = type.getFPMantissaWidth();
+  if (precision >= 53)
+    return 1e-10;
+  if (precision >= 24)
+    return 2e-4;
+  if (precision >= 11)
+    return 1e-2;
+  return precision >= 8 ? 5e-2 : 0.25;
+}
+
+double graft::getTolerance(Operation *payload) {
+  double tolerance = 0;
+  payload->walk([&](Operation *op) {
+    // These only move numbers about, or hold the ops that compute them.
+    if (op->hasTrait<OpTrait::ConstantLike>() || op->getNumRegions() != 0 ||
+        llvm::is_contained({"tensor", "memref", "bufferization", "func"},
+                           op->getName().getDialectNamespace()))
+      return;
+    for (Type result : op->getResultTypes())
+      if (auto type = dyn_cast<FloatType>(getElementTypeOrSelf(result)))
+        tolerance = std::max(tolerance, getToleranceOf(type));
+  });
+  return tolerance;
+}
+
+/// The upper quartile of the magnitudes that are finite and not 0.
+static double getTypicalMagnitude(ArrayRef<double> values) {
+  std::vector<double> sizes;
+  for (double value : values)
+    if (std::isfinite(value) && value != 0)
+      sizes.push_back(std::abs(value));
+  if (sizes.empty())
+    return 0;
+  auto quartile = sizes.begin() + sizes.size() * 3 / 4;
+  std::nth_element(sizes.begin(), quartile, sizes.end());
+  return *quartile;
+}
+
+/// For each element, how far it is off; 0 if it is near enough.
+static std::vector<double> getErrors(const Array &got, const Array &expected,
+                                     double tolerance) {
+  std::vector<double> errors;
+  if (!isa<FloatType>(got.getElementType())) {
+    for (auto [a, b] : llvm::zip(readIntegers(got), readIntegers(expected)))
+      errors.push_back(static_cast<double>(
+          static_cast<uint64_t>(std::max(a, b)) - std::min(a, b)));
+    return errors;
+  }
+  std::vector<double> wanted = readFloats(expected);
+  double typical = getTypicalMagnitude(wanted);
+  for (auto [a, b] : llvm::zip(readFloats(got), wanted)) {
+    double error = std::abs(a - b);
+    if (a == b || (std::isnan(a) && std::isnan(b)))
+      error = 0;
+    else if (!std::isfinite(error))
+      error = std::numeric_limits<double>::infinity();
+    else if (error <= tolerance * (std::abs(b) + typical))
+      error = 0;
+    errors.push_back(error);
+  }
+  return errors;
+}
+
+std::string graft::describeDifference(const Array &got, const Array &expected,
+                                      double tolerance) {
+  std::vector<double> errors = getErrors(got, expected, tolerance);
+  size_t count = errors.size() - llvm::count(errors, 0.0);
+  if (count == 0)
+    return "";
+  int64_t worst = llvm::max_element(errors) - errors.begin();
+  SmallVector<int64_t> index =
+      delinearize(worst, computeStrides(got.getShape()));
+  return llvm::formatv("{0} of {1} elements differ; the worst, at [{2}], is "
+                       "{3} and should be {4}",
+                       count, errors.size(),
+                       llvm::make_range(index.begin(), index.end()),
+                       printElement(got, worst), printElement(expected, worst));
+}

@@ -1,0 +1,129 @@
+#include "Run/Execute.h"
+
+#include "Run/Elements.h"
+#include "Support/Isolation.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace graft;
+using Status = Observation::Status;
+
+constexpr size_t minTimedRuns = 3;
+constexpr size_t maxTimedRuns = 10'000;
+
+namespace {
+/// What the child tells its parent, in memory that they share.
+struct Progress {
+  Status status;
+  size_t numTimed;
+
+  double *getSeconds() { return reinterpret_cast<double *>(this + 1); }
+};
+} // namespace
+
+static FailureOr<std::vector<Array>> cloneAll(ArrayRef<Array> arrays) {
+  std::vector<Array> copies;
+  for (const Array &array : arrays) {
+    FailureOr<Array> copy = array.clone();
+    if (failed(copy))
+      return failure();
+    copies.push_back(*copy);
+  }
+  return copies;
+}
+
+/// Warms up for a tenth of the time, counting the run before, and then times.
+static LogicalResult timeRuns(function_ref<FailureOr<double>()> run,
+                              double warmSeconds, const ExecuteOptions &options,
+                              Progress &progress) {
+  auto start = std::chrono::steady_clock::now();
+  auto isBefore = [&](double seconds) {
+    return std::chrono::steady_clock::now() - start <
+           std::chrono::duration<double>(seconds);
+  };
+  while (isBefore(options.timedSeconds / 10 - warmSeconds))
+    if (failed(run()))
+      return failure();
+
+  start = std::chrono::steady_clock::now();
+  size_t &count = progress.numTimed;
+  while (options.repeats
+             ? count < options.repeats
+             : count < minTimedRuns ||
+                   (count < maxTimedRuns && isBefore(options.timedSeconds))) {
+    FailureOr<double> seconds = run();
+    if (failed(seconds))
+      return failure();
+    progress.getSeconds()[count++] = *seconds;
+  }
+  return success();
+}
+
+/// The child's part. Leaves the first run's operands in `outputs`.
+static LogicalResult loadAndRun(const Device &device, Call call,
+                                const ExecuteOptions &options,
+                                ArrayRef<Array> outputs, Progress &progress) {
+  FailureOr<std::vector<Array>> operands = cloneAll(call.operands);
+  if (failed(operands))
+    return failure();
+  call.operands = *operands;
+  Loaded execution = device.load(call);
+  if (failed(execution))
+    return failure();
+
+  progress.status = Status::Faulted;
+  auto run = [&] {
+    limitTime(options.timeout);
+    FailureOr<double> seconds = (*execution)->run();
+    limitTime(0);
+    return seconds;
+  };
+  FailureOr<double> first = run();
+  if (failed(first) || failed((*execution)->fetch()))
+    return failure();
+  for (auto [operand, output] : llvm::zip(*operands, outputs))
+    llvm::copy(operand.getBytes(), output.getBytes().begin());
+  if (options.isTimed && failed(timeRuns(run, *first, options, progress)))
+    return failure();
+  progress.status = Status::Ran;
+  return success();
+}
+
+Observation graft::execute(const Device &device, const Call &call,
+                           const ExecuteOptions &options) {
+  int64_t words = sizeof(Progress) / sizeof(double) +
+                  std::max<size_t>(options.repeats, maxTimedRuns);
+  FailureOr<Array> shared = Array::create(
+      RankedTensorType::get(words, Float64Type::get(call.module->getContext())),
+      words);
+  FailureOr<std::vector<Array>> outputs = cloneAll(call.operands);
+  if (failed(shared) || failed(outputs))
+    return {};
+  Progress &progress =
+      *new (shared->getBytes().data()) Progress{Status::NotLoaded, 0};
+
+  Ending ending = runIsolated([&] {
+    return failed(loadAndRun(device, call, options, *outputs, progress));
+  });
+  if (ending.isTimeout())
+    (void)reportError(llvm::formatv(
+        "'{0}' was stopped on the device '{1}' after {2} s, its --timeout",
+        call.function, device.name, llvm::format("%g", options.timeout)));
+  else if (ending.signal)
+    (void)reportError(
+        "'" + call.function + "' crashed " +
+        (progress.status == Status::NotLoaded ? "while it was loaded on"
+                                              : "on") +
+        " the device '" + device.name + "': " + strsignal(ending.signal));
+  if (ending.signal && progress.status == Status::Ran)
+    progress.status = Status::Faulted;
+
+  std::vector<double> seconds(progress.getSeconds(),
+                              progress.getSeconds() + progress.numTimed);
+  llvm::sort(seconds);
+  return {progress.status, std::move(*outputs), std::move(seconds)};
+}

@@ -1,0 +1,53 @@
+#include "Run/Lowering.h"
+
+#include "Pipeline/Stages.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace graft;
+
+LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
+                                   const Config &config) {
+  bool hasOthers = false;
+  for (auto other : module.getOps<func::FuncOp>()) {
+    bool isEntry = other.getName() == function;
+    hasOthers |= !isEntry;
+    other.setVisibility(isEntry ? SymbolTable::Visibility::Public
+                                : SymbolTable::Visibility::Private);
+  }
+  PassManager manager(module->getName());
+  if (failed(applyPassManagerCLOptions(manager)))
+    return failure();
+  applyDefaultTimingPassManagerCLOptions(manager);
+  if (hasOthers)
+    manager.addPass(createSymbolDCEPass());
+  if (failed(addStages(config, /*stopAfter=*/"", manager)))
+    return failure();
+  return manager.run(module);
+}
+
+bool graft::hasKernels(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        return op->getName().getDialectNamespace() == "gpu"
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+Observation graft::executePlainly(ModuleOp module, StringRef function,
+                                  ArrayRef<Array> operands, bool isReversed,
+                                  double timeout) {
+  bool isOnGpu = hasKernels(module);
+  FailureOr<Config> config =
+      loadConfig(isOnGpu ? "reference-cuda" : "reference", {});
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (failed(config) || failed(lowerByConfig(*copy, function, *config)))
+    return {};
+  return execute(*findDevice(isOnGpu ? "sim" : "cpu"),
+                 {*config, *copy, function, operands, isReversed}, {timeout});
+}

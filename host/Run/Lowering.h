@@ -1,0 +1,27 @@
+// From a payload to what a device takes: by a config, or as plainly as can be.
+
+#ifndef GRAFT_HOST_RUN_LOWERING_H
+#define GRAFT_HOST_RUN_LOWERING_H
+
+#include "Run/Execute.h"
+
+namespace graft {
+
+/// Runs the stages of `config` on `module`, for the sake of one function: the
+/// others are dropped unless it calls them.
+llvm::LogicalResult lowerByConfig(mlir::ModuleOp module,
+                                  llvm::StringRef function,
+                                  const Config &config);
+
+/// Runs `function` of a copy of `module` with no schedule: as plain loops, or
+/// on the simulator if it has kernels already. This defines what it means.
+Observation executePlainly(mlir::ModuleOp module, llvm::StringRef function,
+                           llvm::ArrayRef<Array> operands,
+                           bool isReversed = false, double timeout = 0);
+
+/// Whether `module` has ops that only a GPU runs.
+bool hasKernels(mlir::ModuleOp module);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_RUN_LOWERING_H

@@ -1,0 +1,258 @@
+#include "Run/Payload.h"
+
+#include "Run/Elements.h"
+#include "Run/Lowering.h"
+#include "Run/Npy.h"
+#include "graft/Nesting.h"
+#include "graft/Spelling.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Support/FileUtilities.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace graft;
+
+/// Of random data where none is asked for. No tile size divides it.
+constexpr int64_t defaultExtent = 37;
+
+SmallVector<size_t> Payload::getOutputs() const {
+  auto positions = llvm::to_vector(llvm::seq(numArguments, operands.size()));
+  for (size_t position : llvm::seq(numArguments))
+    if (isa<MemRefType>(operands[position].getType()))
+      positions.push_back(position);
+  return positions;
+}
+
+std::string Payload::getName(size_t position) const {
+  return position < numArguments
+             ? "argument " + std::to_string(position)
+             : "result " + std::to_string(position - numArguments);
+}
+
+static FailureOr<func::FuncOp> findFunction(ModuleOp module, StringRef name) {
+  SmallVector<StringRef> all, entries;
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    all.push_back(function.getName());
+    if (function.isPublic())
+      entries.push_back(function.getName());
+  }
+  if (name.empty() && entries.size() == 1)
+    name = entries.front();
+  if (llvm::is_contained(all, name))
+    return module.lookupSymbol<func::FuncOp>(name);
+  if (all.empty())
+    return reportError("there is no function to run");
+  if (name.empty())
+    return reportError("name the function to run with --entry: one of " +
+                       llvm::join(all, ", "));
+  return reportError("no function is named '" + name + "'" +
+                     suggestName(name, all));
+}
+
+static LogicalResult checkTypes(func::FuncOp function) {
+  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
+                                            function.getResultTypes()))
+    if (!isElementType(isa<RankedTensorType, MemRefType>(type)
+                           ? getElementTypeOrSelf(type)
+                           : type))
+      return emitError(function.getLoc(), "cannot pass ")
+             << type
+             << "; expected an integer or a float of up to 64 bits, or a "
+                "ranked "
+                "tensor or memref of them";
+  return success();
+}
+
+static SmallVector<int64_t> getDeclaredShape(Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? llvm::to_vector(shaped.getShape()) : SmallVector<int64_t>();
+}
+
+/// Whether negative integers could make the payload's behavior undefined, as
+/// indices, sizes or the amounts of shifts.
+static bool needsPositiveIntegers(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        StringRef name = op->getName().stripDialect();
+        bool castsToIndex = isa<arith::IndexCastOp, arith::IndexCastUIOp>(op) &&
+                            op->getResult(0).getType().isIndex();
+        return castsToIndex ||
+                       isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
+                       name.ends_with("shift") || name == "gather" ||
+                       name == "scatter"
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// The shape that `random` or `random:4x8` asks for.
+static FailureOr<SmallVector<int64_t>>
+getRandomShape(StringRef input, Type type, const Twine &role) {
+  SmallVector<int64_t> declared = getDeclaredShape(type), shape;
+  if (!input.consume_front("random:")) {
+    llvm::replace(declared, ShapedType::kDynamic, defaultExtent);
+    return declared;
+  }
+  for (StringRef word : llvm::split(input, 'x'))
+    if (word.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
+      return reportError("expected a shape such as 4x8 after 'random:', got '" +
+                         input + "'");
+  if (failed(verifyCompatibleShape(shape, declared)))
+    return reportError("expected " + debugString(type) + " for " + role +
+                       ", got the shape " + input);
+  return shape;
+}
+
+static FailureOr<Array> makeArgument(StringRef input, Type type,
+                                     const Twine &role, std::mt19937_64 &random,
+                                     bool isPositive) {
+  bool isRandom = input == "random" || input.starts_with("random:");
+  double ignored = 0;
+  if (!isRandom && !llvm::to_float(input, ignored))
+    return readNpy(input, type, role);
+  FailureOr<SmallVector<int64_t>> shape = getRandomShape(input, type, role);
+  if (failed(shape))
+    return failure();
+  FailureOr<Array> array = Array::create(type, *shape);
+  if (failed(array))
+    return failure();
+  if (isRandom)
+    fillRandomly(*array, random, isPositive);
+  else if (failed(fillWithNumber(*array, input)))
+    return reportError("expected a value of type " +
+                       debugString(array->getElementType()) + " for " + role +
+                       ", got " + input);
+  return array;
+}
+
+/// The dynamic extents of the results, in order. They come from running a copy
+/// of the function that returns them, of which little is left once it is
+/// folded.
+static FailureOr<SmallVector<int64_t>>
+computeResultExtents(const Payload &payload, size_t count) {
+  OwningOpRef<ModuleOp> module = payload.module.get().clone();
+  MLIRContext *context = module->getContext();
+  context->loadDialect<arith::ArithDialect, memref::MemRefDialect,
+                       tensor::TensorDialect>();
+  auto function = module->lookupSymbol<func::FuncOp>(payload.function);
+  OpBuilder builder(context);
+  for (auto terminator : function.getOps<func::ReturnOp>()) {
+    builder.setInsertionPoint(terminator);
+    SmallVector<Value> extents;
+    for (Value result : terminator.getOperands())
+      for (auto [dim, extent] :
+           llvm::enumerate(getDeclaredShape(result.getType())))
+        if (ShapedType::isDynamic(extent))
+          extents.push_back(
+              linalg::createOrFoldDimOp(builder, result.getLoc(), result, dim));
+    terminator.getOperandsMutable().assign(extents);
+  }
+  SmallVector<Type> types(count, builder.getIndexType());
+  function.removeResAttrsAttr();
+  function.setType(builder.getFunctionType(function.getArgumentTypes(), types));
+  function.setPublic();
+
+  PassManager manager(context);
+  manager.addPass(memref::createResolveShapedTypeResultDimsPass());
+  manager.addPass(createCanonicalizerPass());
+  if (failed(manager.run(*module)))
+    return failure();
+
+  std::vector<Array> operands = payload.operands;
+  for (Type type : types) {
+    FailureOr<Array> extent = Array::create(type, {});
+    if (failed(extent))
+      return failure();
+    operands.push_back(*extent);
+  }
+  Observation run = executePlainly(*module, payload.function, operands);
+  if (!run.hasRun())
+    return failure();
+  SmallVector<int64_t> extents;
+  for (const Array &extent : ArrayRef(run.operands).take_back(count))
+    extents.push_back(readIntegers(extent).front());
+  if (llvm::any_of(extents, [](int64_t extent) { return extent < 0; }))
+    return reportError("these inputs give a result a negative extent");
+  return extents;
+}
+
+static LogicalResult addResults(Payload &payload, TypeRange types) {
+  size_t numDynamic = 0;
+  for (Type type : types)
+    numDynamic += llvm::count(getDeclaredShape(type), ShapedType::kDynamic);
+  FailureOr<SmallVector<int64_t>> extents =
+      numDynamic ? computeResultExtents(payload, numDynamic)
+                 : SmallVector<int64_t>();
+  if (failed(extents))
+    return failure();
+  const int64_t *next = extents->begin();
+  for (Type type : types) {
+    SmallVector<int64_t> shape = getDeclaredShape(type);
+    for (int64_t &extent : shape)
+      if (ShapedType::isDynamic(extent))
+        extent = *next++;
+    FailureOr<Array> result = Array::create(type, shape);
+    if (failed(result))
+      return failure();
+    // As a float this is a NaN, so an element that is never written shows.
+    llvm::fill(result->getBytes(), '\xff');
+    payload.operands.push_back(*result);
+  }
+  return success();
+}
+
+FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
+                                      llvm::SourceMgr &sources,
+                                      MLIRContext &context) {
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> file =
+      openInputFile(request.path, &problem);
+  if (!file)
+    return reportError(problem);
+  if (failed(checkTextNesting(*file)))
+    return failure();
+  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  Payload payload;
+  payload.module = parseSourceFile<ModuleOp>(sources, &context);
+  if (!payload.module || failed(checkRegionNesting(*payload.module)))
+    return failure();
+  FailureOr<func::FuncOp> function =
+      findFunction(*payload.module, request.function);
+  if (failed(function) || failed(checkTypes(*function)))
+    return failure();
+  payload.function = function->getName();
+  payload.numArguments = function->getNumArguments();
+  if (!request.inputs.empty() && request.inputs.size() != payload.numArguments)
+    return reportError("expected " + Twine(payload.numArguments) +
+                       " of --input, one for each argument of '" +
+                       payload.function + "', got " +
+                       Twine(request.inputs.size()));
+
+  std::mt19937_64 random(request.seed);
+  bool isPositive = needsPositiveIntegers(*payload.module);
+  for (auto [index, type] : llvm::enumerate(function->getArgumentTypes())) {
+    FailureOr<Array> argument = makeArgument(
+        request.inputs.empty() ? "random" : request.inputs[index], type,
+        payload.getName(index) + " of '" + payload.function + "'", random,
+        isPositive);
+    if (failed(argument))
+      return failure();
+    payload.operands.push_back(*argument);
+  }
+  if (failed(addResults(payload, function->getResultTypes())))
+    return failure();
+  return payload;
+}

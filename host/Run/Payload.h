@@ -1,0 +1,47 @@
+// The function that a user wants run, with its operands.
+
+#ifndef GRAFT_HOST_RUN_PAYLOAD_H
+#define GRAFT_HOST_RUN_PAYLOAD_H
+
+#include "Run/Array.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace llvm {
+class SourceMgr;
+} // namespace llvm
+
+namespace graft {
+
+struct Payload {
+  /// As it was written. Nothing changes it.
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  std::string function;
+  /// The arguments, and then the results, which hold no meaningful numbers.
+  std::vector<Array> operands;
+  size_t numArguments = 0;
+
+  /// The positions of what a run produces: results, then memref arguments.
+  llvm::SmallVector<size_t> getOutputs() const;
+
+  /// As in "result 0".
+  std::string getName(size_t position) const;
+};
+
+struct PayloadRequest {
+  std::string path;
+  /// Empty for the one public function.
+  std::string function;
+  /// The values of --input: none, or one for each argument.
+  std::vector<std::string> inputs;
+  uint64_t seed = 0;
+};
+
+/// Parses the file into `sources`, and makes the operands. Reports its errors.
+llvm::FailureOr<Payload> loadPayload(const PayloadRequest &request,
+                                     llvm::SourceMgr &sources,
+                                     mlir::MLIRContext &context);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_RUN_PAYLOAD_H

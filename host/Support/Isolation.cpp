@@ -1,0 +1,57 @@
+#include "Support/Isolation.h"
+
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/ErrorHandling.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace graft;
+
+bool Ending::isTimeout() const { return signal == SIGALRM; }
+
+static void flushOutput() {
+  llvm::outs().flush();
+  std::fflush(nullptr);
+}
+
+Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
+  flushOutput();
+  pid_t child = fork();
+  if (child < 0)
+    llvm::reportFatalUsageError("cannot start a process: " +
+                                llvm::Twine(llvm::sys::StrError()));
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    llvm::sys::unregisterHandlers();
+    llvm::sys::Process::PreventCoreFiles();
+    if (isQuiet) {
+      int null = open("/dev/null", O_WRONLY);
+      dup2(null, STDOUT_FILENO);
+      dup2(null, STDERR_FILENO);
+    }
+    int status = work();
+    flushOutput();
+    _exit(status);
+  }
+  int status = 0;
+  llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  if (WIFSIGNALED(status))
+    return {0, WTERMSIG(status)};
+  return {WEXITSTATUS(status), 0};
+}
+
+void graft::limitTime(double seconds) {
+  constexpr int64_t million = 1'000'000;
+  auto microseconds =
+      static_cast<int64_t>(std::ceil(std::min(seconds, 1e9) * million));
+  itimerval timer = {{}, {microseconds / million, microseconds % million}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}

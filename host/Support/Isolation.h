@@ -1,0 +1,28 @@
+// Work that may crash or hang, done in a forked process.
+
+#ifndef GRAFT_HOST_SUPPORT_ISOLATION_H
+#define GRAFT_HOST_SUPPORT_ISOLATION_H
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace graft {
+
+struct Ending {
+  /// What the work returned, from 0 to 255, unless a signal ended it.
+  int status = 0;
+  int signal = 0;
+
+  bool isTimeout() const;
+};
+
+/// Does `work` in a copy of this process, which must have no other threads. The
+/// copy dies with this one. With `isQuiet`, what it prints is dropped.
+Ending runIsolated(llvm::function_ref<int()> work, bool isQuiet = false);
+
+/// Ends this process, as a timeout, unless it is called again within `seconds`.
+/// 0 sets no limit.
+void limitTime(double seconds);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_SUPPORT_ISOLATION_H
