@@ -4,13 +4,14 @@ The inputs are small integers, so every sum is exact whatever its order.
 """
 
 import itertools
-import math
+import json
 import operator
-import random
 import unittest
 
-from emulator import Program
+import numpy as np
 from harness import FolderTest, output_of
+
+TYPES = {"f16": "f2", "f32": "f4", "f64": "f8", "i8": "i1", "i32": "i4"}
 
 
 def tensor(*shape, element="f32"):
@@ -48,21 +49,20 @@ def plus(a, b):
 
 class Numbers(FolderTest):
     def check(self, payload, expected, *settings, kernels=1):
-        output = self.folder / f"{len(list(self.folder.iterdir()))}.ll"
-        flags = [f"--set={setting}" for setting in settings]
-        output_of("graft-opt", "--config=cuda", *flags, "--emit=llvm", "-o", output, stdin=payload)
-        program = Program(output)
-        self.assertEqual(len(program.description["kernels"]), kernels)
-        generator = random.Random(1)
-        inputs = [
-            [generator.randint(-3, 3) for _ in range(math.prod(argument["shape"] or []))]
-            for argument in program.description["functions"][0]["arguments"]
-        ]
-        wanted = expected(*inputs)
-        for falling in (False, True):
-            (got,) = program.run(inputs, falling)
-            wrong = [i for i, (x, y) in enumerate(zip(got, wanted, strict=True)) if x != y]
-            self.assertEqual(wrong[:5], [], f"{len(wrong)} of {len(got)} elements are wrong")
+        source, output = self.write("f.mlir", payload), self.folder / "result.npy"
+        flags = [source, "--config=cuda", *(f"--set={setting}" for setting in settings)]
+        output_of("graft-opt", *flags, "--emit=llvm", "-o", self.folder / "f.ll")
+        description = json.loads((self.folder / "f.json").read_text())
+        self.assertEqual(len(description["kernels"]), kernels)
+        generator = np.random.default_rng(1)
+        inputs = []
+        for i, argument in enumerate(description["functions"][0]["arguments"]):
+            values = generator.integers(-3, 4, argument["shape"] or ())
+            np.save(self.folder / f"{i}.npy", values.astype(TYPES[argument["element_type"]]))
+            flags.append(f"--input={self.folder}/{i}.npy")
+            inputs.append(values.ravel().tolist())
+        output_of("graft-run", *flags, "--device=sim", f"--output={output}")
+        np.testing.assert_array_equal(np.load(output).ravel(), expected(*inputs))
 
     def check_matmul(self, m, n, k, *settings, inputs="f32", sums="f32"):
         a, b, c = (
