@@ -4,10 +4,14 @@ import math
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools import describe_crash, first_errors, halves, run
+
+sys.path.append(str(Path(__file__).parents[1] / "support"))
+from lowering import lowering_flags
 
 LLVM_CONFIG = shutil.which("llvm-config-22") or "llvm-config"
 LLVM = Path(subprocess.check_output([LLVM_CONFIG, "--prefix"], text=True).strip())
@@ -31,21 +35,9 @@ LOWER = [
     "--mlir-print-op-on-diagnostic=false",
     "--verify-each=false",
     "--transform-interpreter=disable-expensive-checks",
-    "--test-transform-dialect-erase-schedule",
-    "--lower-vector-mask",
-    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops"
-    " function-boundary-type-conversion=identity-layout-map",
-    "--convert-linalg-to-loops",
-    "--scf-forall-to-for",
-    "--lower-vector-multi-reduction",
-    "--convert-vector-to-scf",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--arith-expand",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
+    *lowering_flags(
+        "allow-return-allocs-from-loops", "function-boundary-type-conversion=identity-layout-map"
+    ),
     "--canonicalize",
     "--cse",
 ]

@@ -4,22 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-LOWER = [
-    "--test-transform-dialect-erase-schedule",
-    "--lower-vector-mask",
-    "--one-shot-bufferize=bufferize-function-boundaries",
-    "--convert-linalg-to-loops",
-    "--scf-forall-to-for",
-    "--lower-vector-multi-reduction",
-    "--convert-vector-to-scf",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--arith-expand",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-]
+from lowering import lowering_flags
 
 
 def output_of(*command, stdin=""):
@@ -32,7 +17,7 @@ def run_main(module):
     """What @main prints."""
     folder = Path(output_of("llvm-config", "--libdir").strip())
     libraries = ",".join(str(folder / f"libmlir_{n}runner_utils.so") for n in ("", "c_"))
-    lowered = output_of("mlir-opt", *LOWER, stdin=module)
+    lowered = output_of("mlir-opt", *lowering_flags(), stdin=module)
     return output_of(
         "mlir-runner", "-entry-point-result=void", f"-shared-libs={libraries}", stdin=lowered
     )

@@ -14,6 +14,13 @@ static bool isValueHandle(Value handle) {
   return isa<transform::TransformValueHandleTypeInterface>(handle.getType());
 }
 
+SmallVector<transform::MappedValue>
+graft::getMapped(Value handle, const TransformState &state) {
+  SmallVector<SmallVector<transform::MappedValue>> lists;
+  transform::detail::prepareValueMappings(lists, handle, state);
+  return std::move(lists.front());
+}
+
 void HandleTracker::revive(ValueRange handles) {
   for (Value handle : handles) {
     causes.erase(handle);
@@ -105,10 +112,8 @@ Outcome HandleTracker::reportUse(Operation *user, Value handle) const {
 }
 
 static Outcome refuseRepeats(OpOperand &operand, const TransformState &state) {
-  SmallVector<SmallVector<transform::MappedValue>> lists;
-  transform::detail::prepareValueMappings(lists, operand.get(), state);
   llvm::SmallPtrSet<void *, 8> seen;
-  for (transform::MappedValue entity : lists.front()) {
+  for (transform::MappedValue entity : getMapped(operand.get(), state)) {
     if (isa<Attribute>(entity) || seen.insert(entity.getOpaqueValue()).second)
       continue;
     Outcome refusal = emitSilenceableFailure(operand.getOwner())

@@ -9,6 +9,10 @@
 
 namespace graft {
 
+/// The ops, values or params that `handle` holds.
+llvm::SmallVector<mlir::transform::MappedValue>
+getMapped(mlir::Value handle, const mlir::transform::TransformState &state);
+
 /// Finds the mistakes that MLIR's expensive checks find. MLIR compares every
 /// tracked op with every consumed one; this walks the consumed ops and asks for
 /// the handles of each, which takes time linear in what is consumed.

@@ -141,12 +141,6 @@ Outcome Supervisor::apply(const Step &step, TransformState &state) {
   return outcome;
 }
 
-static SmallVector<MappedValue> getMapped(Value handle, TransformState &state) {
-  SmallVector<SmallVector<MappedValue>> lists;
-  transform::detail::prepareValueMappings(lists, handle, state);
-  return std::move(lists.front());
-}
-
 Outcome Supervisor::applyAsAction(const Step &step, TransformState &state) {
   StepAction::Facts facts = {
       step.op, state.getTopLevel(), step.changesPayload, step.hasNoTwin, {}, {},

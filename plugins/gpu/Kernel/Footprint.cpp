@@ -1,41 +1,11 @@
 #include "Kernel/Footprint.h"
 
+#include "Support/Divergence.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 
 using namespace mlir;
 using namespace graft;
-
-bool graft::isSameInBlock(Value value, gpu::LaunchOp launch) {
-  llvm::SetVector<Value> sources;
-  sources.insert(value);
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Value source = sources[i];
-    if (!launch.getBody().isAncestor(source.getParentRegion()))
-      continue;
-    if (scf::ForOp loop = scf::getForInductionVarOwner(source)) {
-      sources.insert(loop.getLowerBound());
-      sources.insert(loop.getStep());
-      continue;
-    }
-    Operation *op = source.getDefiningOp();
-    if (!op) {
-      gpu::KernelDim3 ids = launch.getThreadIds();
-      if (source.getParentBlock() != &launch.getBody().front() ||
-          llvm::is_contained({ids.x, ids.y, ids.z}, source))
-        return false;
-      continue;
-    }
-    if (isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op))
-      continue;
-    // Ops of other dialects may read the thread's id without an operand.
-    if (!isMemoryEffectFree(op) || op->getNumRegions() != 0 ||
-        !llvm::is_contained({"arith", "affine", "index", "ub"},
-                            op->getName().getDialectNamespace()))
-      return false;
-    sources.insert_range(op->getOperands());
-  }
-  return true;
-}
 
 SmallVector<int64_t> graft::getReadExtents(vector::TransferReadOp read) {
   SmallVector<int64_t> extents(read.getIndices().size(), 1);
@@ -55,12 +25,8 @@ getVaryingRange(Value value, scf::ForOp loop, ArrayRef<int64_t> block) {
     int64_t step = *getConstantIntValue(loop.getStep());
     return {{first, first + (end - 1 - first) / step * step}};
   }
-  if (auto id = value.getDefiningOp<gpu::ThreadIdOp>())
-    return {{0, block[llvm::to_underlying(id.getDimension())] - 1}};
-  gpu::KernelDim3 ids = loop->getParentOfType<gpu::LaunchOp>().getThreadIds();
-  for (auto [id, size] : llvm::zip(std::array{ids.x, ids.y, ids.z}, block))
-    if (id == value)
-      return {{0, size - 1}};
+  if (std::optional<gpu::Dimension> dimension = getThreadDimension(value))
+    return {{0, block[llvm::to_underlying(*dimension)] - 1}};
   return std::nullopt;
 }
 

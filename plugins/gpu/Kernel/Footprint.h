@@ -9,9 +9,6 @@
 
 namespace graft {
 
-/// Whether `value` is known to be the same in all threads of a block.
-bool isSameInBlock(mlir::Value value, mlir::gpu::LaunchOp launch);
-
 /// A box of a buffer, and the place of one read in it.
 struct Footprint {
   mlir::vector::TransferReadOp read;

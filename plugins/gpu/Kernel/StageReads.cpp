@@ -1,5 +1,6 @@
 #include "Kernel/SharedTile.h"
 #include "Support/Accesses.h"
+#include "Support/Divergence.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -101,18 +102,6 @@ static Outcome checkSize(ArrayRef<SharedTile> tiles, gpu::LaunchOp launch,
   return Outcome::success();
 }
 
-static Value createLinearThreadId(OpBuilder &builder, Location loc,
-                                  ArrayRef<int64_t> block) {
-  SmallVector<OpFoldResult> ids;
-  for (gpu::Dimension dimension :
-       {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    ids.push_back(gpu::ThreadIdOp::create(builder, loc, dimension).getResult());
-  AffineExpr x, y, z;
-  bindDims(builder.getContext(), x, y, z);
-  return affine::makeComposedAffineApply(
-      builder, loc, x + (y + z * block[1]) * block[0], ids);
-}
-
 Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
                                       scf::ForOp loop, ResultList &,
                                       Target &target) {
@@ -144,7 +133,7 @@ Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
   // work that slower threads still do on the previous tiles.
   SymbolTable symbols(SymbolTable::getNearestSymbolTable(launch));
   Location loc = loop.getLoc();
-  Value thread = createLinearThreadId(rewriter, loc, block);
+  Value thread = buildLinearThreadId(rewriter, loc, block);
   for (SharedTile &tile : tiles) {
     tile.allocate(rewriter, symbols);
     tile.load(rewriter, thread);

@@ -110,15 +110,7 @@ static Outcome checkConvergence(gpu::LaunchOp launch, const Distributions &all,
 /// Whether this thread is among the first `count` of its `span` threads.
 static Value buildIsAmongFirst(RewriterBase &rewriter, Location loc, Dims dims,
                                int64_t count, int64_t span) {
-  SmallVector<OpFoldResult> ids;
-  for (gpu::Dimension dim :
-       {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    ids.push_back(gpu::ThreadIdOp::create(rewriter, loc, dim).getResult());
-  AffineExpr x, y, z;
-  bindDims(rewriter.getContext(), x, y, z);
-  AffineExpr linear = x + (y + z * dims[1]) * dims[0];
-  Value id = affine::makeComposedAffineApply(
-      rewriter, loc, span < getVolume(dims) ? linear % span : linear, ids);
+  Value id = buildLinearThreadId(rewriter, loc, dims, span);
   return arith::CmpIOp::create(
       rewriter, loc, arith::CmpIPredicate::ult, id,
       arith::ConstantIndexOp::create(rewriter, loc, count));

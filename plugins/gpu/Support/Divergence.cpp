@@ -1,7 +1,6 @@
 #include "Support/Divergence.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -22,6 +21,34 @@ bool graft::isThreadForall(Operation *op) {
 
 bool graft::isBlockForall(Operation *op) {
   return isMappedTo<gpu::GPUBlockMappingAttr>(op);
+}
+
+std::optional<gpu::Dimension> graft::getThreadDimension(Value value) {
+  if (auto id = value.getDefiningOp<gpu::ThreadIdOp>())
+    return id.getDimension();
+  auto launch = dyn_cast<gpu::LaunchOp>(value.getParentRegion()->getParentOp());
+  if (!launch)
+    return std::nullopt;
+  gpu::KernelDim3 ids = launch.getThreadIds();
+  for (auto [dimension, id] : llvm::enumerate(std::array{ids.x, ids.y, ids.z}))
+    if (id == value)
+      return gpu::Dimension(dimension);
+  return std::nullopt;
+}
+
+Value graft::buildLinearThreadId(OpBuilder &builder, Location loc,
+                                 ArrayRef<int64_t> block,
+                                 std::optional<int64_t> period) {
+  SmallVector<OpFoldResult> ids;
+  for (gpu::Dimension dimension :
+       {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
+    ids.push_back(gpu::ThreadIdOp::create(builder, loc, dimension).getResult());
+  AffineExpr x, y, z;
+  bindDims(builder.getContext(), x, y, z);
+  AffineExpr linear = x + (y + z * block[1]) * block[0];
+  if (period && *period < llvm::product_of(block))
+    linear = linear % *period;
+  return affine::makeComposedAffineApply(builder, loc, linear, ids);
 }
 
 /// Adds the values that decide which blocks of `op` run, and how often.
@@ -57,10 +84,11 @@ static bool dependsOnThread(SmallVector<Value> pending) {
     Value value = pending.pop_back_val();
     if (!seen.insert(value).second)
       continue;
+    if (getThreadDimension(value))
+      return true;
     if (Operation *op = value.getDefiningOp()) {
-      if (isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp,
-              gpu::GlobalIdOp, memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(
-              op))
+      if (isa<gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp,
+              memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))
         return true;
       addInputs(op, pending);
       continue;
@@ -68,21 +96,47 @@ static bool dependsOnThread(SmallVector<Value> pending) {
 
     Block *block = value.getParentBlock();
     Operation *owner = block->getParentOp();
-    auto launch = dyn_cast<gpu::LaunchOp>(owner);
     auto loop = dyn_cast<LoopLikeOpInterface>(owner);
     if (isThreadForall(owner))
       return true;
-    if (launch && block->isEntryBlock()) {
-      gpu::KernelDim3 ids = launch.getThreadIds();
-      if (llvm::is_contained({ids.x, ids.y, ids.z}, value))
-        return true;
-    } else if (loop && loop.getSingleInductionVar() == value) {
+    if (loop && loop.getSingleInductionVar() == value)
       addControlValues(owner, pending);
-    } else if (!isa<FunctionOpInterface>(owner) || !block->isEntryBlock()) {
+    else if (!isa<gpu::LaunchOp, FunctionOpInterface>(owner) ||
+             !block->isEntryBlock())
       addInputs(owner, pending);
-    }
   }
   return false;
+}
+
+bool graft::isSameInBlock(Value value, gpu::LaunchOp launch) {
+  llvm::SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Value source = sources[i];
+    if (!launch.getBody().isAncestor(source.getParentRegion()))
+      continue;
+    if (scf::ForOp loop = scf::getForInductionVarOwner(source)) {
+      sources.insert(loop.getLowerBound());
+      sources.insert(loop.getStep());
+      continue;
+    }
+    Operation *op = source.getDefiningOp();
+    if (!op) {
+      if (source.getParentBlock() != &launch.getBody().front() ||
+          getThreadDimension(source))
+        return false;
+      continue;
+    }
+    if (isa<gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp>(op))
+      continue;
+    // Ops of other dialects may read the thread's id without an operand.
+    if (!isMemoryEffectFree(op) || op->getNumRegions() != 0 ||
+        !llvm::is_contained({"arith", "affine", "index", "ub"},
+                            op->getName().getDialectNamespace()))
+      return false;
+    sources.insert_range(op->getOperands());
+  }
+  return true;
 }
 
 Operation *graft::findThreadDependentControl(Operation *op) {

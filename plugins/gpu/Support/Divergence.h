@@ -1,9 +1,10 @@
-// Where the threads of a block may take different paths.
+// What tells the threads of a block apart, and where they may take different
+// paths.
 
 #ifndef GRAFT_GPU_SUPPORT_DIVERGENCE_H
 #define GRAFT_GPU_SUPPORT_DIVERGENCE_H
 
-#include "mlir/IR/Operation.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace graft {
 
@@ -12,6 +13,19 @@ bool isThreadForall(mlir::Operation *op);
 
 /// Whether `op` is an scf.forall mapped to blocks.
 bool isBlockForall(mlir::Operation *op);
+
+/// The dimension along which `value` is the thread's id, if it is one.
+std::optional<mlir::gpu::Dimension> getThreadDimension(mlir::Value value);
+
+/// The thread's number in a block of the sizes `block`, modulo any `period`.
+mlir::Value buildLinearThreadId(mlir::OpBuilder &builder, mlir::Location loc,
+                                llvm::ArrayRef<int64_t> block,
+                                std::optional<int64_t> period = std::nullopt);
+
+/// Whether `value` is proven the same in all threads of a block. This suits a
+/// rewrite that may be left out; findThreadDependentControl, which causes
+/// refusals, needs proof of the opposite.
+bool isSameInBlock(mlir::Value value, mlir::gpu::LaunchOp launch);
 
 /// The nearest op around `op` that decides, by a value computed from the
 /// thread's id, whether or how often `op` runs; null if there is none.

@@ -56,6 +56,23 @@ void graft::guardWindow(OpBuilder &builder, Value tensor,
       clamp(builder, tensor, dimension, offset, size);
 }
 
+/// Clamps `slice` of `whole` along each dimension for which `isAtRisk` holds of
+/// the offset and the size.
+template <typename SliceOp, typename Predicate>
+static void clampSlice(RewriterBase &rewriter, SliceOp slice, Value whole,
+                       Predicate isAtRisk) {
+  rewriter.setInsertionPoint(slice);
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+  for (auto [dimension, offset, size] : llvm::enumerate(offsets, sizes))
+    if (isAtRisk(offset, size))
+      clamp(rewriter, whole, dimension, offset, size);
+  rewriter.modifyOpInPlace(slice, [&] {
+    slice.getOffsetsMutable().assign(decomposeMixedValues(offsets).second);
+    slice.getSizesMutable().assign(decomposeMixedValues(sizes).second);
+  });
+}
+
 void graft::guardRelayout(RewriterBase &rewriter, Operation *tile,
                           ArrayRef<OpFoldResult> sizes) {
   auto pack = dyn_cast<linalg::PackOp>(tile);
@@ -65,16 +82,9 @@ void graft::guardRelayout(RewriterBase &rewriter, Operation *tile,
     return;
   auto slice = tile->getOperand(0).getDefiningOp<tensor::ExtractSliceOp>();
   OpBuilder::InsertionGuard guard(rewriter);
-  rewriter.setInsertionPoint(slice);
-  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
-  SmallVector<OpFoldResult> lengths = slice.getMixedSizes();
-  for (auto [dimension, offset, length] : llvm::enumerate(offsets, lengths))
-    if (isa<Value>(offset))
-      clamp(rewriter, slice.getSource(), dimension, offset, length);
-  rewriter.modifyOpInPlace(slice, [&] {
-    slice.getOffsetsMutable().assign(decomposeMixedValues(offsets).second);
-    slice.getSizesMutable().assign(decomposeMixedValues(lengths).second);
-  });
+  clampSlice(
+      rewriter, slice, slice.getSource(),
+      [](OpFoldResult offset, OpFoldResult) { return isa<Value>(offset); });
 }
 
 void graft::guardSlice(RewriterBase &rewriter, Operation *op) {
@@ -82,18 +92,9 @@ void graft::guardSlice(RewriterBase &rewriter, Operation *op) {
       .Case<tensor::ExtractSliceOp, tensor::InsertSliceOp, memref::SubViewOp>(
           [&](auto slice) {
             Value whole = op->getOperand(isa<tensor::InsertSliceOp>(op));
-            rewriter.setInsertionPoint(op);
-            SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
-            SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
-            for (auto [dimension, offset, size] :
-                 llvm::enumerate(offsets, sizes))
-              if (isa<Value>(size))
-                clamp(rewriter, whole, dimension, offset, size);
-            rewriter.modifyOpInPlace(op, [&] {
-              slice.getOffsetsMutable().assign(
-                  decomposeMixedValues(offsets).second);
-              slice.getSizesMutable().assign(
-                  decomposeMixedValues(sizes).second);
-            });
+            clampSlice(rewriter, slice, whole,
+                       [](OpFoldResult, OpFoldResult size) {
+                         return isa<Value>(size);
+                       });
           });
 }
