@@ -1,9 +1,9 @@
 #include "Interpreter/Supervisor.h"
 
 #include "Interpreter/Review.h"
+#include "Interpreter/WalkGuard.h"
 #include "graft/Actions.h"
 
-#include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -39,6 +39,9 @@ void Supervisor::attach(Operation *sequence) {
   for (Block *block : blocks)
     if (!block->getParentOp()->hasTrait<OpTrait::SymbolTable>())
       attach(*block);
+  if (auto named = dyn_cast<transform::NamedSequenceOp>(sequence);
+      named && checksHandles && !named.isExternal())
+    guardWalks(named);
 }
 
 void Supervisor::attach(Block &block) {
@@ -104,21 +107,57 @@ static Outcome checkStillThere(transform::ForeachOp loop,
   return Outcome::success();
 }
 
+void Supervisor::insertCheckBefore(Operation *op, decltype(Proxy::run) run) {
+  OpBuilder builder(op);
+  createProxyOp(builder, op, proxies.emplace_back(nullptr, std::move(run)));
+}
+
 /// The block's arguments are new on each entry, and its yield is a use.
 void Supervisor::guardEnds(Block &block) {
-  auto insertBefore = [&](Operation *op, decltype(Proxy::run) run) {
-    OpBuilder builder(op);
-    createProxyOp(builder, op, proxies.emplace_back(nullptr, std::move(run)));
-  };
-  insertBefore(&block.front(), [this, &block](TransformState &state) {
+  insertCheckBefore(&block.front(), [this, &block](TransformState &state) {
     handles.revive(block.getArguments());
     auto loop = dyn_cast<transform::ForeachOp>(block.getParentOp());
     return loop ? checkStillThere(loop, state) : Outcome::success();
   });
   Operation *last = &block.back();
   if (last->hasTrait<OpTrait::IsTerminator>() && last->getNumOperands() != 0)
-    insertBefore(last, [this, last](TransformState &) {
+    insertCheckBefore(last, [this, last](TransformState &) {
       return handles.admitYield(last);
+    });
+}
+
+/// Whether `caller` runs `sequence` as a matcher.
+static bool callsAsMatcher(Operation *caller, Operation *sequence) {
+  auto dispatch = dyn_cast_if_present<transform::ForeachMatchOp>(caller);
+  if (!dispatch)
+    return isa_and_present<transform::CollectMatchingOp>(caller);
+  return llvm::any_of(dispatch.getMatchers().getAsRange<SymbolRefAttr>(),
+                      [&](SymbolRefAttr matcher) {
+                        return matcher.getLeafReference() ==
+                               SymbolTable::getSymbolName(sequence);
+                      });
+}
+
+/// Any sequence may be a matcher or an action of a foreach_match.
+void Supervisor::guardWalks(transform::NamedSequenceOp sequence) {
+  Block &body = sequence.getBody().front(), &aside = sequence.getBody().back();
+  // Without steps, it changes nothing.
+  BlockArgument spare;
+  if (&aside != &body)
+    spare = aside.addArgument(transform::AnyOpType::get(sequence.getContext()),
+                              sequence.getLoc());
+  insertCheckBefore(&body.front(), [=, this, &body](TransformState &state) {
+    if (walk && callsAsMatcher(current, sequence))
+      walk->visit(*state.getPayloadOps(body.getArgument(0)).begin());
+    else if (walk && spare)
+      return walk->beginAction(spare, state);
+    return Outcome::success();
+  });
+  if (spare)
+    insertCheckBefore(&body.back(), [=, this](TransformState &state) {
+      return walk && !callsAsMatcher(current, sequence)
+                 ? walk->endAction(spare, state)
+                 : Outcome::success();
     });
 }
 
@@ -173,25 +212,22 @@ Outcome Supervisor::applyAsAction(const Step &step, TransformState &state) {
   return hasRun ? std::move(facts.outcome) : Outcome::definiteFailure();
 }
 
-/// Whether `caller` runs `step` as part of a matcher.
-static bool callsAsMatcher(Operation *caller, Operation *step) {
-  auto dispatch = dyn_cast_if_present<transform::ForeachMatchOp>(caller);
-  if (!dispatch)
-    return isa_and_present<transform::CollectMatchingOp>(caller);
-  auto sequence = step->getParentOfType<transform::NamedSequenceOp>();
-  return llvm::any_of(dispatch.getMatchers().getAsRange<SymbolRefAttr>(),
-                      [&](SymbolRefAttr matcher) {
-                        return matcher.getLeafReference() ==
-                               sequence.getNameAttr();
-                      });
-}
-
 Outcome Supervisor::run(const Step &step, TransformState &state) {
   CrashNote note(step.op);
-  if (!step.op->getContext()->hasActionHandler())
-    return apply(step, state);
-  llvm::SaveAndRestore matching(isMatching,
-                                isMatching || callsAsMatcher(current, step.op));
+  bool isObserved = step.op->getContext()->hasActionHandler();
+  llvm::SaveAndRestore matching(
+      isMatching,
+      isMatching ||
+          (isObserved &&
+           callsAsMatcher(
+               current,
+               step.op->getParentOfType<transform::NamedSequenceOp>())));
   llvm::SaveAndRestore running(current, step.op);
-  return isMatching ? apply(step, state) : applyAsAction(step, state);
+  std::optional<WalkGuard> guard;
+  if (auto dispatch = dyn_cast<transform::ForeachMatchOp>(step.op);
+      dispatch && checksHandles && handles.isValid(dispatch.getRoot()))
+    guard.emplace(dispatch, state);
+  llvm::SaveAndRestore walking(walk, guard ? &*guard : nullptr);
+  return isObserved && !isMatching ? applyAsAction(step, state)
+                                   : apply(step, state);
 }

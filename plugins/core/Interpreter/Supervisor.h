@@ -6,9 +6,13 @@
 #include "Interpreter/HandleTracker.h"
 #include "Interpreter/ProxyOp.h"
 
+#include "mlir/Dialect/Transform/IR/TransformOps.h"
+
 #include <deque>
 
 namespace graft {
+
+class WalkGuard;
 
 /// MLIR has no hook around a step, so this rewrites a private schedule.
 ///
@@ -36,7 +40,9 @@ private:
   };
 
   void attach(mlir::Block &block);
+  void insertCheckBefore(mlir::Operation *op, decltype(Proxy::run) run);
   void guardEnds(mlir::Block &block);
+  void guardWalks(mlir::transform::NamedSequenceOp sequence);
   Outcome check(const Step &step, mlir::transform::TransformState &state);
   Outcome apply(const Step &step, mlir::transform::TransformState &state);
   Outcome applyAsAction(const Step &step,
@@ -50,6 +56,8 @@ private:
   /// The innermost running step, and whether that is part of a matcher.
   mlir::Operation *current = nullptr;
   bool isMatching = false;
+  /// Null unless the innermost running step is a foreach_match.
+  WalkGuard *walk = nullptr;
 };
 
 } // namespace graft

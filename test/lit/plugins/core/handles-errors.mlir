@@ -114,3 +114,81 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// An action erases the op after its match.
+!op = !transform.any_op
+// expected-note @below {{the matched op}}
+func.func private @f()
+// expected-note @below {{the op that the walk would reach}}
+func.func private @g()
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @any(%op: !op {transform.readonly}) -> !op {
+    transform.yield %op : !op
+  }
+  transform.named_sequence @erase(%function: !op {transform.consumed}) {
+    %kept = transform.graft.test_erase_next_function %function : (!op) -> !op
+    transform.yield
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{an action erased, replaced or moved an op that this walk has yet to reach}}
+    %same = transform.foreach_match in %root @any -> @erase : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+// An action replaces the loop around its match.
+!op = !transform.any_op
+func.func @f(%a: memref<2xf32>, %x: f32) {
+  // expected-note @below {{the op that the walk would reach}}
+  affine.for %i = 0 to 2 {
+    // expected-note @below {{the matched op}}
+    memref.store %x, %a[%i] : memref<2xf32>
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @store(%op: !op {transform.readonly}) -> !op {
+    transform.match.operation_name %op ["memref.store"] : !op
+    transform.yield %op : !op
+  }
+  transform.named_sequence @unroll(%store: !op {transform.readonly}) {
+    %loop = transform.get_parent_op %store : (!op) -> !op
+    transform.loop.unroll %loop {factor = 2} : !op
+    transform.yield
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{an action erased, replaced or moved an op that this walk has yet to reach}}
+    %same = transform.foreach_match in %root @store -> @unroll : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+// An action may replace its own match, also where the next op is one too.
+!op = !transform.any_op
+func.func @f(%a: memref<4xf32>, %x: f32) {
+  linalg.fill ins(%x : f32) outs(%a : memref<4xf32>)
+  linalg.fill ins(%x : f32) outs(%a : memref<4xf32>)
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @fill(%op: !op {transform.readonly}) -> !op {
+    transform.match.operation_name %op ["linalg.fill"] : !op
+    transform.yield %op : !op
+  }
+  transform.named_sequence @tile(%fill: !op {transform.consumed}) -> !op {
+    %tile, %loop = transform.structured.tile_using_for %fill tile_sizes [2] : (!op) -> (!op, !op)
+    transform.yield %loop : !op
+  }
+  transform.named_sequence @__transform_main(%root: !op) {
+    %same, %loops = transform.foreach_match in %root @fill -> @tile : (!op) -> (!op, !op)
+    // expected-remark @below {{2}}
+    transform.graft.test_print_number_of_associated_payload_ir_ops %loops : !op
+    transform.yield
+  }
+}
