@@ -1,4 +1,5 @@
 #include "Rewriting/ExtraIterations.h"
+#include "Rewriting/GpuMemory.h"
 #include "Rewriting/Hazards.h"
 #include "Support/Rollback.h"
 
@@ -17,30 +18,6 @@ using Options = linalg::LinalgPromotionOptions;
 
 /// MLIR keeps an alignment in 32 bits.
 constexpr int64_t maxAlignment = int64_t(1) << 31;
-
-static Outcome readMapping(ArrayAttr mapping, Options &options,
-                           const Target &target) {
-  std::optional<gpu::AddressSpace> space;
-  if (mapping.size() == 1)
-    if (auto entry = dyn_cast<gpu::GPUMemorySpaceMappingAttr>(mapping[0]))
-      space = entry.getAddressSpace();
-  if (space == gpu::AddressSpace::Workgroup) {
-    options.allocationFn = linalg::allocateWorkgroupMemory;
-    options.deallocationFn = linalg::deallocateWorkgroupMemory;
-    options.copyInFn = linalg::copyToWorkgroupMemory;
-  } else if (space == gpu::AddressSpace::Private) {
-    options.allocationFn = linalg::allocateGPUPrivateMemory;
-    options.deallocationFn = linalg::deallocateGPUPrivateMemory;
-    options.copyInFn = linalg::copyToGPUPrivateMemory;
-  } else {
-    return target.refuse("expected a mapping of one workgroup or private "
-                         "memory space, got ")
-           << mapping;
-  }
-  // As upstream, a mapping rules out full tiles for the first two operands.
-  options.setUseFullTileBuffers({false, false});
-  return Outcome::success();
-}
 
 static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
                                    const Target &target) {
@@ -78,7 +55,8 @@ static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
     return success();
   };
   if (ArrayAttr mapping = step.getMappingAttr())
-    GRAFT_CHECK(readMapping(mapping, options, target));
+    GRAFT_CHECK(readMemoryMapping(mapping, op, options, target));
+  GRAFT_CHECK(requireThreadsApart(op, options, target));
   return options;
 }
 

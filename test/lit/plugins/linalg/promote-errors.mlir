@@ -258,3 +258,53 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!part = memref<4xi32, strided<[1], offset: ?>>
+func.func @f(%a: memref<8x4xi32>, %x: i32) {
+  // expected-note @below {{the op that tells the threads apart}}
+  scf.forall (%i) in (8) {
+    %v = memref.subview %a[%i, 0] [1, 4] [1, 1] : memref<8x4xi32> to !part
+    // expected-note @below {{when applied to this op}}
+    linalg.fill ins(%x : i32) outs(%v : !part)
+  } {mapping = [#gpu.thread<x>]}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    // expected-error @below {{expected workgroup memory for an op that the threads of a block run together}}
+    %l = transform.graft.structured.promote %t {mapping = [#gpu.memory_space<workgroup>]} : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+!part = memref<4xi32, strided<[1], offset: ?>>
+func.func @f(%a: memref<8x4xi32>, %x: i32) {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%i, %ty, %tz) in (%sx = %c8, %sy = %c1, %sz = %c1) {
+    // expected-note @below {{the op that tells the threads apart}}
+    %v = memref.subview %a[%i, 0] [1, 4] [1, 1] : memref<8x4xi32> to !part
+    // expected-note @below {{when applied to this op}}
+    linalg.fill ins(%x : i32) outs(%v : !part)
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["linalg.fill"]} in %root : (!op) -> !op
+    // expected-error @below {{expected workgroup memory for an op that the threads of a block run together}}
+    %l = transform.graft.structured.promote %t {use_alloca, memory_space = 3} : (!op) -> !op
+    transform.yield
+  }
+}
