@@ -54,6 +54,25 @@ static Outcome checkNesting(const Distribution &inner, const Distributions &all,
                   "nest that maps the threads of the block twice");
 }
 
+/// Each iteration has its own copy of a buffer that the body allocates, but a
+/// block has only one of a workgroup buffer.
+static Outcome checkNoWorkgroupScratch(const Distribution &each,
+                                       const Target &target) {
+  if (each.numIterations <= 1)
+    return Outcome::success();
+  for (const Access &access : collectAccesses(each.forall)) {
+    if (access.writes || !isWorkgroupAllocation(access.buffer))
+      continue;
+    Operation *allocation = access.buffer.getDefiningOp();
+    if (each.forall->isAncestor(allocation))
+      return refuseAt(target, allocation, "allocation",
+                      "expected private memory for a buffer that each "
+                      "iteration allocates, got workgroup memory, which the "
+                      "threads would share");
+  }
+  return Outcome::success();
+}
+
 /// The threads among which `lanes` picks one warp, if it has to: several warps
 /// would each run the body, and that shows if it reads what it writes.
 static std::optional<int64_t> getSpanToNarrow(const Distribution &lanes,
@@ -185,8 +204,10 @@ Outcome ops::MapNestedForallToThreadsOp::applyToOne(TransformRewriter &rewriter,
     GRAFT_CHECK(each.checkFits(dims, target));
 
   if (target.checksMeaning()) {
-    for (const Distribution &each : llvm::make_second_range(all))
+    for (const Distribution &each : llvm::make_second_range(all)) {
       GRAFT_CHECK(checkNesting(each, all, target));
+      GRAFT_CHECK(checkNoWorkgroupScratch(each, target));
+    }
     if (dims != unitDims || getDims(launch, Extent::Block) != unitDims) {
       GRAFT_CHECK(completeOrdering(launch, dims, ordering, target));
       GRAFT_CHECK(checkConvergence(launch, all, ordering, dims, target));

@@ -31,7 +31,8 @@ def MapNestedForallToThreadsOp : Graft_EachOp<"graft.gpu.map_nested_forall_to_th
     "a forall or a barrier that only some threads would reach.",
     "a change to a size of the block whose value or id the kernel reads.",
     "a write outside the foralls that cannot be given to one thread.",
-    "a buffer outside workgroup memory, allocated in the kernel, that carries values out of a forall."
+    "a buffer outside workgroup memory, allocated in the kernel, that carries values out of a forall, or between its threads from one run to the next.",
+    "a buffer in workgroup memory that each iteration of a forall allocates and reads."
   ];
   let generates = ["affine", "arith", "gpu", "math", "scf"];
   let paramNames = ["block_dims", "warp_size"];

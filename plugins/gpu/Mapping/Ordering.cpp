@@ -3,6 +3,11 @@
 #include "Support/Accesses.h"
 #include "Support/Divergence.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
 using namespace mlir;
 using namespace graft;
 
@@ -78,6 +83,49 @@ static bool needsBarrierAfter(Operation *op, const Ordering &ordering) {
   return false;
 }
 
+/// The operands that say which part of its buffer `op` accesses.
+static SmallVector<Value> getAddress(Operation *op, Value buffer) {
+  SmallVector<Value> address;
+  for (Value operand : op->getOperands())
+    if (isa<BaseMemRefType>(operand.getType()) && getBuffer(operand) == buffer)
+      address.push_back(operand);
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<memref::LoadOp, memref::StoreOp, affine::AffineLoadOp,
+            affine::AffineStoreOp, vector::LoadOp, vector::StoreOp,
+            VectorTransferOpInterface>([&](auto access) {
+        llvm::append_range(address, access.getIndices());
+      });
+  return address;
+}
+
+/// Whether `reader`, in `forall`, may get what `write` left on another thread
+/// in an earlier iteration of a loop around `forall`.
+static bool mayReadEarlierRun(Operation *reader, const Access &write,
+                              Operation *forall) {
+  Region *home = Value(write.buffer).getParentRegion();
+  SmallVector<Operation *> loops;
+  for (Operation *op = forall->getParentOp();
+       home->isAncestor(op->getParentRegion()); op = op->getParentOp())
+    if (isa<LoopLikeOpInterface>(op) && !isa<scf::ForallOp>(op))
+      loops.push_back(op);
+  if (loops.empty())
+    return false;
+
+  // A thread keeps to itself at one address that those loops do not move.
+  SmallVector<Value> address = getAddress(reader, write.buffer);
+  if (address != getAddress(write.op, write.buffer))
+    return true;
+  SetVector<Value> sources(llvm::from_range, address);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Value source = sources[i];
+    if (Operation *op = source.getDefiningOp())
+      sources.insert_range(op->getOperands());
+    else if (llvm::is_contained(loops, source.getParentBlock()->getParentOp()))
+      return true;
+  }
+  return false;
+}
+
 /// Each thread has its own copy of a private buffer, so it would see only what
 /// its own iteration wrote.
 static Outcome checkNoPrivateExchange(ArrayRef<Operation *> foralls,
@@ -93,7 +141,8 @@ static Outcome checkNoPrivateExchange(ArrayRef<Operation *> foralls,
     for (const Access &access : collectAccesses(forall))
       if (isPrivateWrite(access))
         for (Operation *reader : readers[access.buffer])
-          if (!forall->isAncestor(reader))
+          if (!forall->isAncestor(reader) ||
+              mayReadEarlierRun(reader, access, forall))
             return refuseAt(target, reader, "reader",
                             "expected workgroup memory for a buffer that "
                             "carries values out of a forall, got one that each "

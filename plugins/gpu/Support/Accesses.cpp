@@ -20,13 +20,26 @@ static bool isAllocation(Value buffer) {
       buffer.getDefiningOp());
 }
 
+static Attribute getMemorySpace(Value buffer) {
+  return cast<BaseMemRefType>(buffer.getType()).getMemorySpace();
+}
+
+bool graft::isWorkgroupAllocation(Value buffer) {
+  if (!buffer || !isAllocation(buffer))
+    return false;
+  Attribute space = getMemorySpace(buffer);
+  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
+    return number.getValue() == 3;
+  return gpu::GPUDialect::isWorkgroupMemoryAddressSpace(space);
+}
+
 Accesses graft::collectAccesses(Operation *root) {
   Accesses accesses;
   auto add = [&](Operation *op, Value value, bool writes) {
     Value buffer;
     if (value && isa<BaseMemRefType>(value.getType()))
       buffer = getBuffer(value);
-    if (!buffer || !isAllocation(buffer) ||
+    if (!buffer || !isAllocation(buffer) || isWorkgroupAllocation(buffer) ||
         !root->isAncestor(buffer.getDefiningOp()))
       accesses.push_back({op, buffer, writes});
   };
@@ -55,10 +68,6 @@ static bool isArgument(Value buffer) {
              argument.getOwner()->getParentOp());
 }
 
-static Attribute getMemorySpace(Value buffer) {
-  return cast<BaseMemRefType>(buffer.getType()).getMemorySpace();
-}
-
 bool graft::mayOverlap(Value a, Value b) {
   if (!a || !b || a == b)
     return true;
@@ -81,12 +90,6 @@ bool graft::conflict(ArrayRef<Access> a, ArrayRef<Access> b) {
   });
 }
 
-static bool isWorkgroupSpace(Attribute space) {
-  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
-    return number.getValue() == 3;
-  return gpu::GPUDialect::isWorkgroupMemoryAddressSpace(space);
-}
-
 bool graft::isThreadPrivate(Value buffer) {
   if (!buffer)
     return false;
@@ -94,7 +97,7 @@ bool graft::isThreadPrivate(Value buffer) {
   if (auto launch = dyn_cast<gpu::LaunchOp>(region->getParentOp());
       launch && llvm::is_contained(launch.getPrivateAttributions(), buffer))
     return true;
-  return isAllocation(buffer) && !isWorkgroupSpace(getMemorySpace(buffer)) &&
+  return isAllocation(buffer) && !isWorkgroupAllocation(buffer) &&
          (region->getParentOfType<gpu::LaunchOp>() ||
           region->getParentOfType<gpu::GPUFuncOp>());
 }

@@ -16,7 +16,7 @@ struct Access {
 using Accesses = llvm::SmallVector<Access>;
 
 /// The accesses of `op` and the ops in it, but for those to buffers that are
-/// allocated in it. A barrier accesses nothing.
+/// allocated in it and that no other thread sees. A barrier accesses nothing.
 Accesses collectAccesses(mlir::Operation *op);
 
 /// The buffer of which `memref` is a view, or else `memref`.
@@ -27,6 +27,10 @@ bool mayOverlap(mlir::Value a, mlir::Value b);
 
 /// Whether one list may write what the other accesses.
 bool conflict(llvm::ArrayRef<Access> a, llvm::ArrayRef<Access> b);
+
+/// Whether `buffer` is allocated in workgroup memory. In a kernel, the threads
+/// of a block all get the same one.
+bool isWorkgroupAllocation(mlir::Value buffer);
 
 /// Whether each thread of a kernel has a copy of `buffer` to itself.
 bool isThreadPrivate(mlir::Value buffer);

@@ -427,3 +427,67 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!scratch = memref<index, #gpu.address_space<workgroup>>
+func.func @workgroup_scratch(%a: memref<8xindex>) {
+  %c1 = arith.constant 1 : index
+  // expected-note @below {{when applied to this op}}
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    scf.forall (%i) in (8) {
+      // expected-note @below {{the allocation}}
+      %b = memref.alloca() : !scratch
+      memref.store %i, %b[] : !scratch
+      %v = memref.load %b[] : !scratch
+      memref.store %v, %a[%i] : memref<8xindex>
+    } {mapping = [#gpu.thread<x>]}
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["gpu.launch"]} in %root : (!op) -> !op
+    // expected-error @below {{expected private memory for a buffer that each iteration allocates}}
+    %l = transform.graft.gpu.map_nested_forall_to_threads %t : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+// Each turn reads what a neighbour wrote in the turn before.
+func.func @private_exchange_in_loop(%a: memref<8xindex>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  // expected-note @below {{when applied to this op}}
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %b = memref.alloca() : memref<8x8xindex>
+    scf.for %turn = %c0 to %n step %c1 {
+      %next = arith.addi %turn, %c1 : index
+      scf.forall (%i) in (8) {
+        // expected-note @below {{the reader}}
+        %v = memref.load %b[%turn, %c0] : memref<8x8xindex>
+        memref.store %i, %b[%next, %i] : memref<8x8xindex>
+        memref.store %v, %a[%i] : memref<8xindex>
+      } {mapping = [#gpu.thread<x>]}
+    }
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["gpu.launch"]} in %root : (!op) -> !op
+    // expected-error @below {{expected workgroup memory for a buffer that carries values out of a forall}}
+    %l = transform.graft.gpu.map_nested_forall_to_threads %t : (!op) -> !op
+    transform.yield
+  }
+}

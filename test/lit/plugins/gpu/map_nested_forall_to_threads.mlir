@@ -216,3 +216,74 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Each thread keeps to one element of its private buffer.
+// CHECK-LABEL: func @private_sum
+// CHECK: memref.load %{{.*}}[%thread_id_x]
+func.func @private_sum(%a: memref<8xindex>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    %b = memref.alloca() : memref<8xindex>
+    linalg.fill ins(%c0 : index) outs(%b : memref<8xindex>)
+    scf.for %turn = %c0 to %n step %c1 {
+      scf.forall (%i) in (8) {
+        %old = memref.load %b[%i] : memref<8xindex>
+        %new = arith.addi %old, %turn : index
+        memref.store %new, %b[%i] : memref<8xindex>
+        memref.store %new, %a[%i] : memref<8xindex>
+      } {mapping = [#gpu.thread<x>]}
+    }
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["gpu.launch"]} in %root : (!op) -> !op
+    %l = transform.graft.gpu.map_nested_forall_to_threads %t : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+// A workgroup buffer is the same one in each turn, however deep its allocation lies.
+// CHECK-LABEL: func @workgroup_buffer_in_branch
+// CHECK: linalg.fill
+// CHECK: gpu.barrier
+// CHECK: memref.load
+// CHECK-NEXT: gpu.barrier
+!tile = memref<8xindex, #gpu.address_space<workgroup>>
+func.func @workgroup_buffer_in_branch(%n: index, %flag: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    scf.for %turn = %c0 to %n step %c1 {
+      scf.if %flag {
+        %b = memref.alloca() : !tile
+        linalg.fill ins(%turn : index) outs(%b : !tile)
+        scf.forall (%i) in (8) {
+          %v = memref.load %b[%i] : !tile
+        } {mapping = [#gpu.thread<x>]}
+      }
+    }
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["gpu.launch"]} in %root : (!op) -> !op
+    %l = transform.graft.gpu.map_nested_forall_to_threads %t sync_after_distribute = false : (!op) -> !op
+    transform.yield
+  }
+}
