@@ -1,6 +1,7 @@
 #include "Driver/Environment.h"
 
 #include "Pipeline/BufferSignature.h"
+#include "Pipeline/Passes.h"
 #include "graft/Spelling.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -11,6 +12,7 @@
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/SPIRV/SPIRVToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/XeVM/XeVMToLLVMIRTranslation.h"
@@ -43,8 +45,20 @@ static void registerMLIR(DialectRegistry &registry) {
   registerAllDialects(registry);
   registerAllExtensions(registry);
   registerGPUTranslations(registry);
+  registerOpenMPDialectTranslation(registry);
   ::test::registerTestTransformDialectExtension(registry);
   mlir::test::registerTestTransformDialectEraseSchedulePass();
+}
+
+static void registerGraftPasses() {
+  registerBufferSignaturePass();
+  registerCheckExtentsPass();
+  registerDecomposePass();
+  registerEraseSchedulesPass();
+  registerFreeBuffersPass();
+  registerIfPresentPass();
+  registerParallelizePass();
+  registerPrepareLLVMPass();
 }
 
 LogicalResult Environment::setUp(int argc, char **argv) {
@@ -59,7 +73,7 @@ LogicalResult Environment::setUp(int argc, char **argv) {
   }
 
   registerMLIR(registry);
-  registerBufferSignaturePass();
+  registerGraftPasses();
   registerOpNameHints(registry);
 
   PluginRequest request = arguments.plugins;
