@@ -208,28 +208,26 @@ class Checks(RunTest):
 
     def test_a_miscompiling_pass_is_named_with_its_stage(self):
         payload = """
-        func.func @f(%x: f32) -> f32 {
-          %big = arith.constant 1.0e6 : f32
-          %y = arith.mulf %x, %big : f32
-          return %y : f32
+        func.func @f(%x: f16) -> f16 {
+          %overflow = arith.mulf %x, %x : f16
+          %y = arith.divf %overflow, %x : f16
+          return %y : f16
         }"""
         config = self.write(
-            "half.yaml",
+            "wide.yaml",
             """
             version: 1
             extends: cpu
             pipeline:
               - {name: tidy, before: prepare, passes: cse}
-              - name: narrow
+              - name: widen
                 before: prepare
-                passes: >-
-                  canonicalize,
-                  arith-emulate-unsupported-floats{source-types=f32 target-type=f16},cse
+                passes: arith-emulate-unsupported-floats{source-types=f16},canonicalize,cse
             """,
         )
-        result = self.attempt(payload, "--input=1", "--bisect", config=config)
+        result = self.attempt(payload, "--input=1000", "--bisect", config=config)
         self.assertEqual(result.returncode, 1)
-        self.assertIn("'arith-emulate-unsupported-floats' of stage 'narrow'", result.stderr)
+        self.assertIn("after the pass 'canonicalize' of stage 'widen'", result.stderr)
 
     def test_tolerance(self):
         sums = """
@@ -271,10 +269,14 @@ class Faults(RunTest):
         payload = """
         func.func @spin(%m: memref<i32>) {
           %one = arith.constant 1 : i32
-          cf.br ^again
-        ^again:
-          %old = memref.atomic_rmw addi %one, %m[] : (i32, memref<i32>) -> i32
-          cf.br ^again
+          %always = arith.constant true
+          scf.while : () -> () {
+            %old = memref.atomic_rmw addi %one, %m[] : (i32, memref<i32>) -> i32
+            scf.condition(%always)
+          } do {
+            scf.yield
+          }
+          return
         }"""
         self.assert_fails(self.attempt(payload, "--timeout=0.2"), "'spin' was stopped", "0.2 s")
 
