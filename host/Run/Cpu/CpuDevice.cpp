@@ -121,6 +121,17 @@ static FailureOr<std::vector<uint64_t>> pack(const CFunction &function,
   return words;
 }
 
+static LogicalResult loadThreadLibrary() {
+  FailureOr<std::string> path = findSystemLibrary(threadLibrary);
+  if (failed(path))
+    return failure();
+  std::string problem;
+  if (llvm::sys::DynamicLibrary::LoadLibraryPermanently(path->c_str(),
+                                                        &problem))
+    return reportError("cannot load '" + *path + "': " + problem);
+  return success();
+}
+
 static llvm::Error load(StringRef object, CpuExecution &execution) {
   if (llvm::Error error =
           llvm::orc::LLJITBuilder().create().moveInto(execution.jit))
@@ -169,11 +180,8 @@ Loaded graft::loadOnCpu(const Call &call) {
     return reportError("cannot run '" + call.function + "', which calls '" +
                        missing.front() +
                        "': neither the payload nor the C library defines it");
-  if (std::string problem;
-      usesThreads(module) && llvm::sys::DynamicLibrary::LoadLibraryPermanently(
-                                 threadLibrary.str().c_str(), &problem))
-    return reportError("several threads need " + threadLibrary + ": " +
-                       problem);
+  if (usesThreads(module) && failed(loadThreadLibrary()))
+    return failure();
   FailureOr<std::string> object = emitObject(*machine, module);
   if (failed(object))
     return failure();

@@ -14,6 +14,7 @@
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/TargetSelect.h"
@@ -140,14 +141,25 @@ FailureOr<std::string> graft::findLinker() {
                      "GRAFT_LINKER, or use --emit=object");
 }
 
-/// Asks the dynamic loader, so that no development package is needed.
-static FailureOr<std::string> findLibrary(StringRef name) {
+/// Where the dynamic loader finds `name`; empty if nowhere.
+static StringRef askLoader(StringRef name) {
   void *library = dlopen(name.str().c_str(), RTLD_LAZY | RTLD_LOCAL);
   link_map *map = nullptr;
   if (!library ||
       dlinfo(library, RTLD_DI_LINKMAP, static_cast<void *>(&map)) != 0)
-    return reportError("cannot link to " + name + ": " + dlerror());
-  return std::string(map->l_name);
+    return "";
+  return map->l_name;
+}
+
+FailureOr<std::string> graft::findSystemLibrary(StringRef name) {
+  // The loader looks in LLVM's folder first, whose libgomp.so.1 is libomp.
+  std::string besideLibc =
+      (sys::path::parent_path(askLoader("libc.so.6")) + "/" + name).str();
+  if (sys::fs::is_regular_file(besideLibc))
+    return besideLibc;
+  if (StringRef path = askLoader(name); !path.empty())
+    return path.str();
+  return reportError("the code needs " + name + ", which is not installed");
 }
 
 FailureOr<std::string> graft::linkShared(StringRef linker, StringRef object,
@@ -171,7 +183,7 @@ FailureOr<std::string> graft::linkShared(StringRef linker, StringRef object,
   SmallVector<StringRef> names(libraries);
   names.append({"libm.so.6", "libc.so.6"});
   for (StringRef name : names) {
-    FailureOr<std::string> path = findLibrary(name);
+    FailureOr<std::string> path = findSystemLibrary(name);
     if (failed(path))
       return failure();
     words.push_back(std::move(*path));

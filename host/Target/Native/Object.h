@@ -39,8 +39,11 @@ llvm::FailureOr<std::string> emitObject(llvm::TargetMachine &machine,
 /// The path of ld.lld: GRAFT_LINKER, or else LLVM's own, or else from PATH.
 llvm::FailureOr<std::string> findLinker();
 
-/// Links `object` to those of libc, libm and `libraries` that it calls. They
-/// are named as for dlopen, as in "libdl.so.2".
+/// The path of a library that is named as for dlopen, as in "libdl.so.2". It is
+/// the one that programs run with, so no development package is needed.
+llvm::FailureOr<std::string> findSystemLibrary(llvm::StringRef name);
+
+/// Links `object` to those of libc, libm and `libraries` that it calls.
 llvm::FailureOr<std::string>
 linkShared(llvm::StringRef linker, llvm::StringRef object,
            llvm::ArrayRef<llvm::StringRef> libraries = {});
