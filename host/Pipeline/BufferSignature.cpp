@@ -89,6 +89,26 @@ static void convert(func::FuncOp function) {
   function.setAllArgAttrs(attributes);
 }
 
+/// Gives the callers of each function a private copy, which keeps its type.
+static LogicalResult separateFromCallers(ModuleOp module,
+                                         ArrayRef<func::FuncOp> functions) {
+  SymbolTableCollection tables;
+  SymbolUserMap users(tables, module);
+  SymbolTable symbols(module);
+  for (func::FuncOp function : functions) {
+    if (users.useEmpty(function))
+      continue;
+    func::FuncOp copy = function.clone();
+    copy.setPrivate();
+    StringAttr name = symbols.insert(copy);
+    if (failed(SymbolTable::replaceAllSymbolUses(
+            function.getSymNameAttr(), name, &module.getBodyRegion())))
+      return emitError(function.getLoc(), "cannot find every use of '")
+             << function.getName() << "', whose signature must change";
+  }
+  return success();
+}
+
 namespace {
 
 struct BufferSignaturePass
@@ -107,21 +127,20 @@ struct BufferSignaturePass
   }
 
   void runOnOperation() override {
-    SymbolTableCollection tables;
-    SymbolUserMap users(tables, getOperation());
-    for (auto function : getOperation().getOps<func::FuncOp>()) {
+    ModuleOp module = getOperation();
+    SmallVector<func::FuncOp> functions;
+    for (auto function : module.getOps<func::FuncOp>()) {
       if (!function.isPublic() || function.isExternal())
         continue;
-      if (!users.useEmpty(function)) {
-        emitError(users.getUsers(function).front()->getLoc(),
-                  "cannot change the signature of the public function '")
-            << function.getName() << "', which is used here; inline it first";
-        return signalPassFailure();
-      }
       if (failed(checkSignature(function)))
         return signalPassFailure();
-      convert(function);
+      if (function.getNumResults() != 0 ||
+          llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
+        functions.push_back(function);
     }
+    if (failed(separateFromCallers(module, functions)))
+      return signalPassFailure();
+    llvm::for_each(functions, convert);
   }
 };
 

@@ -124,8 +124,8 @@ Value Extents::computeNumber(Value number) {
 }
 
 Value Extents::getExtent(Value shaped, int64_t dim) {
-  auto type = cast<ShapedType>(shaped.getType());
-  if (!type.hasRank() || dim < 0 || dim >= type.getRank())
+  auto type = dyn_cast<ShapedType>(shaped.getType());
+  if (!type || !type.hasRank() || dim < 0 || dim >= type.getRank())
     return nullptr;
   if (!type.isDynamicDim(dim))
     return getConstant(type.getDimSize(dim));

@@ -82,16 +82,62 @@ static void expandCopy(RewriterBase &rewriter, memref::CopyOp copy) {
   rewriter.eraseOp(copy);
 }
 
+static void require(OpBuilder &builder, Location loc, Value condition,
+                    Status otherwise, StringRef message) {
+  Value code = arith::ConstantIntOp::create(
+      builder, loc, static_cast<int64_t>(otherwise), 32);
+  LLVM::CallOp::create(builder, loc, TypeRange(), assertFunctionName,
+                       ValueRange{condition, code})
+      ->setAttr(messageAttrName, builder.getStringAttr(message));
+}
+
 /// MLIR's lowering aborts.
 static void callAssert(RewriterBase &rewriter, cf::AssertOp assertion) {
-  Status status = assertion->hasAttr(extentsAttrName) ? Status::BadExtents
-                                                      : Status::AssertionFailed;
-  Value code = arith::ConstantIntOp::create(rewriter, assertion.getLoc(),
-                                            static_cast<int64_t>(status), 32);
-  LLVM::CallOp::create(rewriter, assertion.getLoc(), TypeRange(),
-                       assertFunctionName, ValueRange{assertion.getArg(), code})
-      ->setAttr(messageAttrName, assertion.getMsgAttr());
+  require(rewriter, assertion.getLoc(), assertion.getArg(),
+          assertion->hasAttr(extentsAttrName) ? Status::BadExtents
+                                              : Status::AssertionFailed,
+          assertion.getMsg());
   rewriter.eraseOp(assertion);
+}
+
+/// MLIR's lowering lets the number of bytes wrap around to a small one.
+static void checkSize(OpBuilder &builder, memref::AllocOp alloc) {
+  if (alloc.getDynamicSizes().empty())
+    return;
+  // So many elements fit no machine, and fewer cannot overflow as bytes.
+  constexpr double maxElements = 0x1p48;
+  Location loc = alloc.getLoc();
+  auto real = [&](double value) -> Value {
+    return arith::ConstantOp::create(builder, loc,
+                                     builder.getF64FloatAttr(value));
+  };
+  Value count = real(1);
+  for (OpFoldResult size : alloc.getMixedSizes()) {
+    Value extent = arith::IndexCastOp::create(
+        builder, loc, builder.getI64Type(),
+        getValueOrCreateConstantIndexOp(builder, loc, size));
+    count = arith::MulFOp::create(
+        builder, loc, count,
+        arith::UIToFPOp::create(builder, loc, count.getType(), extent));
+  }
+  require(builder, loc,
+          arith::CmpFOp::create(builder, loc, arith::CmpFPredicate::ULT, count,
+                                real(maxElements)),
+          Status::OutOfMemory, "its size is negative or too large");
+}
+
+/// A CPU has one memory, so a schedule's choice among a GPU's means nothing.
+static void dropMemorySpaces(ModuleOp module) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> Type {
+    return MemRefType::Builder(type).setMemorySpace(nullptr);
+  });
+  replacer.addReplacement([](UnrankedMemRefType type) -> Type {
+    return UnrankedMemRefType::get(type.getElementType(), Attribute());
+  });
+  replacer.recursivelyReplaceElementsIn(module, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
 }
 
 /// In a loop, an alloca would take more stack with each iteration.
@@ -156,6 +202,10 @@ static void rewrite(RewriterBase &rewriter, Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](memref::CopyOp copy) { expandCopy(rewriter, copy); })
       .Case([&](cf::AssertOp assertion) { callAssert(rewriter, assertion); })
+      .Case([&](memref::AllocOp alloc) { checkSize(rewriter, alloc); })
+      .Case([&](memref::MemorySpaceCastOp cast) {
+        rewriter.replaceOp(cast, cast.getSource());
+      })
       .Case([&](memref::AllocaOp alloca) { hoistAlloca(alloca); })
       .Case([&](memref::AllocaScopeOp scope) { inlineScope(rewriter, scope); })
       .Case([&](vector::LoadOp load) {
@@ -219,12 +269,9 @@ struct PrepareLLVMPass : PassWrapper<PrepareLLVMPass, OperationPass<ModuleOp>> {
       return signalPassFailure();
 
     IRRewriter rewriter(&getContext());
-    bool hasAssertions = false;
-    module.walk([&](Operation *op) {
-      hasAssertions |= isa<cf::AssertOp>(op);
-      rewrite(rewriter, op);
-    });
-    if (!hasAssertions || module.lookupSymbol(assertFunctionName))
+    dropMemorySpaces(module);
+    module.walk([&](Operation *op) { rewrite(rewriter, op); });
+    if (module.lookupSymbol(assertFunctionName))
       return;
     rewriter.setInsertionPointToEnd(module.getBody());
     LLVM::LLVMFuncOp::create(

@@ -145,7 +145,9 @@ class Library(FolderTest):
               float sum = 0;
               return f(8, true, &sum) != GRAFT_SUCCESS || sum != 2 ||
                      f(8, false, &sum) != GRAFT_ERROR_ASSERTION ||
-                     f(INT64_C(1) << 58, true, &sum) != GRAFT_ERROR_MEMORY;
+                     f(INT64_C(1) << 47, true, &sum) != GRAFT_ERROR_MEMORY ||
+                     f(INT64_C(1) << 62, true, &sum) != GRAFT_ERROR_MEMORY ||
+                     f(-1, true, &sum) != GRAFT_ERROR_MEMORY;
             }""",
         )
         output_of(CC, source, code, "-o", self.folder / "main")
@@ -251,6 +253,61 @@ class Library(FolderTest):
         for suffix in (".so", ".h"):
             a, b = (path.with_suffix(suffix).read_bytes() for path in (first, second))
             self.assertEqual(a, b)
+
+    def test_scalars_and_stack(self):
+        text = """func.func @f(%h: f16, %b: i1, %c: i8, %n: index) -> (f16, i8) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %sum = scf.for %i = %c0 to %n step %c1 iter_args(%s = %c) -> i8 {
+            %t = memref.alloca() : memref<4096xi8, #gpu.address_space<private>>
+            linalg.fill ins(%c : i8) outs(%t : memref<4096xi8, #gpu.address_space<private>>)
+            %at = arith.index_castui %s : i8 to index
+            %v = memref.load %t[%at] : memref<4096xi8, #gpu.address_space<private>>
+            %next = arith.addi %s, %v : i8
+            scf.yield %next : i8
+          }
+          %twice = arith.addf %h, %h : f16
+          %r = arith.select %b, %twice, %h : f16
+          return %r, %sum : f16, i8
+        }"""
+        half, byte = np.zeros(1, "e"), np.zeros(1, "b")
+        scalars = ctypes.c_uint16(0x3E00), ctypes.c_bool(True), ctypes.c_int8(-3)
+        # The buffers of so many iterations would overflow the stack.
+        self.assertEqual(call(self.load(text).f, *scalars, 2**16, half, byte), 0)
+        self.assertEqual((half[0], byte[0]), (3, -3))
+
+    def test_barrier_between_loops(self):
+        def loop(schedule, body):
+            return f"""omp.wsloop {schedule} {{
+              omp.loop_nest (%i) : index = (%c0) to (%c9) step (%c1) {{ {body} omp.yield }}
+            }}"""
+
+        def region(name, check):
+            return f"""func.func @{name}(%x: memref<9xindex>, %y: memref<9xindex>, %bad: index) {{
+              %c0 = arith.constant 0 : index
+              %c1 = arith.constant 1 : index
+              %c8 = arith.constant 8 : index
+              %c9 = arith.constant 9 : index
+              %two = arith.constant 2 : i32
+              omp.parallel num_threads(%two : i32) {{
+                {loop("schedule(static = %two : i32)", check + store)}
+                {loop("", reverse)}
+                omp.terminator
+              }}
+              return
+            }}"""
+
+        store = "memref.store %i, %x[%i] : memref<9xindex>"
+        reverse = """%j = arith.subi %c8, %i : index
+          %v = memref.load %x[%j] : memref<9xindex>
+          memref.store %v, %y[%i] : memref<9xindex>"""
+        check = '%ok = arith.cmpi ne, %i, %bad : index\ncf.assert %ok, "bad"\n'
+        library = self.load(region("plain", "") + region("checked", check))
+        for function in (library.plain, library.checked):
+            x, y = np.full(9, -1), np.full(9, -1)
+            self.assertEqual(call(function, x, y, 9), 0)
+            self.assertEqual(list(y), list(range(8, -1, -1)))
+        self.assertEqual(call(library.checked, x, y, 2), ASSERTION)
 
     def test_missing_linker(self):
         result = run("graft-opt", "--config=cpu", env={"GRAFT_LINKER": self.folder / "none"})

@@ -169,6 +169,21 @@ module attributes {transform.with_named_sequence} {
 {-# dialect_resources: {builtin: {pair: "0x040000000100000002000000"}} #-}
 """
 
+WINOGRAD = """
+!m = memref<?x6xf32>
+func.func @softmax(%x: !m, %y: !m) {
+  linalg.softmax dimension(1) ins(%x : !m) outs(%y : !m)
+  return
+}
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %conv = transform.structured.match ops{["linalg.conv_2d_nhwc_fhwc"]} in %root : (!op) -> !op
+    %done = transform.structured.winograd_conv2d %conv {fmr = 1 : i32} : (!op) -> !op
+    transform.yield
+  }
+}"""
+
 DYNAMIC = """
 !v = tensor<?xf32>
 func.func @window(%x: !v, %w: !v, %y: !v) -> !v {
@@ -227,6 +242,25 @@ class Payloads(FolderTest):
             with self.subTest(stage):
                 middle = output_of("graft-opt", "--config=cpu", f"--stop-after={stage}", stdin=text)
                 self.check(self.load(middle, f"{stage}.so"), cases)
+
+    def test_winograd_and_softmax_on_buffers(self):
+        x, w = np.resize(X, (1, 6, 6, 2)), np.resize(X - 1, (2, 3, 3, 2))
+        windows = np.lib.stride_tricks.sliding_window_view(x, (3, 3), (1, 2))
+        expected = np.einsum("nhwcij,fijc->nhwf", windows, w)
+        body = """%zeros = arith.constant dense<0.0> : !r
+          %r = linalg.conv_2d_nhwc_fhwc ins(%a, %b : !a, !b) outs(%zeros : !r) -> !r"""
+        text = output_of(
+            "graft-opt",
+            "--transform-interpreter",
+            stdin=write_function("f", [x, w], expected, body) + WINOGRAD,
+        )
+        self.assertIn("linalg.winograd_output_transform", text)
+        library, result = self.load(text), np.zeros(expected.shape, "f")
+        self.assertEqual(call(library.f, x, w, result), 0)
+        np.testing.assert_allclose(result, expected, rtol=1e-4)
+        result = np.zeros_like(X)
+        self.assertEqual(call(library.softmax, X, 5, result, 5), 0)
+        np.testing.assert_allclose(result, CASES["softmax"][1], rtol=1e-5)
 
     def test_extents_must_fit(self):
         library = self.load(DYNAMIC)

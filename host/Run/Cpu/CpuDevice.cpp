@@ -36,10 +36,11 @@ public:
     if (position == 0)
       return reportError("the call failed: " + getMeaning(status));
     const Program::Assertion &assertion = assertions[position - 1];
-    return emitError(assertion.location)
-           << (status == Status::BadExtents ? "the extents do not fit: "
-                                            : "assertion failed: ")
-           << assertion.message;
+    StringRef kind = "assertion failed";
+    if (status != Status::AssertionFailed)
+      kind = status == Status::BadExtents ? "the extents do not fit"
+                                          : getMeaning(status);
+    return emitError(assertion.location) << kind << ": " << assertion.message;
   }
 
   /// The function works on the operands themselves.

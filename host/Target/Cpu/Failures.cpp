@@ -18,6 +18,7 @@ using namespace graft;
 constexpr StringLiteral heap = R"(
 declare noalias ptr @malloc(i64)
 declare void @free(ptr)
+declare i32 @madvise(ptr, i64, i32)
 
 define void @graft.fail(i32 %code, ptr %state) cold {
   cmpxchg ptr %state, i32 0, i32 %code monotonic monotonic
@@ -40,9 +41,19 @@ define noalias align 64 ptr @graft.allocate(i64 %wanted, i64 %size, ptr %state) 
   %total = call i64 @llvm.uadd.sat.i64(i64 %size, i64 %room)
   %block = call ptr @malloc(i64 %total)
   %failed = icmp eq ptr %block, null
-  br i1 %failed, label %none, label %link
+  br i1 %failed, label %none, label %measure
 none:
   ret ptr null
+measure:
+  %large = icmp uge i64 %size, 4194304
+  br i1 %large, label %advise, label %link
+advise:
+  ; Asks for huge pages (14 is MADV_HUGEPAGE), which take far fewer faults.
+  %inside = getelementptr i8, ptr %block, i64 65535
+  %page = call ptr @llvm.ptrmask.p0.i64(ptr %inside, i64 -65536)
+  %length = sub i64 %size, 131072
+  call i32 @madvise(ptr %page, i64 %length, i32 14)
+  br label %link
 link:
   %past = getelementptr i8, ptr %block, i64 %room
   %mask = sub i64 0, %alignment

@@ -113,7 +113,7 @@ static bool isKeyword(StringRef name) {
 /// that compiled code may call.
 static bool isTaken(StringRef name) {
   static const llvm::Regex reserved(
-      "^(_[_A-Z].*|_init|_fini|(GRAFT|GOMP|omp|pthread)_.*|"
+      "^(_[_A-Z].*|_init|_fini|madvise|(GRAFT|GOMP|omp|pthread)_.*|"
       "dl(open|sym|close|error)|(u?int|w?char).*_t|"
       "(U?INT.*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C))$");
   static const llvm::TargetLibraryInfoImpl library(

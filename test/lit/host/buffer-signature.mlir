@@ -34,8 +34,11 @@ func.func @f(%a: vector<4xf32>) -> vector<4xf32> {
 
 // -----
 
-func.func @f() {
-  // expected-error @below {{cannot change the signature of the public function 'f'}}
-  func.call @f() : () -> ()
-  return
+// CHECK-LABEL: func.func @recursive(%arg0: memref<i32> {graft.result}) {
+// CHECK-NEXT: call @recursive_0() : () -> i32
+// CHECK: func.func private @recursive_0() -> i32 {
+// CHECK-NEXT: call @recursive_0() : () -> i32
+func.func @recursive() -> i32 {
+  %r = func.call @recursive() : () -> i32
+  return %r : i32
 }
