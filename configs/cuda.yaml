@@ -13,15 +13,15 @@ params:
 
 pipeline:
   - name: prepare
-    passes: inline,symbol-dce,graft-buffer-signature
+    passes: inline,symbol-dce,graft-buffer-signature,graft-check-extents
   - name: tile
     schedule: schedules/gpu-tile.mlir
   - name: map
     schedule: schedules/gpu-map.mlir
   - name: outline
     passes: >-
-      gpu-launch-sink-index-computations,gpu-kernel-outlining,symbol-dce,
-      gpu.module(lower-affine,cse)
+      graft-sink-into-launches,gpu-kernel-outlining,graft-expand-kernel-arguments,symbol-dce,
+      gpu.module(expand-strided-metadata,lower-affine,cse)
   - name: nvvm
     passes: >-
       gpu.module(convert-scf-to-cf,convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},

@@ -1,6 +1,7 @@
 #include "Driver/Environment.h"
 
 #include "Pipeline/BufferSignature.h"
+#include "Pipeline/KernelBoundary.h"
 #include "Pipeline/Passes.h"
 #include "graft/Spelling.h"
 
@@ -74,6 +75,7 @@ LogicalResult Environment::setUp(int argc, char **argv) {
 
   registerMLIR(registry);
   registerGraftPasses();
+  registerKernelBoundaryPasses();
   registerOpNameHints(registry);
 
   PluginRequest request = arguments.plugins;

@@ -38,6 +38,9 @@ struct Plan {
   std::vector<Step> steps;
 };
 
+/// The parameters of the C function for `call`, with 0 for each pointer.
+std::vector<int64_t> getInputs(const Call &call, const HostFunction &function);
+
 /// Plans `call`, whose function is among `functions`. They must outlive the
 /// plan. Reports an error if the operands' extents do not fit the function.
 llvm::FailureOr<Plan> planCall(const Call &call,

@@ -5,51 +5,52 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/Support/Base64.h"
+#include "llvm/Support/InterleavedRange.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace graft;
 namespace json = llvm::json;
 
-constexpr std::array<StringLiteral, 4> kindNames = {"argument", "result",
-                                                    "temporary", "constant"};
+constexpr std::array<StringLiteral, 5> kindNames = {
+    "argument", "result", "temporary", "constant", "computed"};
 constexpr std::array<StringLiteral, 4> listNames = {"arguments", "results",
                                                     "temporaries", "constants"};
 
 /// Keeps a short list on one line.
-static void writeInts(json::OStream &out, StringRef key,
-                      ArrayRef<int64_t> values) {
+template <typename Range>
+static void writeList(json::OStream &out, StringRef key, const Range &values) {
   out.attributeBegin(key);
-  out.rawValue([&](raw_ostream &os) {
-    os << "[";
-    llvm::interleaveComma(values, os);
-    os << "]";
-  });
+  out.rawValue([&](raw_ostream &os) { os << llvm::interleaved_array(values); });
   out.attributeEnd();
 }
 
-static void writeType(json::OStream &out, Type type) {
-  out.attribute("element_type", debugString(getElementTypeOrSelf(type)));
-  if (auto buffer = dyn_cast<MemRefType>(type))
-    writeInts(out, "shape", buffer.getShape());
+static json::Value describe(const HostFunction &function, Size size) {
+  size = function.resultExtents.lookup_or(size, size);
+  if (std::optional<int64_t> value = function.sizes.getValue(size))
+    return *value;
+  return function.sizes.print(size);
+}
+
+static void writeSizes(json::OStream &out, StringRef key,
+                       const HostFunction &function, ArrayRef<Size> sizes) {
+  writeList(out, key, llvm::map_to_vector(sizes, [&](Size size) {
+              return describe(function, size);
+            }));
+}
+
+static void writeType(json::OStream &out, const HostFunction &function,
+                      const Operand &operand) {
+  out.attribute("element_type",
+                debugString(getElementTypeOrSelf(operand.type)));
+  if (isa<MemRefType>(operand.type))
+    writeSizes(out, "shape", function, operand.shape);
   else
     out.attribute("shape", nullptr);
 }
 
 StringRef graft::getKindName(Operand::Kind kind) {
   return kindNames[static_cast<size_t>(kind)];
-}
-
-// MLIR stores a splat once, and packs i1.
-std::string graft::getBytes(DenseElementsAttr data) {
-  std::string bytes;
-  if (data.getElementType().isInteger(1)) {
-    llvm::append_range(bytes, data.getValues<bool>());
-    return bytes;
-  }
-  for (int64_t i = data.isSplat() ? data.getNumElements() : 1; i > 0; --i)
-    llvm::append_range(bytes, data.getRawData());
-  return bytes;
 }
 
 static void writeFunction(json::OStream &out, const HostFunction &function) {
@@ -60,21 +61,31 @@ static void writeFunction(json::OStream &out, const HostFunction &function) {
         if (static_cast<size_t>(operand.kind) != kind)
           continue;
         out.object([&] {
-          writeType(out, operand.type);
+          writeType(out, function, operand);
+          if (operand.kind == Operand::Kind::Temporary)
+            out.attribute("storage", operand.place);
           if (operand.data)
-            out.attribute("base64", llvm::encodeBase64(getBytes(operand.data)));
+            out.attribute("base64", llvm::encodeBase64(
+                                        ConstantBytes(operand.data).expand()));
         });
       }
     });
   }
+  out.attributeArray("requirements", [&] {
+    for (const Requirement &requirement : function.requirements)
+      out.object([&] {
+        out.attribute("condition", function.sizes.print(requirement.condition));
+        out.attribute("message", json::fixUTF8(requirement.message));
+      });
+  });
 }
 
 static void writeKernel(json::OStream &out, const HostFunction &function,
                         const Launch &launch) {
   out.attribute("name", launch.name);
   out.attribute("function", json::fixUTF8(function.name));
-  writeInts(out, "grid", launch.grid);
-  writeInts(out, "block", launch.block);
+  writeSizes(out, "grid", function, launch.grid);
+  writeList(out, "block", launch.block);
   out.attribute("shared_bytes",
                 launch.staticSharedBytes + launch.dynamicSharedBytes);
   out.attribute("dynamic_shared_bytes", launch.dynamicSharedBytes);
@@ -82,8 +93,11 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
     for (const Operand &operand : launch.arguments)
       out.object([&] {
         out.attribute("kind", getKindName(operand.kind));
-        out.attribute("index", operand.index);
-        writeType(out, operand.type);
+        if (operand.kind == Operand::Kind::Computed)
+          out.attribute("value", describe(function, operand.size));
+        else
+          out.attribute("index", operand.index);
+        writeType(out, function, operand);
       });
   });
 }

@@ -13,6 +13,8 @@
 using namespace llvm;
 using namespace graft;
 
+constexpr StringLiteral ptxasPath = "bin/ptxas";
+
 /// The folders that may hold a toolkit, best first.
 static std::vector<std::string> getRoots() {
   if (std::optional<std::string> only = sys::Process::GetEnv("GRAFT_CUDA_ROOT"))
@@ -30,20 +32,25 @@ static std::vector<std::string> getRoots() {
   return roots;
 }
 
-static FailureOr<std::string> find(StringRef relative, const Twine &need,
-                                   const Twine &remedy) {
-  std::vector<std::string> roots = getRoots();
-  for (const std::string &root : roots)
+static std::optional<std::string> search(StringRef relative) {
+  for (const std::string &root : getRoots())
     if (std::string path = (root + "/" + relative).str();
         sys::fs::is_regular_file(path))
       return path;
+  return std::nullopt;
+}
+
+static FailureOr<std::string> find(StringRef relative, const Twine &need,
+                                   const Twine &remedy) {
+  if (std::optional<std::string> path = search(relative))
+    return *path;
   return reportError(need + ", but there is no " + relative + " under " +
-                     join(roots, ", ") +
+                     join(getRoots(), ", ") +
                      "; install the CUDA toolkit or conda-forge's " + remedy);
 }
 
 FailureOr<std::string> graft::findPtxas() {
-  return find("bin/ptxas", "a cubin needs ptxas",
+  return find(ptxasPath, "a cubin needs ptxas",
               "cuda-nvcc-tools and set GRAFT_CUDA_ROOT to its folder, or use "
               "--emit=ptx");
 }
@@ -76,4 +83,11 @@ FailureOr<std::string> graft::assemblePtx(StringRef ptxas, StringRef ptx,
     return reportError("'" + ptxas + "' made no cubin for " + chip +
                        "; choose a chip that it supports, or use --emit=ptx");
   return (*cubin)->getBuffer().str();
+}
+
+FailureOr<std::string> graft::assembleIfPossible(StringRef ptx,
+                                                 StringRef chip) {
+  if (std::optional<std::string> ptxas = search(ptxasPath))
+    return assemblePtx(*ptxas, ptx, chip);
+  return std::string();
 }

@@ -19,6 +19,10 @@ llvm::FailureOr<std::string> findLibdevice(llvm::StringRef user);
 llvm::FailureOr<std::string>
 assemblePtx(llvm::StringRef ptxas, llvm::StringRef ptx, llvm::StringRef chip);
 
+/// Gives no bytes if there is no ptxas, which leaves the PTX to the driver.
+llvm::FailureOr<std::string> assembleIfPossible(llvm::StringRef ptx,
+                                                llvm::StringRef chip);
+
 } // namespace graft
 
 #endif // GRAFT_HOST_TARGET_CUDA_CUDATOOLKIT_H

@@ -19,9 +19,6 @@
 using namespace mlir;
 using namespace graft;
 
-/// What the calling convention promises of every buffer, in bytes.
-constexpr uint64_t bufferAlignment = 16;
-
 /// With no PTX version among the features, LLVM takes the chip's first.
 static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef chip) {
   LLVMInitializeNVPTXTargetInfo();
@@ -103,21 +100,58 @@ static uint64_t getSharedBytes(const llvm::Module &module) {
 }
 
 /// An identifier that PTX and C accept, and that `program` does not have.
-static std::string makeKernelName(StringRef wanted,
-                                  const llvm::Module &program) {
+static std::string makeKernelName(StringRef wanted, const llvm::Module &program,
+                                  llvm::StringMap<int> &suffixes) {
   std::string base = wanted.str();
   std::ranges::replace_if(base, std::not_fn(llvm::isAlnum), '_');
   if (!llvm::isAlpha(base.front()))
     base.insert(0, "k");
   std::string name = base;
-  for (int suffix = 1; program.getNamedValue(name); ++suffix)
-    name = base + "_" + std::to_string(suffix);
+  while (program.getNamedValue(name))
+    name = base + "_" + std::to_string(++suffixes[base]);
   return name;
 }
 
-/// Links the kernel of `launch` into `program`, as its only visible symbol.
-static LogicalResult addKernel(SymbolTable &symbols, Launch &launch,
-                               llvm::Module &program) {
+static bool takesBufferTwice(const Launch &launch) {
+  llvm::SmallDenseSet<std::pair<Operand::Kind, size_t>> seen;
+  return llvm::any_of(launch.arguments, [&](const Operand &operand) {
+    return isa<MemRefType>(operand.type) &&
+           !seen.insert({operand.kind, operand.index}).second;
+  });
+}
+
+namespace {
+
+/// Links kernels into one program, each as the only visible symbol of its part.
+class KernelLinker {
+public:
+  KernelLinker(ModuleOp module, llvm::Module &program)
+      : symbols(module), program(program), linker(program) {}
+
+  /// Fills in the launch's name and shared memory.
+  LogicalResult add(Launch &launch);
+
+private:
+  SymbolTable symbols;
+  llvm::Module &program;
+  llvm::Linker linker;
+  llvm::StringMap<int> suffixes;
+  /// The first launch of each kernel whose buffers are distinct.
+  DenseMap<SymbolRefAttr, const Launch *> linked;
+};
+
+} // namespace
+
+LogicalResult KernelLinker::add(Launch &launch) {
+  bool isDistinct = !takesBufferTwice(launch);
+  if (isDistinct) {
+    auto [first, isNew] = linked.try_emplace(launch.symbol, &launch);
+    if (!isNew) {
+      launch.name = first->second->name;
+      launch.staticSharedBytes = first->second->staticSharedBytes;
+      return success();
+    }
+  }
   Operation *root = symbols.lookup(launch.symbol.getRootReference());
   auto kernels = dyn_cast<gpu::GPUModuleOp>(root);
   if (!kernels)
@@ -145,14 +179,15 @@ static LogicalResult addKernel(SymbolTable &symbols, Launch &launch,
   for (llvm::Argument &argument : kernel->args()) {
     if (!argument.getType()->isPointerTy())
       continue;
-    argument.addAttr(llvm::Attribute::NoAlias);
+    if (isDistinct)
+      argument.addAttr(llvm::Attribute::NoAlias);
     argument.addAttr(llvm::Attribute::getWithAlignment(
-        program.getContext(), llvm::Align(bufferAlignment)));
+        program.getContext(), llvm::Align(deviceAlignment)));
   }
-  kernel->setName(makeKernelName(kernels.getName(), program));
+  kernel->setName(makeKernelName(kernels.getName(), program, suffixes));
   launch.name = kernel->getName();
   launch.staticSharedBytes = getSharedBytes(*part);
-  return failure(llvm::Linker::linkModules(program, std::move(part)));
+  return failure(linker.linkInModule(std::move(part)));
 }
 
 static LogicalResult linkLibdevice(llvm::Module &program) {
@@ -208,10 +243,10 @@ graft::compileNvptx(ModuleOp module, MutableArrayRef<HostFunction> functions,
   program.setTargetTriple(machine->getTargetTriple());
   program.setDataLayout(machine->createDataLayout());
 
-  SymbolTable symbols(module);
+  KernelLinker linker(module, program);
   for (HostFunction &function : functions)
     for (Launch &launch : function.launches)
-      if (failed(addKernel(symbols, launch, program)))
+      if (failed(linker.add(launch)))
         return failure();
   if (failed(linkLibdevice(program)))
     return failure();
