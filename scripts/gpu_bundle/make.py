@@ -127,7 +127,7 @@ def make(options: argparse.Namespace) -> None:
         raise ValueError(
             "found no ptxas; install the CUDA toolkit or conda-forge's cuda-nvcc-tools"
         )
-    nvdisasm = find_cuda_tool("nvdisasm", options.graft_opt)
+    nvdisasm = shutil.which("nvdisasm") or find_cuda_tool("nvdisasm", options.graft_opt)
     if not nvdisasm:
         print("There is no nvdisasm, so the instructions of inner loops are not counted.")
     cases = read_cases(options.cases)
