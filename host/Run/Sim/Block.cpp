@@ -61,8 +61,7 @@ FailureOr<std::unique_ptr<Block>> Block::create(const Grid &grid) {
     FailureOr<char *> base = block->arena.allocate(offset + size);
     if (failed(base))
       return failure();
-    block->shared[position] = {variable.name, *base + offset, size,
-                               /*isReadOnly=*/false, /*isShared=*/true};
+    block->shared[position] = {variable.name, *base + offset, size};
     block->regions.push_back(&block->shared[position]);
     packed = std::max(packed, offset + variable.size);
   }

@@ -5,6 +5,10 @@
 
 #include "Run/Sim/Machine.h"
 
+namespace llvm {
+class InlineAsm;
+} // namespace llvm
+
 namespace graft::sim {
 
 /// It has no handler if the simulator lacks the operation.
@@ -21,8 +25,7 @@ Builtin findThreadIntrinsic(llvm::StringRef name);
 Builtin findMatrixIntrinsic(llvm::StringRef name);
 Builtin findMathIntrinsic(llvm::StringRef name);
 
-/// Takes the text of inline assembly.
-Builtin findAssembly(llvm::StringRef text);
+Builtin findAssembly(const llvm::InlineAsm &assembly);
 
 /// An intrinsic that only joins `collective`. If its scope is a mask's lanes,
 /// the operand at `maskPosition` is the mask.

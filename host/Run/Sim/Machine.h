@@ -28,7 +28,6 @@ struct Region {
   char *base = nullptr;
   uint64_t size = 0;
   bool isReadOnly = false;
-  bool isShared = false;
 };
 
 /// Owns memory, which it keeps so far apart that a stray address is in none.

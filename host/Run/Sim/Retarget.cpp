@@ -121,7 +121,7 @@ static LogicalResult replaceIntrinsics(Function &function, SiteBuilder &sites,
     Builtin intrinsic;
     if (auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand())) {
       spelling = name = assembly->getAsmString();
-      intrinsic = findAssembly(spelling);
+      intrinsic = findAssembly(*assembly);
     } else if (Function *callee = call->getCalledFunction()) {
       spelling = name = callee->getName();
       if (!name.consume_front("llvm.nvvm.") &&
