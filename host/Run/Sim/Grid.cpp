@@ -38,8 +38,7 @@ static bool isInside(const Access &access, const Region &region) {
 const Region &Block::findNearestRegion(uint64_t address) const {
   return **std::ranges::min_element(regions, {}, [&](const Region *region) {
     int64_t offset = getOffset(address, *region);
-    return offset < 0 ? -uint64_t(offset)
-                      : offset - std::min<uint64_t>(offset, region->size);
+    return std::max<int64_t>({0, -offset, offset + 1 - int64_t(region->size)});
   });
 }
 
