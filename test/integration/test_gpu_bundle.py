@@ -280,7 +280,7 @@ class Examples(FolderTest):
         )
 
     def test_pytorch(self):
-        result = self.run_example("pytorch/call_library.py", "shared", "layer.so")
+        result = self.run_example("pytorch/call_on_tensors.py", "shared", "layer.so")
         self.assertEqual(result.returncode, 0, result.stderr)
         (launch,) = DRIVER.calls("cuLaunchKernel")
         self.assertEqual(launch["stream"], 0x7F12_3456_7890)

@@ -1,7 +1,7 @@
 """Calls a library that Graft compiled, on PyTorch's tensors and its current stream.
 
     graft-opt configs/examples/linear_relu.mlir --config=cuda --emit=shared -o linear_relu.so
-    python3 examples/pytorch/call_library.py linear_relu.so
+    python3 examples/pytorch/call_on_tensors.py linear_relu.so
 
 For a GPU that is not sm_8x, add a flag such as --set=chip=sm_90 to the first command.
 """
