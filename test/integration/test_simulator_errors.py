@@ -128,7 +128,8 @@ class Barriers(KernelTest):
                 "memref.store %one, %a[%tx] : !a\ngpu.barrier",
             ): "thread (20, 0, 0) waits at another barrier, on line",
             branch(shuffle, "gpu.barrier"): (
-                "not every lane reaches this shfl.sync.bfly.f32: thread (20, 0, 0) waits at a barrier"
+                "not every lane reaches this shfl.sync.bfly.f32: "
+                "thread (20, 0, 0) waits at a barrier"
             ),
             "nvvm.bar.warp.sync %i255 : i32": "lane 8 is not in the mask 0x000000ff",
         }
