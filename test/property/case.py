@@ -45,11 +45,12 @@ class Failure:
     before: str  # The payload that the step was given.
     problem: str
     expected: str = ""  # What @main prints, if the problem is that it no longer does.
+    config: tuple[str, ...] = ()  # The flags of graft-run, if the simulator found the problem.
 
 
 @dataclass
 class Case:
-    """A payload with a @main, and a plan of steps that is worked off one at a time."""
+    """A payload with a @main or for a GPU, and a plan of steps that is worked off one at a time."""
 
     index: int
     rng: Random
@@ -57,6 +58,8 @@ class Case:
     focus: Focus
     plan: list[Callable[["Case"], Step]]
     twins_only: bool = False  # Steps may use syntax that upstream's ops lack.
+    config: list[str] = field(default_factory=list)  # The flags that compile it for a GPU.
+    family: str = ""  # The kind of kernel.
     applied: list[tuple[Step, str]] = field(default_factory=list)  # With the payload before.
     refused: list[tuple[Step, str]] = field(default_factory=list)  # With the message.
     failure: Failure | None = None

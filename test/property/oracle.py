@@ -15,7 +15,7 @@ from tools import run_opt
 VERIFIER_ERROR = re.compile(r"'transform\.[\w.]+' op ")
 
 
-def judge(cases, interpreter):
+def work_off(cases, interpreter):
     for case, answer in zip(cases, run_opt([STOCK], [c.payload for c in cases]), strict=True):
         if answer.body:
             case.payload = answer.body
@@ -23,6 +23,10 @@ def judge(cases, interpreter):
             case.unjudged, case.plan = f"the payload is invalid: {answer.error}", []
     while active := [case for case in cases if case.plan and not case.failure]:
         take_steps([(case, case.plan.pop(0)(case)) for case in active], interpreter)
+
+
+def judge(cases, interpreter):
+    work_off(cases, interpreter)
     compare_numbers([case for case in cases if case.applied and not case.failure])
 
 

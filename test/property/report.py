@@ -1,6 +1,7 @@
 """What the fuzzer prints: each failure as a lit test, and the counts."""
 
 import re
+import shlex
 from collections import Counter
 
 from steps.writer import with_schedule
@@ -9,7 +10,10 @@ from steps.writer import with_schedule
 def lit_test(failure):
     """A test that passes once the step is right, or refuses cleanly."""
     source = with_schedule(failure.before, failure.step, "suppress")
-    head = f"// {failure.step.op} {failure.problem}\n// RUN: graft-opt %s --graft-interpreter | "
+    head = f"// {failure.step.op} {failure.problem}\n// RUN: "
+    if failure.config:
+        return f"{head}graft-run %s {shlex.join(failure.config)}\n\n{source}"
+    head += "graft-opt %s --graft-interpreter | "
     if failure.step.unsound:
         return head + "FileCheck %s\n\n// CHECK-NOT: scf.forall\n\n" + source
     if failure.expected:

@@ -141,7 +141,7 @@ FINAL = {
 }
 
 
-def _planned(step, careful):
+def planned(step, careful):
     return lambda case: step(Writer(case, step.__name__, careful))
 
 
@@ -164,5 +164,5 @@ def make_case(suite, ops, seed, index, twins_only):
     followers = [recipe for recipe in recipes if recipe.follows or recipe is first]
     while len(prelude) + len(steps) < MAX_STEPS and steps[-1] not in FINAL and rng.random() < 0.4:
         steps.append(draw([first] if focus.loop else followers).step)
-    plan = [_planned(step, True) for step in prelude] + [_planned(step, False) for step in steps]
+    plan = [planned(step, True) for step in prelude] + [planned(step, False) for step in steps]
     return Case(index, rng, program.text(), focus, plan, twins_only)

@@ -38,7 +38,7 @@ class Writer:
         self._is_indirect = not careful and self.chance(0.3)
         self._suffix = len(case.applied) + 1
         self._takes_params = self._is_indirect and case.twins_only
-        self._payload, self._targets = case.payload, 1
+        self.payload, self._targets = case.payload, 1
         self._lines, self._operand_types, self._params = [], [], []
 
     def chance(self, probability):
@@ -63,7 +63,7 @@ class Writer:
     def target(self, handle_type=OP, tag=None, condition=""):
         """A handle to the focus, or to the ops with another tag."""
         tag = tag or self.focus.tag
-        self._targets = max(len(re.findall(rf"\b{tag}[,}}]", self._payload)), 1)
+        self._targets = max(len(re.findall(rf"\b{tag}[,}}]", self.payload)), 1)
         self.atomic &= self._targets == 1
         return self.match(f"{condition} attributes {{{tag}}}".strip(), handle_type)
 
@@ -142,7 +142,7 @@ class Writer:
         operand_types = [target_type, *self._operand_types]
         if self._params:
             entries = (f"{n} = {p}" + f" : {kind}" * typed_params for n, p, kind in self._params)
-            text = f"graft.{text} params({listed(entries)})"
+            text = f"graft.{text.removeprefix('graft.')} params({listed(entries)})"
             operand_types += [] if typed_params else [kind for _, _, kind in self._params]
         if attributes:
             text += f" {{{listed(attributes)}}}"
