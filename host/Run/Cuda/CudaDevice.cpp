@@ -55,8 +55,10 @@ public:
       return failure();
     // The plan words what the runtime would only give a status for.
     FailureOr<Plan> plan = planCall(call, *functions);
-    FailureOr<std::string> cubin = failure();
-    if (failed(plan) || failed(cubin = assembleIfPossible(*ptx, chip)))
+    if (failed(plan))
+      return failure();
+    FailureOr<std::string> cubin = assembleIfPossible(*ptx, chip);
+    if (failed(cubin))
       return failure();
     program = encodeCudaProgram(*functions, *cubin, *ptx);
     inputs = getInputs(call, functions->front());

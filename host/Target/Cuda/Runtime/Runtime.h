@@ -47,6 +47,7 @@ extern "C" {
 /// A function that the driver lacks is null.
 struct CudaDriver {
 #define GRAFT_CUDA_MEMBER(name, ...) int (*(name))(__VA_ARGS__);
+  // NOLINTNEXTLINE(readability-identifier-naming): the names are CUDA's.
   GRAFT_CUDA_FUNCTIONS(GRAFT_CUDA_MEMBER)
 #undef GRAFT_CUDA_MEMBER
 };
