@@ -227,7 +227,7 @@ class Checks(RunTest):
         )
         result = self.attempt(payload, "--input=1000", "--bisect", config=config)
         self.assertEqual(result.returncode, 1)
-        self.assertIn("after the pass 'canonicalize' of stage 'widen'", result.stderr)
+        self.assertIn("pass 'arith-emulate-unsupported-floats' of stage 'widen'", result.stderr)
 
     def test_tolerance(self):
         sums = """
