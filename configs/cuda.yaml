@@ -15,7 +15,9 @@ pipeline:
   - name: prepare
     passes: inline,symbol-dce,graft-buffer-signature,graft-check-extents
   - name: tile
-    schedule: schedules/gpu-tile.mlir
+    include: stages/fuse.yaml
+  - name: tile
+    schedule: schedules/gpu-kernels.mlir
   - name: map
     schedule: schedules/gpu-map.mlir
   - name: outline
@@ -25,7 +27,8 @@ pipeline:
   - name: nvvm
     passes: >-
       gpu.module(convert-scf-to-cf,convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
-      convert-vector-to-llvm,convert-arith-to-llvm,canonicalize,cse,reconcile-unrealized-casts)
+      convert-vector-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,canonicalize,cse,
+      reconcile-unrealized-casts)
 
 target: {kind: cuda, chip: "${chip}"}
 emit: cubin
