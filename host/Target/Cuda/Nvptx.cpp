@@ -112,6 +112,22 @@ static std::string makeKernelName(StringRef wanted, const llvm::Module &program,
   return name;
 }
 
+/// Whether all that is done with `pointer`, and with those that derive from it,
+/// is to read.
+static bool isOnlyRead(llvm::Value *pointer) {
+  llvm::SetVector<llvm::Value *> pointers;
+  pointers.insert(pointer);
+  for (size_t i = 0; i < pointers.size(); ++i)
+    for (llvm::User *user : pointers[i]->users()) {
+      auto *instruction = cast<llvm::Instruction>(user);
+      if (instruction->mayWriteToMemory())
+        return false;
+      if (!instruction->mayReadFromMemory())
+        pointers.insert(instruction);
+    }
+  return true;
+}
+
 static bool takesBufferTwice(const Launch &launch) {
   llvm::SmallDenseSet<std::pair<Operand::Kind, size_t>> seen;
   return llvm::any_of(launch.arguments, [&](const Operand &operand) {
@@ -179,7 +195,9 @@ LogicalResult KernelLinker::add(Launch &launch) {
   for (llvm::Argument &argument : kernel->args()) {
     if (!argument.getType()->isPointerTy())
       continue;
-    if (isDistinct)
+    // `noalias` also promises that no other thread writes or reads what this
+    // one accesses, so LLVM would move loads and stores past barriers.
+    if (isDistinct && isOnlyRead(&argument))
       argument.addAttr(llvm::Attribute::NoAlias);
     argument.addAttr(llvm::Attribute::getWithAlignment(
         program.getContext(), llvm::Align(deviceAlignment)));
