@@ -50,10 +50,14 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @lower_vectors(%function: !op {transform.readonly}) {
     transform.apply_patterns to %function {
-      transform.apply_patterns.vector.transfer_permutation_patterns
       transform.apply_patterns.vector.drop_unit_dims_with_shape_cast
       transform.apply_patterns.vector.lower_multi_reduction lowering_strategy = "innerparallel"
       transform.apply_patterns.canonicalization
+    } : !op
+    // These make broadcasts, so no canonicalization may follow until those are lowered: MLIR folds
+    // one from 4x1 to 4x4x1, and a cast of that to 4x4, into a broadcast along the wrong dimension.
+    transform.apply_patterns to %function {
+      transform.apply_patterns.vector.transfer_permutation_patterns
     } : !op
     transform.apply_patterns to %function {
       transform.apply_patterns.vector.transfer_to_scf max_transfer_rank = 1 full_unroll = true
