@@ -41,6 +41,7 @@ set(property ${CMAKE_CURRENT_SOURCE_DIR}/property)
 set(fuzz Python3::Interpreter ${property}/fuzz.py --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --seed 100)
 graft_add_test(property/linalg 1500 ${fuzz} --suite linalg --cases 1408)
 graft_add_test(property/loops 900 ${fuzz} --suite loops --cases 1088)
+graft_add_test(property/gpu 900 ${fuzz} --suite gpu --cases 128)
 graft_add_test(property/handles 600 Python3::Interpreter ${property}/handles.py)
 # These use every core.
-set_tests_properties(property/linalg property/loops PROPERTIES RUN_SERIAL ON)
+set_tests_properties(property/linalg property/loops property/gpu PROPERTIES RUN_SERIAL ON)
