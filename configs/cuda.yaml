@@ -1,7 +1,5 @@
 version: 1
-description: Contractions of static shape, with their elementwise ops, for NVIDIA GPUs.
-
-plugins: [core, linalg, gpu, memref, bufferization]
+description: Any payload, as kernels for NVIDIA GPUs.
 
 params:
   chip: {default: sm_80, help: The GPU's architecture.}
@@ -12,18 +10,7 @@ params:
   thread_n: {default: 4, options: [4, 8], help: Columns of a thread's register tile.}
 
 pipeline:
-  - name: prepare
-    passes: inline,symbol-dce,graft-buffer-signature,graft-check-extents
-  - name: tile
-    include: stages/fuse.yaml
-  - name: tile
-    schedule: schedules/gpu-kernels.mlir
-  - name: map
-    schedule: schedules/gpu-map.mlir
-  - name: outline
-    passes: >-
-      graft-sink-into-launches,gpu-kernel-outlining,graft-expand-kernel-arguments,symbol-dce,
-      gpu.module(expand-strided-metadata,lower-affine,cse)
+  - include: stages/gpu.yaml
   - name: nvvm
     passes: >-
       gpu.module(convert-scf-to-cf,convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
