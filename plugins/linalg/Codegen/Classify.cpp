@@ -1,5 +1,5 @@
 #include "Codegen/Contraction.h"
-#include "Support/Combiners.h"
+#include "Codegen/Reduction.h"
 
 #include "Classify.ops.inc"
 
@@ -31,11 +31,18 @@ Outcome ops::MatchReductionOp::applyToOne(TransformRewriter &rewriter,
                                           linalg::LinalgOp op,
                                           ResultList &results, Target &target) {
   GRAFT_TRY(Kernel kernel, Kernel::around(op, target));
-  if (!kernel.accumulates || kernel.serialLoops.empty())
-    return target.refuse("expected a reduction in which each point of the "
-                         "parallel loops has its own element of each init");
-  for (unsigned index : llvm::seq(op.getNumDpsInits())) {
-    GRAFT_TRY(std::ignore, requireAssociativeCombiner(op, index, target));
+  if (getInOrder()) {
+    if (op.getNumReductionLoops() == 0)
+      return target.refuse("expected an op with a reduction loop");
+  } else {
+    GRAFT_TRY(Reduction reduction, Reduction::match(kernel, target));
+    GRAFT_TRY(int64_t most,
+              target.readNamedInt("max_columns", IntRange::nonNegative()));
+    int64_t columns = getStaticExtent(op, reduction.outputs);
+    if (reduction.isByColumns && ShapedType::isStatic(columns) &&
+        columns > most)
+      return target.refuse() << "expected at most max_columns = " << most
+                             << " columns, got " << columns;
   }
   return requireExtent(op, kernel.serialLoops, "min_depth", target);
 }

@@ -42,12 +42,20 @@ def MatchContractionOp : KernelMatcher<"contraction",
 }
 
 def MatchReductionOp : KernelMatcher<"reduction",
-    (ins DefaultValuedAttr<I64Attr, "1">:$min_depth), ["min_depth"], "{min_depth = 32}"> {
+    (ins DefaultValuedAttr<I64Attr, "1">:$min_depth,
+         DefaultValuedAttr<I64Attr, "INT64_MAX">:$max_columns,
+         UnitAttr:$in_order),
+    ["min_depth", "max_columns"], "{min_depth = 32}"> {
   let summary = "Matches an op on buffers whose reduction can be computed in parts";
   let description = [{
     Each init is combined with a value by an op that is associative and
     commutative, up to rounding. The depth is the number of values for one
-    element. A dynamic extent counts as large enough.
+    element. The elements are columns if a parallel loop runs along the last
+    dimension of the largest input. A dynamic extent meets every bound.
+
+    With `in_order`, any op with a reduction loop matches, whatever its body and
+    its columns.
   }];
-  let refuses = ["an op on tensors, or of another form.", "a depth under `min_depth`."];
+  let refuses = ["an op on tensors, or of another form.",
+                 "a depth under `min_depth`, or more columns than `max_columns`."];
 }

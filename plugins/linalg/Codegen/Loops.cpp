@@ -43,6 +43,10 @@ Value IndexBuilder::min(Value a, Value b) const {
   return builder.createOrFold<arith::MinUIOp>(loc, a, b);
 }
 
+Value IndexBuilder::max(Value a, Value b) const {
+  return builder.createOrFold<arith::MaxUIOp>(loc, a, b);
+}
+
 Value IndexBuilder::isLess(Value a, Value b) const {
   return builder.createOrFold<arith::CmpIOp>(loc, arith::CmpIPredicate::ult, a,
                                              b);

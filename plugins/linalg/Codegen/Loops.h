@@ -23,6 +23,7 @@ public:
   mlir::Value rem(mlir::Value a, mlir::Value b) const;
   mlir::Value ceilDiv(mlir::Value a, mlir::Value b) const;
   mlir::Value min(mlir::Value a, mlir::Value b) const;
+  mlir::Value max(mlir::Value a, mlir::Value b) const;
   mlir::Value isLess(mlir::Value a, mlir::Value b) const;
 
   /// The number of points of `loops`. `sizes` has an extent for every loop.

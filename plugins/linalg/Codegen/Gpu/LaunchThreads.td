@@ -8,16 +8,23 @@ def LaunchThreadsOp : Graft_EachOp<"graft.kernel.launch_threads", "::mlir::linal
     neighbouring elements. A block has up to `threads` threads. If that would
     take more than `max_blocks` blocks, each thread takes several points.
 
+    An op with no other loops gives a thread consecutive points, so that it
+    accesses up to `vector_bytes` at once; 4 or less means one element. Arguments
+    and allocations must be aligned to 16 bytes. If such an op transposes an
+    input, tiles of it go through up to `shared_bytes` of shared memory.
+
     A reduction takes along the elementwise ops just before it that set its
     inits, and the one just after it that reads them. Those are erased too.
   }];
   let refuses = ["an op on tensors, or within a kernel.",
                  "`threads` that is not from 1 to 1024."];
-  let generates = ["affine", "arith", "gpu", "memref", "scf"];
-  let paramNames = ["threads", "max_blocks"];
+  let generates = ["affine", "arith", "gpu", "memref", "scf", "vector"];
+  let paramNames = ["threads", "max_blocks", "vector_bytes", "shared_bytes"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
                             DefaultValuedAttr<I64Attr, "256">:$threads,
-                            DefaultValuedAttr<I64Attr, "2147483647">:$max_blocks),
+                            DefaultValuedAttr<I64Attr, "2147483647">:$max_blocks,
+                            DefaultValuedAttr<I64Attr, "16">:$vector_bytes,
+                            DefaultValuedAttr<I64Attr, "16384">:$shared_bytes),
                        Graft_Params);
   let results = (outs TransformHandleTypeInterface:$launch);
   let assemblyFormat = [{
