@@ -78,7 +78,7 @@ static bool accumulates(const Kernel &kernel) {
   return true;
 }
 
-/// Whether the root writes every element of `init`.
+/// Whether `root` goes over every element of `init`.
 static bool isCovered(LinalgOp root, OpOperand &init) {
   AffineMap map = root.getMatchingIndexingMap(&init);
   return map.isProjectedPermutation(/*allowZeroInResults=*/true) &&
@@ -119,12 +119,19 @@ static OpOperand *findInit(LinalgOp root, Value buffer) {
 static Kernel::Neighbour join(LinalgOp root, OpOperand &init, LinalgOp op,
                               OpOperand &operand) {
   AffineMap map = op.getMatchingIndexingMap(&operand);
-  if (!map.isPermutation())
+  if (!isCovered(op, operand))
     return {};
   AffineMap rootMap = root.getMatchingIndexingMap(&init);
-  if (map.getNumDims() == 0)
-    return {op, rootMap};
-  return {op, inversePermutation(map).compose(rootMap)};
+  SmallVector<AffineExpr> loops;
+  for (unsigned loop : llvm::seq(op.getNumLoops())) {
+    std::optional<unsigned> position =
+        map.getResultPosition(getAffineDimExpr(loop, op.getContext()));
+    if (!position && op.getStaticLoopRanges()[loop] != 1)
+      return {};
+    loops.push_back(position ? rootMap.getResult(*position)
+                             : getAffineConstantExpr(0, op.getContext()));
+  }
+  return {op, AffineMap::get(root.getNumLoops(), 0, loops, op.getContext())};
 }
 
 static void findPrologues(Kernel &kernel) {

@@ -70,10 +70,14 @@ static Values emitBody(OpBuilder &builder, LinalgOp op, ValueRange point,
   for (Operation &inner : *op.getBlock()) {
     if (!ops.contains(&inner))
       continue;
-    if (auto index = dyn_cast<linalg::IndexOp>(inner))
+    if (auto index = dyn_cast<linalg::IndexOp>(inner)) {
       known.map(index.getResult(), point[index.getDim()]);
-    else
-      builder.clone(inner, known);
+      continue;
+    }
+    builder.clone(inner, known)->walk([&](linalg::IndexOp index) {
+      index.replaceAllUsesWith(point[index.getDim()]);
+      index.erase();
+    });
   }
   return llvm::map_to_vector(
       wanted, [&](Value value) { return known.lookupOrDefault(value); });
@@ -92,8 +96,7 @@ llvm::SmallBitVector graft::getLoopsOf(LinalgOp op, Value value) {
     if (needed.contains(op.getMatchingBlockArgument(operand)))
       loops |= ~getUnusedDimsBitVector(op.getMatchingIndexingMap(operand));
   for (Operation *inner : ops)
-    if (auto index = dyn_cast<linalg::IndexOp>(inner))
-      loops.set(index.getDim());
+    inner->walk([&](linalg::IndexOp index) { loops.set(index.getDim()); });
   return loops;
 }
 
