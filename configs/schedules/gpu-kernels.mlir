@@ -4,6 +4,41 @@
 !param = !transform.any_param
 
 module attributes {transform.with_named_sequence} {
+  // Thinner ones read each element about once anyway, as a reduction does.
+  transform.named_sequence @is_contraction(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_contraction %op {min_rows = 4, min_columns = 4} : (!op) -> ()
+    transform.yield %op : !op
+  }
+
+  transform.named_sequence @launch_contractions(
+      %module: !op {transform.readonly}, %vector_bytes: !param {transform.readonly},
+      %shared_bytes: !param {transform.readonly}, %max_blocks: !param {transform.readonly}) {
+    %chip = transform.tune.knob<"chip"> = "" from options = [""] -> !param
+    %tensor_cores = transform.tune.knob<"tensor_cores"> = 1 from options = [0, 1] -> !param
+    %tile_m = transform.tune.knob<"tile_m"> = 0 from options = [0] -> !param
+    %tile_n = transform.tune.knob<"tile_n"> = 0 from options = [0] -> !param
+    %tile_k = transform.tune.knob<"tile_k"> = 0 from options = [0] -> !param
+    %thread_m = transform.tune.knob<"thread_m"> = 0 from options = [0] -> !param
+    %thread_n = transform.tune.knob<"thread_n"> = 0 from options = [0] -> !param
+    %mma_m = transform.tune.knob<"mma_tile_m"> = 0 from options = [0] -> !param
+    %mma_n = transform.tune.knob<"mma_tile_n"> = 0 from options = [0] -> !param
+    %mma_k = transform.tune.knob<"mma_tile_k"> = 0 from options = [0] -> !param
+    %warp_m = transform.tune.knob<"mma_warp_m"> = 0 from options = [0] -> !param
+    %warp_n = transform.tune.knob<"mma_warp_n"> = 0 from options = [0] -> !param
+    %stages = transform.tune.knob<"mma_stages"> = 4 from options = [4] -> !param
+
+    %contractions = transform.collect_matching @is_contraction in %module : (!op) -> !op
+    transform.graft.kernel.launch_contraction %contractions
+      params(tile_m = %tile_m, tile_n = %tile_n, tile_k = %tile_k, thread_m = %thread_m, thread_n = %thread_n,
+             mma_tile_m = %mma_m, mma_tile_n = %mma_n, mma_tile_k = %mma_k,
+             mma_warp_m = %warp_m, mma_warp_n = %warp_n, mma_stages = %stages,
+             chip = %chip, tensor_cores = %tensor_cores,
+             vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
+      : (!op, !param, !param, !param, !param, !param, !param, !param, !param,
+         !param, !param, !param, !param, !param, !param, !param, !param) -> !op
+    transform.yield
+  }
+
   // Many columns fill the device with a thread each, and read well that way.
   transform.named_sequence @is_deep_reduction(%op: !op {transform.readonly}) -> !op {
     transform.graft.kernel.match_reduction %op {min_depth = 16, max_columns = 65536} : (!op) -> ()
@@ -24,6 +59,8 @@ module attributes {transform.with_named_sequence} {
     %max_blocks = transform.tune.knob<"max_blocks"> = 2147483647 from options = [2147483647] -> !param
 
     // Reductions go first, since they take their elementwise neighbours along.
+    transform.include @launch_contractions failures(propagate) (%module, %vector_bytes, %shared_bytes, %max_blocks)
+      : (!op, !param, !param, !param) -> ()
     %deep = transform.collect_matching @is_deep_reduction in %module : (!op) -> !op
     transform.graft.kernel.launch_reduction %deep
       params(threads = %threads, warp_size = %warp_size, min_blocks = %min_blocks,

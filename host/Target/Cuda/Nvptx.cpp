@@ -192,6 +192,11 @@ LogicalResult KernelLinker::add(Launch &launch) {
   for (llvm::GlobalValue &symbol : part->global_values())
     if (&symbol != kernel && !symbol.isDeclaration())
       symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+  // A launch cannot give its workgroup buffers the alignment of vectors.
+  for (llvm::GlobalVariable &global : part->globals())
+    if (global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED &&
+        !global.getAlign())
+      global.setAlignment(llvm::Align(deviceAlignment));
   for (llvm::Argument &argument : kernel->args()) {
     if (!argument.getType()->isPointerTy())
       continue;

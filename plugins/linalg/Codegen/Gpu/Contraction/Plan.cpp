@@ -1,0 +1,312 @@
+#include "Codegen/Gpu/Contraction/Plan.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::gemm;
+using linalg::LinalgOp;
+
+/// A size that is left to the op.
+constexpr int64_t automatic = 0;
+constexpr int64_t largestTile = 128, maxThreads = 1024;
+
+namespace {
+
+/// The sizes that the user gave for one of the two paths.
+struct Wishes {
+  std::array<int64_t, 2> tiles, parts;
+  int64_t slabDepth;
+};
+
+} // namespace
+
+int64_t Plan::getThreads() const {
+  return sides[0].tile / sides[0].part * (sides[1].tile / sides[1].part) *
+         (usesTensorCores ? lanesPerWarp : 1);
+}
+
+int64_t Plan::getSlabSize(const Side &side) const {
+  int64_t bytes = getBytes(getStagedType());
+  int64_t skew = side.isAlongDepth && !usesTensorCores
+                     ? std::max<int64_t>(bankRowBytes, 16 * slabDepth)
+                     : 0;
+  return llvm::divideCeil(
+      llvm::alignTo(side.tile * slabDepth * bytes + skew, 16), bytes);
+}
+
+int64_t Plan::getStageSize() const {
+  return getSlabSize(sides[0]) + getSlabSize(sides[1]);
+}
+
+int64_t Plan::getSharedBytes() const {
+  return stages * getStageSize() * getBytes(getStagedType());
+}
+
+bool Plan::isAsync(const Side &side, int64_t width) const {
+  return usesTensorCores && side.value == side.argument && width > 1;
+}
+
+/// 90 for "sm_90a"; 0 for another maker's chip.
+static int64_t readCapability(const Target &target) {
+  OpFoldResult source = target.findNamed("chip");
+  auto chip = dyn_cast_if_present<Attribute>(source);
+  if (auto param = dyn_cast_if_present<Value>(source)) {
+    ArrayRef<Attribute> all = target.getState().getParams(param);
+    if (all.size() == 1 || target.getIndex() < all.size())
+      chip = all[all.size() == 1 ? 0 : target.getIndex()];
+  }
+  auto text = dyn_cast_if_present<StringAttr>(chip);
+  StringRef name = text ? text.getValue() : "";
+  int64_t capability = 0;
+  return name.consume_front("sm_") && !name.consumeInteger(10, capability)
+             ? capability
+             : 0;
+}
+
+/// The most shared memory that a block of an NVIDIA chip can ask for.
+static int64_t getSharedLimit(int64_t capability) {
+  if (capability < 80)
+    return staticSharedBytes;
+  if (capability == 80 || capability == 87)
+    return 163 << 10;
+  return capability >= 90 && capability < 120 ? 227 << 10 : 99 << 10;
+}
+
+/// Reads two tile sizes, two sizes of their parts, and a slab's depth.
+static Result<Wishes> readWishes(const Target &target,
+                                 std::array<StringRef, 5> names,
+                                 bool isForTensorCores) {
+  std::array<int64_t, 5> sizes{};
+  for (auto [size, name] : llvm::zip(sizes, names)) {
+    GRAFT_TRY(size, target.readNamedInt(name, {0, 1 << 16}));
+    if (isForTensorCores && size != automatic &&
+        (size < 16 || size > 256 || !llvm::isPowerOf2_64(size)))
+      return target.refuse()
+             << "expected " << name << " to be 0, 16, 32, 64, 128 or 256, got "
+             << size;
+  }
+  for (int i : {0, 1}) {
+    int64_t tile = sizes[i] == automatic ? largestTile : sizes[i];
+    if (sizes[i + 2] != automatic && tile % sizes[i + 2] != 0)
+      return target.refuse() << names[i + 2] << " must divide " << names[i]
+                             << ": expected a positive multiple of "
+                             << sizes[i + 2] << ", got " << tile;
+  }
+  return Wishes{{sizes[0], sizes[1]}, {sizes[2], sizes[3]}, sizes[4]};
+}
+
+/// The f16 or bf16 value that `factor` widens to f32, if any.
+static Value findHalf(Value factor) {
+  auto widen = factor.getDefiningOp<arith::ExtFOp>();
+  return widen && factor.getType().isF32() &&
+                 isa<Float16Type, BFloat16Type>(widen.getIn().getType())
+             ? widen.getIn()
+             : Value();
+}
+
+/// Finds the input of `side` that varies with the most loops, and its order.
+static void findAccess(Side &side, LinalgOp root, const Plan &plan) {
+  llvm::SetVector<Value> sources;
+  sources.insert(side.value);
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp(); op && root->isAncestor(op))
+      sources.insert_range(op->getOperands());
+  size_t most = 0;
+  for (OpOperand *input : root.getDpsInputOperands()) {
+    if (!isa<MemRefType>(input->get().getType()))
+      continue;
+    Value argument = root.getMatchingBlockArgument(input);
+    size_t count = getLoopsOf(root, argument).count();
+    std::optional<Access> access =
+        Access::get(root, input->get(), root.getMatchingIndexingMap(input));
+    if (!sources.contains(argument) || !access || count <= most)
+      continue;
+    most = count;
+    side.access = access;
+    side.argument = argument;
+  }
+  if (!side.access)
+    return;
+  int64_t across = side.access->getRun(side.loops),
+          down = side.access->getRun(plan.depth);
+  if (across != down)
+    side.isAlongDepth = down > across;
+  int64_t lanes =
+      std::min(getMostLanes(side.argument.getType(), plan.vectorBytes),
+               getMostLanes(side.value.getType(), plan.vectorBytes));
+  LoopList along = side.isAlongDepth ? plan.depth : side.loops;
+  side.width = side.access->getWidth(along, lanes);
+  side.hopedWidth = side.access->getWidth(along, lanes, /*isHopeful=*/true);
+}
+
+/// Halves `size` of the side where it is largest, among those that `may`.
+static bool halveLarger(Plan &plan, int64_t Side::*size,
+                        function_ref<bool(const Side &, int)> may) {
+  Side *chosen = nullptr;
+  for (auto [i, side] : llvm::enumerate(plan.sides))
+    if (side.*size % 2 == 0 && may(side, i) &&
+        (!chosen || side.*size >= chosen->*size))
+      chosen = &side;
+  if (chosen)
+    chosen->*size /= 2;
+  return chosen;
+}
+
+/// Halves `size` while half of it covers `extent` and is a multiple of `unit`.
+static int64_t shrinkTo(int64_t extent, int64_t size, int64_t unit) {
+  while (ShapedType::isStatic(extent) && size % (2 * unit) == 0 &&
+         size / 2 >= extent)
+    size /= 2;
+  return size;
+}
+
+static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
+                        int64_t minTiles) {
+  bool isWide = getBytes(plan.getStagedType()) > 4;
+  int64_t leastPart = plan.usesTensorCores ? 16 : 1;
+  auto getUnit = [&](int i) { return std::max(wishes.parts[i], leastPart); };
+  for (auto [i, side] : llvm::enumerate(plan.sides)) {
+    side.tile = wishes.tiles[i] != automatic
+                    ? wishes.tiles[i]
+                    : std::max(largestTile / (isWide ? 2 : 1), getUnit(i));
+    side.tile = shrinkTo(side.extent, side.tile, getUnit(i));
+  }
+  auto mayShrink = [&](const Side &side, int i) {
+    return wishes.tiles[i] == automatic &&
+           side.tile > std::max<int64_t>(32, getUnit(i));
+  };
+  auto leavesChipIdle = [&] {
+    int64_t blocks = getStaticExtent(root, plan.batch);
+    for (const Side &side : plan.sides) {
+      if (ShapedType::isDynamic(blocks) || ShapedType::isDynamic(side.extent))
+        return false;
+      blocks *= llvm::divideCeilSigned(side.extent, side.tile);
+    }
+    return blocks < minTiles;
+  };
+  while (leavesChipIdle() && halveLarger(plan, &Side::tile, mayShrink))
+    ;
+
+  auto chooseParts = [&] {
+    int64_t largest = plan.usesTensorCores ? 64 : isWide ? 4 : 8;
+    for (auto [side, wish] : llvm::zip(plan.sides, wishes.parts))
+      side.part = wish != automatic ? wish : std::gcd(side.tile, largest);
+  };
+  chooseParts();
+  while (plan.getThreads() > 256 && halveLarger(plan, &Side::tile, mayShrink))
+    chooseParts();
+
+  // Narrow copies take more registers, so more threads share them.
+  bool hasNarrowCopies =
+      plan.usesTensorCores && llvm::any_of(plan.sides, [&](const Side &side) {
+        return !plan.isAsync(side, side.width) || side.width < 8;
+      });
+  auto wantsThreads = [&] {
+    int64_t area = plan.sides[0].part * plan.sides[1].part;
+    return plan.getThreads() < (area <= 16                          ? 64
+                                : hasNarrowCopies && area > 32 * 16 ? 256
+                                                                    : 128);
+  };
+  while (wantsThreads() &&
+         halveLarger(plan, &Side::part, [&](const Side &side, int i) {
+           return wishes.parts[i] == automatic && side.part > leastPart;
+         }))
+    ;
+}
+
+static void chooseSlabDepth(Plan &plan, const Wishes &wishes, LinalgOp root) {
+  int64_t area = plan.sides[0].part * plan.sides[1].part;
+  plan.slabDepth = wishes.slabDepth;
+  if (plan.slabDepth == automatic && plan.usesTensorCores)
+    plan.slabDepth = 32;
+  if (plan.slabDepth == automatic) {
+    // A thread holds its share of the next slab in registers.
+    int64_t lines = plan.sides[0].tile + plan.sides[1].tile;
+    plan.slabDepth = area >= 64 || lines > plan.getThreads() ? 8 : 16;
+  }
+  plan.slabDepth = shrinkTo(getStaticExtent(root, plan.depth), plan.slabDepth,
+                            plan.usesTensorCores ? 16 : 1);
+  // The loop over a slab is unrolled, and must stay in the instruction cache.
+  while (!plan.usesTensorCores && plan.slabDepth > 1 &&
+         plan.slabDepth * area > 2048)
+    plan.slabDepth /= 2;
+}
+
+/// Gives up stages, then depth, then area. False if none is left.
+static bool saveSharedMemory(Plan &plan) {
+  int64_t leastDepth = plan.usesTensorCores ? 16 : 1;
+  if (plan.stages > 3 || (plan.stages > 2 && plan.slabDepth <= 32))
+    --plan.stages;
+  else if (plan.slabDepth > leastDepth)
+    plan.slabDepth /= 2;
+  else
+    return halveLarger(plan, &Side::tile, [](const Side &side, int) {
+      return side.tile % (2 * side.part) == 0;
+    });
+  return true;
+}
+
+Result<Plan> Plan::make(const Kernel &kernel, const Target &target) {
+  GRAFT_TRY(Wishes plain,
+            readWishes(target,
+                       {"tile_m", "tile_n", "thread_m", "thread_n", "tile_k"},
+                       /*isForTensorCores=*/false));
+  GRAFT_TRY(Wishes tensor, readWishes(target,
+                                      {"mma_tile_m", "mma_tile_n", "mma_warp_m",
+                                       "mma_warp_n", "mma_tile_k"},
+                                      /*isForTensorCores=*/true));
+  GRAFT_TRY(int64_t stages, target.readNamedInt("mma_stages", {2, 8}));
+  GRAFT_TRY(int64_t mayUseTensorCores,
+            target.readNamedInt("tensor_cores", {0, 1}));
+  GRAFT_TRY(int64_t minTiles,
+            target.readNamedInt("min_tiles", IntRange::positive()));
+  GRAFT_TRY(int64_t sharedBytes,
+            target.readNamedInt("shared_bytes", IntRange::positive()));
+  Plan plan;
+  GRAFT_TRY(plan.vectorBytes, target.readNamedInt("vector_bytes", {1, 16}));
+  GRAFT_TRY(plan.maxBlocks, target.readNamedInt("max_blocks", {1, INT32_MAX}));
+  GRAFT_TRY(Contraction form, Contraction::match(kernel, target));
+
+  int64_t capability = readCapability(target);
+  Value left = findHalf(form.left), right = findHalf(form.right);
+  plan.usesTensorCores = mayUseTensorCores && capability >= 80 && left &&
+                         right && left.getType() == right.getType();
+  plan.batch = form.batch;
+  plan.depth = form.depth;
+  plan.sides[0].value = plan.usesTensorCores ? left : form.left;
+  plan.sides[1].value = plan.usesTensorCores ? right : form.right;
+  plan.sides[0].loops = form.rows;
+  plan.sides[1].loops = form.columns;
+  plan.sides[0].isAlongDepth = true;
+  for (Side &side : plan.sides) {
+    side.extent = getStaticExtent(kernel.root, side.loops);
+    findAccess(side, kernel.root, plan);
+    if (plan.isAsync(side, side.hopedWidth))
+      plan.stages = stages;
+  }
+
+  const Wishes &wishes = plan.usesTensorCores ? tensor : plain;
+  chooseTiles(plan, wishes, kernel.root, minTiles);
+  chooseSlabDepth(plan, wishes, kernel.root);
+  if (capability != 0)
+    sharedBytes = std::min(sharedBytes, getSharedLimit(capability));
+  while (plan.getSharedBytes() > sharedBytes)
+    if (!saveSharedMemory(plan))
+      return target.refuse() << "expected at most " << sharedBytes
+                             << " bytes of shared memory, but the smallest "
+                                "tiles take "
+                             << plan.getSharedBytes();
+  if (plan.getThreads() > maxThreads)
+    return target.refuse() << "expected at most " << maxThreads
+                           << " threads in a block, but these tile sizes take "
+                           << plan.getThreads();
+  plan.usesDynamicShared =
+      capability != 0 && plan.getSharedBytes() > staticSharedBytes;
+  for (Side &side : plan.sides)
+    for (int64_t *width : {&side.width, &side.hopedWidth})
+      *width = std::gcd(*width, side.isAlongDepth ? plan.slabDepth : side.tile);
+  return plan;
+}
