@@ -33,7 +33,7 @@ set(package lib/cmake/Graft)
 configure_file(cmake/GraftConfig.cmake.in ${PROJECT_BINARY_DIR}/${package}/GraftConfig.cmake @ONLY)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/${package}/GraftConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
-foreach(file GraftAddPlugin.cmake GraftFindMLIR.cmake plugin.map)
+foreach(file GraftAddKernel.cmake GraftAddPlugin.cmake GraftFindMLIR.cmake plugin.map)
   configure_file(cmake/${file} ${PROJECT_BINARY_DIR}/${package}/${file} COPYONLY)
 endforeach()
 

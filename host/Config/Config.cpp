@@ -1,6 +1,9 @@
 #include "Config/Config.h"
 
 #include "Config/Reader.h"
+#include "Config/Text.h"
+#include "Support/Depfile.h"
+#include "graft/Spelling.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -14,30 +17,52 @@ bool graft::isPluginPath(StringRef plugin) {
 /// Makes a file's path absolute, and checks that the file is there.
 static LogicalResult resolveFile(Setting &file, StringRef what) {
   file.text = resolvePath(file.text, file.place);
+  recordInput(file.text);
   if (sys::fs::is_regular_file(file.text))
     return success();
   return file.place.reportError("cannot find the " + what + " '" + file.text +
                                 "'; a path is relative to its config");
 }
 
+SmallVector<Setting *> graft::getSettings(Config &config) {
+  SmallVector<Setting *> settings = {&config.targetKind, &config.chip,
+                                     &config.emit};
+  append_range(settings, make_pointer_range(config.plugins));
+  for (Stage &stage : config.pipeline)
+    settings.append({&stage.schedule, &stage.entry, &stage.passes});
+  return settings;
+}
+
+static LogicalResult fillParams(Config &config) {
+  ReferenceFiller filler;
+  for (Setting *setting : getSettings(config)) {
+    auto lookUp = [&](StringRef name,
+                      StringRef reference) -> FailureOr<std::string> {
+      if (const Param *param = config.params.find(name))
+        return toText(param->value);
+      return config.params.reportUnknown(name, locate(*setting, reference));
+    };
+    if (failed(filler.fill(*setting, ReferenceFiller::Syntax::Braced, lookUp)))
+      return failure();
+  }
+  return success();
+}
+
+static LogicalResult checkEmit(const Setting &emit) {
+  constexpr StringRef kinds[] = {"mlir",  "llvm",  "ptx",    "cubin", "fatbin",
+                                 "hsaco", "spirv", "object", "shared"};
+  if (!emit || is_contained(kinds, emit.text))
+    return success();
+  return emit.place.reportError("cannot emit '" + emit.text + "'" +
+                                suggestName(emit.text, kinds));
+}
+
 FailureOr<Config> graft::loadConfig(StringRef nameOrPath,
                                     ArrayRef<std::string> assignments) {
-  FailureOr<Config> config = readConfig(nameOrPath);
-  if (failed(config))
+  FailureOr<Config> config = readConfig(nameOrPath, assignments);
+  if (failed(config) || failed(fillParams(*config)) ||
+      failed(checkEmit(config->emit)))
     return failure();
-  for (StringRef assignment : assignments)
-    if (failed(config->params.assign(assignment)))
-      return failure();
-
-  SmallVector<Setting *> settings = {&config->targetKind, &config->chip,
-                                     &config->emit};
-  append_range(settings, make_pointer_range(config->plugins));
-  for (Stage &stage : config->pipeline)
-    settings.append({&stage.schedule, &stage.entry, &stage.passes});
-  for (Setting *setting : settings)
-    if (failed(config->params.substitute(setting->text, setting->place)))
-      return failure();
-
   for (Setting &plugin : config->plugins)
     if (isPluginPath(plugin.text) && failed(resolveFile(plugin, "plugin")))
       return failure();

@@ -14,6 +14,8 @@ inline constexpr int configVersion = 1;
 struct Setting {
   std::string text;
   Place place;
+  /// Once references are filled in, the offset in the file of each character.
+  std::vector<uint32_t> origins = {}; // NOLINT(*-redundant-member-init)
 
   explicit operator bool() const { return !text.empty(); }
 };
@@ -24,6 +26,8 @@ struct Stage {
   Setting schedule;
   Setting entry;
   Setting passes;
+  /// As in lighthouse, a schedule may lack `__transform_main`.
+  bool mayEnterFirstSequence = false;
 };
 
 struct Config {

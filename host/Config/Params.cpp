@@ -128,24 +128,7 @@ LogicalResult Params::assign(StringRef assignment) {
   return parseAs(param->second.value, text, name, Place());
 }
 
-LogicalResult Params::substitute(std::string &text, const Place &place) const {
-  constexpr size_t maxBytes = 1 << 20;
-  std::string result;
-  StringRef rest = text;
-  while (rest.contains("${")) {
-    auto [before, reference] = rest.split("${");
-    if (!reference.contains('}'))
-      return place.reportError("expected '}' after '${'");
-    StringRef name;
-    std::tie(name, rest) = reference.split('}');
-    auto param = byName.find(name);
-    if (param == byName.end())
-      return reportUnknown(name, place);
-    result += before.str() + toText(param->second.value);
-    if (result.size() > maxBytes)
-      return place.reportError(
-          "with its params filled in, this value passes the limit of 1 MiB");
-  }
-  text = result + rest.str();
-  return success();
+const Param *Params::find(StringRef name) const {
+  auto param = byName.find(name);
+  return param == byName.end() ? nullptr : &param->second;
 }

@@ -36,17 +36,17 @@ public:
   /// Applies a `KEY=VALUE` from the command line.
   llvm::LogicalResult assign(llvm::StringRef assignment);
 
-  /// Replaces each `${name}` in `text`, which was written at `place`.
-  llvm::LogicalResult substitute(std::string &text, const Place &place) const;
+  /// Null if there is none of this name.
+  const Param *find(llvm::StringRef name) const;
+
+  llvm::LogicalResult reportUnknown(llvm::StringRef name,
+                                    const Place &place) const;
 
   using Map = std::map<std::string, Param, std::less<>>;
   Map::const_iterator begin() const { return byName.begin(); }
   Map::const_iterator end() const { return byName.end(); }
 
 private:
-  llvm::LogicalResult reportUnknown(llvm::StringRef name,
-                                    const Place &place) const;
-
   Map byName;
 };
 

@@ -1,6 +1,9 @@
 #include "Config/Reader.h"
 
+#include "Config/Lighthouse.h"
+#include "Config/NewParams.h"
 #include "Config/Schema.h"
+#include "Support/Depfile.h"
 #include "Support/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
@@ -12,8 +15,23 @@ using namespace graft;
 using Kind = YamlNode::Kind;
 
 constexpr size_t maxFiles = 64;
-constexpr size_t maxStages = 1000;
 constexpr StringLiteral shippedFolder = "share/graft/configs";
+
+LogicalResult graft::reportTooManyStages(const Place &place) {
+  return place.reportError("the config passes the limit of " +
+                           Twine(maxStages) + " stages");
+}
+
+bool graft::isShipped(StringRef path) {
+  return path.starts_with(getInstallPath(shippedFolder) + "/");
+}
+
+void graft::appendIncluded(const Config &included, Config &config,
+                           std::vector<Stage> &stages) {
+  append_range(stages, included.pipeline);
+  append_range(config.plugins, included.plugins);
+  config.params.inherit(included.params);
+}
 
 std::vector<std::string> graft::getShippedConfigs() {
   std::vector<std::string> names;
@@ -41,6 +59,12 @@ static FailureOr<std::string> findConfig(const Setting &reference) {
   if (name.find_first_of("./") != StringRef::npos ||
       sys::fs::is_regular_file(path))
     return path;
+  // Of two names that are equally near, one with letters swapped is likelier.
+  auto swapped = find_if(shipped, [&](const std::string &known) {
+    return std::ranges::is_permutation(known, name);
+  });
+  if (swapped != shipped.end())
+    shipped = {*swapped};
   return reference.place.reportError(
       "unknown config '" + name + "'" +
       suggestName(name, to_vector_of<StringRef>(shipped)) +
@@ -126,9 +150,20 @@ struct Slot {
 
 class Reader {
 public:
-  FailureOr<Config> read(const Setting &reference);
+  /// `variables` are for a lighthouse file.
+  FailureOr<Config> read(const Setting &reference, Variables &variables);
+
+  NewParams newParams;
 
 private:
+  FailureOr<Config> read(const Setting &reference) {
+    Variables fromParams;
+    return read(reference, fromParams);
+  }
+  LogicalResult readParams(const YamlNode &map, Config &config) {
+    newParams.add(map, config.params);
+    return config.params.merge(map);
+  }
   LogicalResult readKeys(const YamlNode &root, Config &config);
   LogicalResult readPipeline(const YamlNode &list, Config &config);
   LogicalResult readStage(const YamlNode &map, Config &config,
@@ -136,13 +171,16 @@ private:
 
   /// The files that are being read, outermost first.
   std::vector<std::string> open;
+  /// A file that is included many times is parsed once.
+  std::map<std::string, FailureOr<YamlNode>> parsed;
+  ReferenceFiller filler;
   size_t numFiles = 0;
   size_t numStages = 0;
 };
 
 } // namespace
 
-FailureOr<Config> Reader::read(const Setting &reference) {
+FailureOr<Config> Reader::read(const Setting &reference, Variables &variables) {
   FailureOr<std::string> path = findConfig(reference);
   if (failed(path))
     return failure();
@@ -156,11 +194,21 @@ FailureOr<Config> Reader::read(const Setting &reference) {
   open.push_back(*path);
   scope_exit close([&] { open.pop_back(); });
 
-  FailureOr<YamlNode> root = readYaml(*path, reference.place);
-  Config config;
-  if (failed(root) || failed(checkVersion(*root)) ||
-      failed(readKeys(*root, config)))
+  recordInput(*path);
+  if (!parsed.contains(*path))
+    parsed.emplace(*path, readYaml(*path, reference.place));
+  const FailureOr<YamlNode> &root = parsed.at(*path);
+  if (failed(root))
     return failure();
+  if (isLighthouse(*root))
+    return readLighthouse(*root, variables, filler,
+                          [&](const Setting &file, Variables &given) {
+                            return read(file, given);
+                          });
+  Config config;
+  if (failed(checkVersion(*root)) || failed(readKeys(*root, config)))
+    return failure();
+  newParams.dropUsed(config);
   return config;
 }
 
@@ -188,7 +236,7 @@ LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
   // The pipeline comes before the params, which override those it includes.
   return failure((plugins && failed(readPlugins(*plugins, config))) ||
                  (pipeline && failed(readPipeline(*pipeline, config))) ||
-                 (params && failed(config.params.merge(*params))) ||
+                 (params && failed(readParams(*params, config))) ||
                  (target && failed(readTarget(*target, config))) ||
                  failed(readSetting(root, "emit", config.emit)));
 }
@@ -197,8 +245,7 @@ LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
 LogicalResult Reader::readStage(const YamlNode &map, Config &config,
                                 std::vector<Stage> &stages) {
   if (++numStages > maxStages)
-    return map.place.reportError("the config passes the limit of " +
-                                 Twine(maxStages) + " stages");
+    return reportTooManyStages(map.place);
   Stage stage;
   Setting name, include;
   if (failed(findOneOf(map, {"schedule", "passes", "include"})) ||
@@ -225,9 +272,9 @@ LogicalResult Reader::readStage(const YamlNode &map, Config &config,
   if (name)
     for (Stage &part : included->pipeline)
       part.name = name.text;
-  append_range(stages, included->pipeline);
-  append_range(config.plugins, included->plugins);
-  config.params.inherit(included->params);
+  appendIncluded(*included, config, stages);
+  if (stages.size() > maxStages)
+    return reportTooManyStages(map.place);
   return success();
 }
 
@@ -293,6 +340,28 @@ LogicalResult Reader::readPipeline(const YamlNode &list, Config &config) {
   return success();
 }
 
-FailureOr<Config> graft::readConfig(StringRef nameOrPath) {
-  return Reader().read({nameOrPath.str(), Place()});
+FailureOr<Config> graft::readConfig(StringRef nameOrPath,
+                                    ArrayRef<std::string> assignments) {
+  Variables variables;
+  variables.source = Variables::Source::CommandLine;
+  for (StringRef assignment : assignments)
+    if (auto [name, value] = assignment.split('='); name != assignment)
+      variables.values[name.str()] = value;
+  Reader reader;
+  FailureOr<Config> config =
+      reader.read({nameOrPath.str(), Place()}, variables);
+  if (failed(config) || failed(reader.newParams.report()))
+    return failure();
+  for (StringRef assignment : assignments) {
+    StringRef name = assignment.split('=').first;
+    if (variables.used.contains(name))
+      continue;
+    if (!variables.used.empty() && !config->params.find(name))
+      return reportError(
+          "unknown variable '" + name + "'" +
+          suggestName(name, to_vector_of<StringRef>(variables.used)));
+    if (failed(config->params.assign(assignment)))
+      return failure();
+  }
+  return config;
 }

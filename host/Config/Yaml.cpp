@@ -1,8 +1,13 @@
 #include "Config/Yaml.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FileSystem.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
@@ -110,28 +115,76 @@ private:
 
 } // namespace
 
+/// Reads up to one byte past the limit, so a pipe or a device is safe to name.
+static Expected<std::string> readStart(const std::string &path) {
+  int file = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (file < 0)
+    return errorCodeToError(errnoAsErrorCode());
+  scope_exit closeFile([&] { close(file); });
+  constexpr int millisecondsForWriter = 1000;
+  pollfd request = {file, POLLIN, 0};
+  bool isSilent = poll(&request, 1, millisecondsForWriter) == 0;
+  fcntl(file, F_SETFL, 0);
+
+  std::string text;
+  while (text.size() <= maxFileBytes) {
+    char chunk[1 << 14];
+    Expected<size_t> size = sys::fs::readNativeFile(file, chunk);
+    if (!size)
+      return size.takeError();
+    if (*size == 0)
+      break;
+    text.append(chunk, *size);
+  }
+  if (isSilent && text.empty())
+    return createStringError("nothing writes to this pipe");
+  return text;
+}
+
+/// As UTF-8 with no byte order mark, so that yaml-cpp's marks are offsets.
+static std::string decode(StringRef bytes) {
+  ArrayRef<char> units(bytes.begin(), bytes.end());
+  std::string text;
+  if (bytes.starts_with(StringRef("\xFF\xFE\0\0", 4))
+          ? !convertUTF32ToUTF8String(units, text)
+          : !hasUTF16ByteOrderMark(units) || bytes.size() % 2 != 0 ||
+                !convertUTF16ToUTF8String(units, text)) {
+    bytes.consume_front("\xEF\xBB\xBF");
+    text = bytes;
+  }
+  // YAML takes a lone CR as a line break, but yaml-cpp does not.
+  for (size_t i = 0; i < text.size(); ++i)
+    if (text[i] == '\r' && text[i + 1] != '\n')
+      text[i] = '\n';
+  return text;
+}
+
+/// The first tab that indents a line with something on it; npos if none does.
+static size_t findIndentingTab(StringRef text) {
+  for (StringRef rest = text; !rest.empty(); rest = rest.split('\n').second) {
+    StringRef line = rest.split('\n').first;
+    if (line.starts_with("\t") && !line.trim().empty() &&
+        !line.trim().starts_with("#"))
+      return line.begin() - text.begin();
+  }
+  return StringRef::npos;
+}
+
 FailureOr<YamlNode> graft::readYaml(StringRef path, const Place &reference) {
-  auto reportSize = [&] {
+  Expected<std::string> bytes = readStart(path.str());
+  if (!bytes)
+    return reference.reportError("cannot read the config '" + path +
+                                 "': " + toString(bytes.takeError()));
+  if (bytes->size() > maxFileBytes)
     return reference.reportError("the config '" + path +
                                  "' is larger than the limit of 1 MiB");
-  };
-  if (uint64_t size = 0; !sys::fs::file_size(path, size) && size > maxFileBytes)
-    return reportSize();
-  auto buffer = MemoryBuffer::getFile(path);
-  if (!buffer)
-    return reference.reportError("cannot read the config '" + path +
-                                 "': " + buffer.getError().message());
-  StringRef text = (*buffer)->getBuffer();
-  if (text.size() > maxFileBytes)
-    return reportSize();
-  // yaml-cpp counts positions from the end of a byte order mark.
-  text.consume_front("\xEF\xBB\xBF");
+  std::string text = decode(*bytes);
 
   auto file = std::make_shared<SourceMgr>();
   file->AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(text, path), SMLoc());
   Converter converter(file);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text.str());
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, std::mem_fn(&YAML::Node::IsNull));
     if (documents.size() > 1)
       return converter.locate(documents[1].Mark())
@@ -144,6 +197,12 @@ FailureOr<YamlNode> graft::readYaml(StringRef path, const Place &reference) {
   } catch (const YAML::DeepRecursion &exception) {
     return Converter::reportDepth(converter.locate(exception.mark));
   } catch (const YAML::Exception &exception) {
+    if (size_t tab = findIndentingTab(text); tab != StringRef::npos) {
+      YAML::Mark mark;
+      mark.pos = static_cast<int>(tab);
+      return converter.locate(mark).reportError(
+          "invalid YAML: a tab cannot indent a line; use spaces");
+    }
     return converter.locate(exception.mark)
         .reportError("invalid YAML: " + exception.msg);
   }

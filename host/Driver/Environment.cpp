@@ -1,8 +1,10 @@
 #include "Driver/Environment.h"
 
 #include "Pipeline/BufferSignature.h"
+#include "Pipeline/CheckStages.h"
 #include "Pipeline/KernelBoundary.h"
 #include "Pipeline/Passes.h"
+#include "Pipeline/Stages.h"
 #include "graft/Spelling.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -62,6 +64,22 @@ static void registerGraftPasses() {
   registerPrepareLLVMPass();
 }
 
+/// The command line is not parsed yet, so this goes by its words.
+static StageChecks getStageChecks(Arguments &arguments) {
+  auto mentions = [&](StringRef flag) {
+    return llvm::any_of(ArrayRef(arguments.getArgv(), arguments.getArgc()),
+                        [&](StringRef word) { return word.contains(flag); });
+  };
+  StageChecks checks;
+  checks.includesShipped = mentions("-print-config");
+  checks.allowsUnregisteredDialects =
+      mentions("-allow-unregistered-dialect") || mentions("-irdl-file");
+  checks.hasLibrary = mentions("transform-preload-library");
+  if (mentions("-no-implicit-module"))
+    checks.root = "any";
+  return checks;
+}
+
 LogicalResult Environment::setUp(int argc, char **argv) {
   if (failed(arguments.read(argc, argv)))
     return failure();
@@ -92,5 +110,7 @@ LogicalResult Environment::setUp(int argc, char **argv) {
           "the plugin '" + plugin.text + "' is not loaded" +
           suggestName(plugin.text, loaded) +
           " (see --list-plugins, or give its path)");
-  return success();
+  return failure(
+      failed(countStages(config.pipeline, arguments.stopAfter)) ||
+      failed(checkStages(config, registry, getStageChecks(arguments))));
 }

@@ -3,14 +3,17 @@
 #include "Driver/Environment.h"
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"
+#include "Pipeline/PassText.h"
 #include "Pipeline/Stages.h"
 #include "Seeing/Observer.h"
+#include "Support/Depfile.h"
 #include "Target/Emit.h"
 #include "graft/Nesting.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -23,7 +26,11 @@ namespace {
 struct Flags {
   cl::opt<std::string> emit{
       "emit", cl::value_desc("kind"),
-      cl::desc("What to write: mlir, llvm, ptx or cubin")};
+      cl::desc("What to write: mlir, llvm, ptx, cubin, fatbin, hsaco, spirv, "
+               "object or shared")};
+  cl::opt<std::string> depfile{
+      "depfile", cl::value_desc("file"),
+      cl::desc("Write the files that were read, as a rule for Make or Ninja")};
   cl::opt<bool> listPlugins{
       "list-plugins", cl::desc("List the plugins, and why any was refused")};
   cl::opt<bool> listConfigs{"list-configs",
@@ -44,6 +51,45 @@ static std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path) {
   return input;
 }
 
+/// Finds the mistakes in a config's target and `emit`, with no tool looked for.
+static LogicalResult checkTarget(const Config &config) {
+  SmallVector<StringRef> kinds = {"mlir"};
+  FailureOr<std::unique_ptr<Backend>> backend = std::unique_ptr<Backend>();
+  if (config.targetKind) {
+    if (failed(backend = createBackend(config)))
+      return failure();
+    llvm::append_range(kinds, (*backend)->getKinds());
+  }
+  if (!config.emit || llvm::is_contained(kinds, config.emit.text))
+    return success();
+  return config.emit.place.reportError(
+      "cannot emit '" + config.emit.text + "'" +
+      (*backend ? "; expected one of " + llvm::join(kinds, ", ")
+                : " from a config that has no target"));
+}
+
+/// Records the files that the passes of the command line and the config name.
+static void recordPassInputs(const PassManager &manager, const Config &config) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  manager.printAsTextualPipeline(os);
+  recordPipelineInputs(text);
+  for (const Stage &stage : config.pipeline)
+    recordPipelineInputs(stage.passes.text);
+}
+
+static LogicalResult addDepfile(StringRef path, StringRef outputPath,
+                                std::vector<OutputFile> &files) {
+  for (const OutputFile &file : files)
+    if (makeAbsolute(file.path) == makeAbsolute(path))
+      return reportError("the depfile would overwrite the output '" +
+                         file.path + "'");
+  FailureOr<std::string> rule = formatDepfile(outputPath);
+  if (succeeded(rule))
+    files.push_back({path.str(), std::move(*rule)});
+  return rule;
+}
+
 static LogicalResult compile(Environment &environment, const Flags &flags,
                              StringRef inputPath,
                              const std::string &outputPath) {
@@ -56,6 +102,12 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   StringRef kind = stopAfter.empty() && !flags.observer.stops()
                        ? StringRef(flags.emit)
                        : "mlir";
+  bool hasDepfile = !flags.depfile.empty();
+  if (hasDepfile && outputPath == "-")
+    return reportError("--depfile needs an output file; name one with -o");
+  if (!stopAfter.empty() && flags.emit.empty() &&
+      failed(checkTarget(environment.config)))
+    return failure();
   FailureOr<Emitter> emitter =
       Emitter::create(environment.config, kind, outputPath);
   if (failed(emitter))
@@ -73,11 +125,19 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     observer.attach(manager.getContext());
     if (stock.shouldVerifyPasses())
       verifyOnlyOnce(manager);
-    if (failed(stock.setupPassPipeline(manager)) ||
-        failed(addStages(environment.config, stopAfter, manager)))
+    if (failed(stock.setupPassPipeline(manager)))
+      return failure();
+    if (hasDepfile)
+      recordPassInputs(manager, environment.config);
+    if (failed(addStages(environment.config, stopAfter, manager)))
       return failure();
     if (!emitter->printsIR())
       emitter->addPass(manager, files);
+    // MLIR has shown only the passes of the command line.
+    if (stock.shouldDumpPassPipeline() && environment.arguments.config) {
+      manager.dump();
+      llvm::errs() << "\n";
+    }
     return success();
   });
 
@@ -93,6 +153,11 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     return failure();
   if (emitter->printsIR() && !isDirect)
     files.push_back({outputPath, std::move(text)});
+  recordInput(inputPath);
+  recordInput(getInstallPath("lib/libGraftSDK.so.1"));
+  recordInput(stock.getIrdlFile());
+  if (hasDepfile && failed(addDepfile(flags.depfile, outputPath, files)))
+    return failure();
   return writeFiles(files);
 }
 
@@ -125,6 +190,8 @@ LogicalResult graft::runOpt(int argc, char **argv) {
   if (flags.printConfig) {
     if (!arguments.config)
       return reportError("--print-config needs a --config");
+    if (failed(checkTarget(environment.config)))
+      return failure();
     printConfig(environment.config, llvm::outs());
     return success();
   }

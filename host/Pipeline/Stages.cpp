@@ -1,5 +1,6 @@
 #include "Pipeline/Stages.h"
 
+#include "Pipeline/PassText.h"
 #include "Pipeline/StageAction.h"
 #include "graft/Spelling.h"
 
@@ -7,6 +8,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/YAMLParser.h"
 
 using namespace mlir;
@@ -20,9 +22,19 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StagePass)
 
   StagePass(std::string title, const Stage &stage, OpPassManager passes)
-      : title(std::move(title)), stage(stage), passes(std::move(passes)) {}
+      : title(std::move(title)), stage(stage), passes(std::move(passes)) {
+    // It becomes a file's name under --mlir-print-ir-tree-dir.
+    for (char c : StringRef(this->title).take_front(100))
+      if (c != '\'')
+        argument += llvm::isAlnum(c) || c == '_' ? c : '-';
+    runs = (stage.schedule ? stage.schedule : stage.passes).text;
+  }
+  StagePass(const StagePass &other)
+      : PassWrapper(other), title(other.title), argument(other.argument),
+        stage(other.stage), passes(other.passes) {}
 
   StringRef getName() const override { return title; }
+  StringRef getArgument() const override { return argument; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
     passes.getDependentDialects(registry);
@@ -45,8 +57,11 @@ public:
 
 private:
   std::string title;
+  std::string argument;
   const Stage &stage;
   OpPassManager passes;
+  Option<std::string> runs{*this, "runs",
+                           llvm::cl::desc("What --dump-pass-pipeline shows")};
 };
 
 } // namespace
@@ -77,9 +92,8 @@ static LogicalResult addSchedule(const Stage &stage, const Params &params,
   if (!interpreter)
     return place.reportError("a schedule needs the plugin 'core', which is not "
                              "loaded (see --list-plugins)");
-  FailureOr<std::string> path = quoteOption(stage.schedule);
   FailureOr<std::string> entry = quoteOption(stage.entry);
-  if (failed(path) || failed(entry))
+  if (failed(entry))
     return failure();
 
   Builder builder(context);
@@ -88,7 +102,8 @@ static LogicalResult addSchedule(const Stage &stage, const Params &params,
     knobs.append(name, toAttribute(param.value, builder));
   std::string options;
   llvm::raw_string_ostream os(options);
-  os << "schedule=" << *path << " knobs=" << knobs.getDictionary(context);
+  os << "schedule-hex=" << llvm::toHex(stage.schedule.text)
+     << " knobs=" << knobs.getDictionary(context);
   if (stage.entry)
     os << " entry-point=" << *entry;
   return interpreter->addToPipeline(passes, options, [&](const Twine &message) {
@@ -96,25 +111,10 @@ static LogicalResult addSchedule(const Stage &stage, const Params &params,
   });
 }
 
-/// A pipeline copied from --pass-pipeline is wrapped in its anchor. Kept, that
-/// would select only nested modules, and silently run nothing.
-static StringRef dropAnchor(StringRef pipeline) {
-  StringRef inner = pipeline.trim();
-  if (!inner.consume_front("builtin.module(") || !inner.consume_back(")"))
-    return pipeline;
-  int depth = 0;
-  for (char c : inner) {
-    depth += (c == '(') - (c == ')');
-    if (depth < 0)
-      return pipeline;
-  }
-  return inner;
-}
-
 static LogicalResult addPasses(const Setting &pipeline, OpPassManager &passes) {
   std::string log;
   llvm::raw_string_ostream os(log);
-  if (succeeded(parsePassPipeline(dropAnchor(pipeline.text), passes, os)))
+  if (succeeded(parsePassPipeline(dropModuleAnchor(pipeline.text), passes, os)))
     return success();
   // The log is a diagnostic on the pipeline's text; the config has the place.
   StringRef message = StringRef(log).split('\n').first;
@@ -123,8 +123,7 @@ static LogicalResult addPasses(const Setting &pipeline, OpPassManager &passes) {
   return pipeline.place.reportError(message);
 }
 
-/// How many stages run if `stopAfter` is the last.
-static FailureOr<size_t> countStages(ArrayRef<Stage> stages,
+FailureOr<size_t> graft::countStages(ArrayRef<Stage> stages,
                                      StringRef stopAfter) {
   if (stopAfter.empty())
     return stages.size();
@@ -133,7 +132,7 @@ static FailureOr<size_t> countStages(ArrayRef<Stage> stages,
     StringRef name = stages[count - 1].name;
     if (name == stopAfter)
       return count;
-    if (!name.empty())
+    if (!name.empty() && !llvm::is_contained(names, name))
       names.insert(names.begin(), name);
   }
   return reportError("--stop-after: no stage is named '" + stopAfter + "'" +

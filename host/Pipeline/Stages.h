@@ -11,6 +11,11 @@ class PassManager;
 
 namespace graft {
 
+/// How many stages run if the one named `stopAfter` is the last; all of them if
+/// that is empty.
+llvm::FailureOr<size_t> countStages(llvm::ArrayRef<Stage> stages,
+                                    llvm::StringRef stopAfter);
+
 /// Adds one pass for each stage of `config`, up to the one named `stopAfter` if
 /// that is not empty. Reports a mistake at its place in the config, which must
 /// outlive the run.

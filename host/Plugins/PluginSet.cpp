@@ -2,6 +2,7 @@
 
 #include "Plugins/Activation.h"
 #include "Plugins/SharedLibrary.h"
+#include "Support/Depfile.h"
 #include "Support/Files.h"
 #include "Support/Report.h"
 
@@ -130,6 +131,7 @@ Error PluginSet::admit(Plugin &plugin, mlir::DialectRegistry &registry) {
   if (Error error = activatePlugin(plugin.path, plugin.file, registry))
     return error;
   plugin.state = State::Loaded;
+  recordInput(plugin.path);
   return Error::success();
 }
 

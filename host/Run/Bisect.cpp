@@ -61,7 +61,9 @@ private:
               module);
     } else if (const auto *pass = dyn_cast<PassExecutionAction>(&action)) {
       StringRef name = pass->getPass().getArgument();
-      if (!name.empty() && pass->getOp() == module)
+      // A stage's own passes have been visited already.
+      if (!name.empty() && !name.starts_with("stage-") &&
+          pass->getOp() == module)
         visit({"the pass '" + name.str() + "'" + suffix, std::nullopt}, module);
     }
   }

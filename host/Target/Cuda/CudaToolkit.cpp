@@ -1,5 +1,6 @@
 #include "Target/Cuda/CudaToolkit.h"
 
+#include "Support/Depfile.h"
 #include "Support/Files.h"
 #include "Support/Report.h"
 
@@ -35,8 +36,10 @@ static std::vector<std::string> getRoots() {
 static std::optional<std::string> search(StringRef relative) {
   for (const std::string &root : getRoots())
     if (std::string path = (root + "/" + relative).str();
-        sys::fs::is_regular_file(path))
+        sys::fs::is_regular_file(path)) {
+      recordInput(path);
       return path;
+    }
   return std::nullopt;
 }
 

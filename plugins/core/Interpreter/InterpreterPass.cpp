@@ -47,7 +47,7 @@ public:
     if (!knobValues)
       return emitError(UnknownLoc::get(context),
                        "expected knobs={name = value, ...}");
-    if (schedulePath.empty())
+    if (schedulePath.empty() && hexPath.empty())
       return success();
     file = std::make_shared<OwningOpRef<ModuleOp>>(readSchedule(context));
     return success(*file && transform::detail::findTransformEntryPoint(
@@ -67,8 +67,13 @@ private:
 
   OwningOpRef<ModuleOp> readSchedule(MLIRContext *context) {
     std::string problem;
-    std::unique_ptr<llvm::MemoryBuffer> text =
-        openInputFile(schedulePath, &problem);
+    std::string path = schedulePath;
+    if (!hexPath.empty() && !llvm::tryGetFromHex(hexPath, path)) {
+      emitError(UnknownLoc::get(context),
+                "expected hex digits in schedule-hex");
+      return nullptr;
+    }
+    std::unique_ptr<llvm::MemoryBuffer> text = openInputFile(path, &problem);
     if (!text)
       emitError(UnknownLoc::get(context), problem);
     if (!text || failed(checkTextNesting(*text)))
@@ -162,6 +167,10 @@ private:
   Option<std::string> schedulePath{
       *this, "schedule",
       llvm::cl::desc("Take the schedule from this file, not from the payload")};
+  Option<std::string> hexPath{
+      *this, "schedule-hex",
+      llvm::cl::desc("Like 'schedule', in hex digits, for a path that MLIR's "
+                     "options cannot quote")};
   Option<std::string> knobs{
       *this, "knobs",
       llvm::cl::desc(

@@ -1,0 +1,71 @@
+#include "Support/Depfile.h"
+
+#include "Support/Files.h"
+#include "Support/Report.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+#include <mutex>
+#include <set>
+
+using namespace llvm;
+using namespace graft;
+
+static std::mutex inputsMutex;
+
+static std::set<std::string> &getInputs() {
+  static std::set<std::string> inputs;
+  return inputs;
+}
+
+void graft::recordInput(StringRef path) {
+  std::scoped_lock lock(inputsMutex);
+  getInputs().emplace(path);
+}
+
+/// An absolute path without `..`, which Ninja would drop without looking for
+/// links on the way.
+static std::string normalize(StringRef path) {
+  SmallString<128> result(makeAbsolute(path));
+  sys::path::remove_dots(result, /*remove_dot_dot=*/true);
+  if (!sys::fs::equivalent(path, result) && sys::fs::real_path(path, result))
+    return path.str();
+  return std::string(result);
+}
+
+static LogicalResult appendEscaped(StringRef path, std::string &rule) {
+  if (path.find_first_of("\n\r") != StringRef::npos)
+    return reportError("a depfile cannot hold the path '" + path +
+                       "', which has a line break");
+  size_t numBackslashes = 0;
+  for (char c : path) {
+    if (c == ' ')
+      rule.append(numBackslashes + 1, '\\');
+    else if (c == '#' || c == ':')
+      rule += '\\';
+    else if (c == '$')
+      rule += '$';
+    rule += c;
+    numBackslashes = c == '\\' ? numBackslashes + 1 : 0;
+  }
+  return success();
+}
+
+FailureOr<std::string> graft::formatDepfile(StringRef output) {
+  std::scoped_lock lock(inputsMutex);
+  std::set<std::string> paths;
+  for (StringRef path : getInputs())
+    if (!isStream(path) && sys::fs::exists(path))
+      paths.insert(normalize(path));
+  std::string rule;
+  if (failed(appendEscaped(output, rule)))
+    return failure();
+  rule += ':';
+  for (StringRef path : paths) {
+    rule += " \\\n  ";
+    if (failed(appendEscaped(path, rule)))
+      return failure();
+  }
+  return rule + "\n";
+}
