@@ -64,12 +64,14 @@ public:
   mlir::Value locate(mlir::Value stage, Position<mlir::Value> own,
                      Position<int64_t> step) const;
 
-  /// Starts to load the slab at depth `start`. Only one that `isPartial` may
-  /// reach past the end, where it holds zeros.
-  Values fetch(mlir::Value start, mlir::Value stage, bool isPartial) const;
-  /// Stores what `fetch` left in registers.
-  void deposit(mlir::ValueRange fetched, mlir::Value start, mlir::Value stage,
-               bool isPartial) const;
+  /// These move the slab at depth `start`. Only one that `isPartial` may reach
+  /// past the end, where it holds zeros. If it `isAsync`, `copy` starts that.
+  void copy(mlir::Value start, mlir::Value stage, bool isPartial) const;
+  /// Otherwise `fetch` loads it to registers, and `deposit` takes those from
+  /// the front of `fetched`, and returns the rest.
+  Values fetch(mlir::Value start, bool isPartial) const;
+  mlir::ValueRange deposit(mlir::ValueRange fetched, mlir::Value start,
+                           mlir::Value stage, bool isPartial) const;
 
   bool isAsync() const { return tile.plan.isAsync(side, width); }
 
@@ -93,13 +95,15 @@ private:
 
   void addPiece(Position<mlir::Value> own, Position<int64_t> step);
   Depth emitDepth(const Piece &piece, mlir::Value start, bool isPartial) const;
+  mlir::Value emitOffset(const Piece &piece, const Depth &depth) const;
   mlir::Value emitFactor(const Piece &piece, const Depth &depth,
                          mlir::Value loaded) const;
 
   const TileBuilder &tile;
   int number;
   int64_t width, skew = 0;
-  std::optional<Access::View> view;
+  /// Of the main input, if there is one and the device has such views.
+  Access::View view;
   llvm::SmallVector<Piece, 0> pieces;
 };
 
@@ -128,6 +132,9 @@ std::unique_ptr<Multiplier> createMultiplier(const TileBuilder &tile,
 Values emitStart(const TileBuilder &tile, const Multiplier &multiplier);
 void emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
                 mlir::ValueRange sums);
+
+/// All the code of a tile. If it `isHopeful`, loads have the hoped widths.
+void emitTile(const TileBuilder &tile, bool isHopeful);
 
 } // namespace graft::gemm
 

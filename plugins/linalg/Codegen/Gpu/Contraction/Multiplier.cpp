@@ -21,14 +21,18 @@ public:
   OuterProducts(const TileBuilder &tile, ArrayRef<Slab> slabs)
       : tile(tile), slabs(slabs) {
     const Plan &plan = tile.plan;
-    // A warp covers 4 by 8 threads, which is what reads the least.
+    // A warp covers 4 by 8 threads, in squares of 2 by 2. Shared memory serves
+    // wide loads twice as fast if each lane's address is also a neighbour's.
     int64_t high = plan.sides[0].tile / plan.sides[0].part;
     int64_t wide = plan.sides[1].tile / plan.sides[1].part;
     int64_t strip = wide % 8 == 0 ? 8 : wide;
-    Value above = tile.div(tile.thread, strip);
+    int64_t pair = high % 2 == 0 ? 2 : 1;
+    Value beside = tile.div(tile.thread, pair);
+    Value above = tile.add(tile.mul(tile.div(beside, strip), pair),
+                           tile.rem(tile.thread, pair));
     std::array<Value, 2> place = {
         tile.rem(above, high), tile.add(tile.mul(tile.div(above, high), strip),
-                                        tile.rem(tile.thread, strip))};
+                                        tile.rem(beside, strip))};
     int64_t most = std::min<int64_t>(
         4, getMostLanes(plan.getStagedType(), plan.vectorBytes));
     for (auto [i, side] : llvm::enumerate(plan.sides)) {

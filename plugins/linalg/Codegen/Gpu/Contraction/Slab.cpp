@@ -60,10 +60,10 @@ void Slab::addPiece(Position<Value> own, Position<int64_t> step) {
                             side.isAlongDepth ? 1 : width);
   Values point = tile.place(tile.origin, side.loops, across);
   Value offset;
-  if (view)
+  if (view.flat)
     offset = tile.add(
-        tile.add(view->offset, view->emitOffset(tile, tile.plan.batch, point)),
-        view->emitOffset(tile, side.loops, point));
+        tile.add(view.offset, view.emitOffset(tile, tile.plan.batch, point)),
+        view.emitOffset(tile, side.loops, point));
   pieces.push_back({own, step, across, point, offset});
 }
 
@@ -145,42 +145,43 @@ Value Slab::emitFactor(const Piece &piece, const Depth &depth,
   return tile.pack(lanes);
 }
 
-Values Slab::fetch(Value start, Value stage, bool isPartial) const {
+Value Slab::emitOffset(const Piece &piece, const Depth &depth) const {
+  return tile.add(piece.offset,
+                  view.emitOffset(tile, tile.plan.depth, depth.point));
+}
+
+void Slab::copy(Value start, Value stage, bool isPartial) const {
   OpBuilder &builder = tile.builder;
-  Values fetched;
   for (const Piece &piece : pieces) {
     Depth depth = emitDepth(piece, start, isPartial);
-    if (!side.access) {
-      fetched.push_back(emitFactor(piece, depth, nullptr));
-      continue;
-    }
-    if (!view) {
-      fetched.push_back(tile.load(
-          side.access->buffer,
-          emitIndices(builder, tile.loc, side.access->map, depth.point), 1));
-      continue;
-    }
-    Value offset = tile.add(
-        piece.offset, view->emitOffset(tile, tile.plan.depth, depth.point));
-    if (!isAsync()) {
-      fetched.push_back(tile.load(view->flat, offset, width));
-      continue;
-    }
     Value count;
     if (isPartial)
       count = arith::SelectOp::create(builder, tile.loc, depth.isInside,
                                       tile.get(width), tile.get(0));
+    Value to = locate(stage, piece.own, piece.step);
     nvgpu::DeviceAsyncCopyOp::create(
         builder, tile.loc, builder.getType<nvgpu::DeviceAsyncTokenType>(),
-        tile.shared, locate(stage, piece.own, piece.step), view->flat, offset,
+        tile.shared, to, view.flat, emitOffset(piece, depth),
         builder.getIndexAttr(width), count,
         /*bypassL1=*/width == 8 ? builder.getUnitAttr() : nullptr);
   }
-  return fetched;
 }
 
-void Slab::deposit(ValueRange fetched, Value start, Value stage,
-                   bool isPartial) const {
+Values Slab::fetch(Value start, bool isPartial) const {
+  return llvm::map_to_vector(pieces, [&](const Piece &piece) {
+    Depth depth = emitDepth(piece, start, isPartial);
+    if (!side.access)
+      return emitFactor(piece, depth, nullptr);
+    if (view.flat)
+      return tile.load(view.flat, emitOffset(piece, depth), width);
+    return tile.load(
+        side.access->buffer,
+        emitIndices(tile.builder, tile.loc, side.access->map, depth.point), 1);
+  });
+}
+
+ValueRange Slab::deposit(ValueRange fetched, Value start, Value stage,
+                         bool isPartial) const {
   for (auto [piece, loaded] : llvm::zip(pieces, fetched)) {
     Depth depth = emitDepth(piece, start, isPartial);
     Value group = side.access ? emitFactor(piece, depth, loaded) : loaded;
@@ -194,4 +195,5 @@ void Slab::deposit(ValueRange fetched, Value start, Value stage,
       ++step.down;
     }
   }
+  return fetched.drop_front(pieces.size());
 }
