@@ -9,4 +9,6 @@ pipeline:
       func.func(scf-forall-to-for,convert-linalg-to-loops,lower-vector-mask,
       lower-vector-multi-reduction,convert-vector-to-scf{full-unroll})
   - replace: map
-    passes: convert-nvgpu-to-nvvm,expand-strided-metadata,lower-affine,canonicalize
+    passes: expand-strided-metadata,lower-affine,canonicalize
+  - before: nvvm
+    passes: gpu.module(convert-nvgpu-to-nvvm)

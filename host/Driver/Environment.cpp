@@ -2,7 +2,6 @@
 
 #include "Pipeline/BufferSignature.h"
 #include "Pipeline/CheckStages.h"
-#include "Pipeline/KernelBoundary.h"
 #include "Pipeline/Passes.h"
 #include "Pipeline/Stages.h"
 #include "graft/Spelling.h"
@@ -58,10 +57,15 @@ static void registerGraftPasses() {
   registerCheckExtentsPass();
   registerDecomposePass();
   registerEraseSchedulesPass();
+  registerExpandKernelArgumentsPass();
+  registerFlattenControlFlowPass();
   registerFreeBuffersPass();
   registerIfPresentPass();
+  registerLaunchControlFlowPass();
+  registerMergeKernelsPass();
   registerParallelizePass();
   registerPrepareLLVMPass();
+  registerSinkIntoLaunchesPass();
 }
 
 /// The command line is not parsed yet, so this goes by its words.
@@ -93,7 +97,6 @@ LogicalResult Environment::setUp(int argc, char **argv) {
 
   registerMLIR(registry);
   registerGraftPasses();
-  registerKernelBoundaryPasses();
   registerOpNameHints(registry);
 
   PluginRequest request = arguments.plugins;

@@ -31,6 +31,15 @@ static void generate(RewriterBase &rewriter, Operation *op, Value like,
       });
 }
 
+/// Marks the loops that were put between `previous` and `next`.
+static void markParallel(Operation *previous, Operation *next) {
+  for (Operation *op = next->getPrevNode(); op != previous;
+       op = op->getPrevNode())
+    op->walk([](scf::ForOp loop) {
+      loop->setAttr(graft::parallelAttrName, UnitAttr::get(loop.getContext()));
+    });
+}
+
 /// MLIR's own lowering takes neither dynamic tiles nor every dynamic extent.
 static void decompose(RewriterBase &rewriter, linalg::PackOp op) {
   Location loc = op.getLoc();
@@ -186,6 +195,13 @@ static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
 }
 
 static void decompose(RewriterBase &rewriter, Operation *op) {
+  // Each iteration of their loops makes its own part of the result.
+  bool makesParallelLoops =
+      isa<tensor::ScatterOp, linalg::WinogradFilterTransformOp,
+          linalg::WinogradInputTransformOp, linalg::WinogradOutputTransformOp>(
+          op);
+  Operation *previous = makesParallelLoops ? op->getPrevNode() : nullptr;
+  Operation *next = makesParallelLoops ? op->getNextNode() : nullptr;
   rewriter.setInsertionPoint(op);
   llvm::TypeSwitch<Operation *>(op)
       .Case<linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp,
@@ -221,6 +237,8 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
         rewriter.replaceOpWithNewOp<arith::BitcastOp>(
             bitcast, bitcast.getType(), bitcast.getSource());
       });
+  if (next)
+    markParallel(previous, next);
 }
 
 namespace {

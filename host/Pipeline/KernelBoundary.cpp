@@ -1,5 +1,7 @@
 #include "Pipeline/KernelBoundary.h"
 
+#include "Pipeline/Passes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -11,11 +13,11 @@
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
+using namespace graft;
 
 constexpr int64_t threadsPerCopy = 256;
 
-/// Leaves `builder` in the launch's body.
-static gpu::LaunchOp createLaunch(ImplicitLocOpBuilder &builder, Value blocks,
+gpu::LaunchOp graft::createLaunch(ImplicitLocOpBuilder &builder, Value blocks,
                                   int64_t threads) {
   Value one = arith::ConstantIndexOp::create(builder, 1);
   Value block = arith::ConstantIndexOp::create(builder, threads);
@@ -337,7 +339,10 @@ struct ExpandKernelArgumentsPass
 
 } // namespace
 
-void graft::registerKernelBoundaryPasses() {
+void graft::registerSinkIntoLaunchesPass() {
   PassRegistration<SinkIntoLaunchesPass>();
+}
+
+void graft::registerExpandKernelArgumentsPass() {
   PassRegistration<ExpandKernelArgumentsPass>();
 }

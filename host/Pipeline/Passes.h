@@ -18,6 +18,9 @@ inline constexpr char interfaceAttrName[] = "graft.interface";
 inline constexpr char assertFunctionName[] = "graft.assert";
 inline constexpr char messageAttrName[] = "graft.message";
 
+/// Marks an scf.for of graft-decompose whose iterations are independent.
+inline constexpr char parallelAttrName[] = "graft.parallel";
+
 /// The last op in the block of `allocation` that may use its buffer. Null if
 /// the buffer may outlive that block, or is freed.
 mlir::Operation *findLastUse(mlir::Operation *allocation);
@@ -25,10 +28,15 @@ mlir::Operation *findLastUse(mlir::Operation *allocation);
 void registerCheckExtentsPass();
 void registerDecomposePass();
 void registerEraseSchedulesPass();
+void registerExpandKernelArgumentsPass();
+void registerFlattenControlFlowPass();
 void registerFreeBuffersPass();
 void registerIfPresentPass();
+void registerLaunchControlFlowPass();
+void registerMergeKernelsPass();
 void registerParallelizePass();
 void registerPrepareLLVMPass();
+void registerSinkIntoLaunchesPass();
 
 } // namespace graft
 

@@ -219,6 +219,9 @@ private:
 
   LogicalResult readAssert(cf::AssertOp op) {
     std::optional<Size> condition = sizes.lookup(op.getArg());
+    // The host cannot check an extent or an index that depends on data.
+    if (!condition && op->hasAttr(extentsAttrName))
+      return success();
     if (!condition)
       return reportUnknown(op.getLoc(), "this condition");
     if (table.getValue(*condition) == 1)
