@@ -13,6 +13,7 @@ ArrayRef<Device> graft::getDevices() {
       {"cpu", "cpu", loadOnCpu},
       {"cuda", "cuda", loadOnCuda},
       {"sim", "cuda", loadOnSimulator, /*hasTwoOrders=*/true},
+      {"vulkan", "vulkan", loadOnVulkan},
   };
   return devices;
 }

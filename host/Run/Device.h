@@ -52,6 +52,7 @@ struct Device {
 Loaded loadOnCpu(const Call &call);
 Loaded loadOnSimulator(const Call &call);
 Loaded loadOnCuda(const Call &call);
+Loaded loadOnVulkan(const Call &call);
 
 /// The first device for a kind of target is its default.
 llvm::ArrayRef<Device> getDevices();

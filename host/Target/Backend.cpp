@@ -10,6 +10,7 @@ using Factory = FailureOr<std::unique_ptr<Backend>> (*)(const Config &);
 constexpr std::pair<StringRef, Factory> backends[] = {
     {"cpu", createCpuBackend},
     {"cuda", createCudaBackend},
+    {"vulkan", createVulkanBackend},
 };
 
 FailureOr<std::unique_ptr<Backend>> graft::createBackend(const Config &config) {

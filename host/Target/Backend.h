@@ -39,6 +39,8 @@ llvm::FailureOr<std::unique_ptr<Backend>>
 createCpuBackend(const Config &config);
 llvm::FailureOr<std::unique_ptr<Backend>>
 createCudaBackend(const Config &config);
+llvm::FailureOr<std::unique_ptr<Backend>>
+createVulkanBackend(const Config &config);
 
 } // namespace graft
 

@@ -1,6 +1,6 @@
 // The JSON file that goes beside a device binary.
 
-#include "Target/Launches.h"
+#include "Target/TargetKeys.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -81,7 +81,7 @@ static void writeFunction(json::OStream &out, const HostFunction &function) {
 }
 
 static void writeKernel(json::OStream &out, const HostFunction &function,
-                        const Launch &launch) {
+                        const Launch &launch, const TargetKeys &keys) {
   out.attribute("name", launch.name);
   out.attribute("function", json::fixUTF8(function.name));
   writeSizes(out, "grid", function, launch.grid);
@@ -89,6 +89,7 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
   out.attribute("shared_bytes",
                 launch.staticSharedBytes + launch.dynamicSharedBytes);
   out.attribute("dynamic_shared_bytes", launch.dynamicSharedBytes);
+  keys.writeKernel(out, launch);
   out.attributeArray("arguments", [&] {
     for (const Operand &operand : launch.arguments)
       out.object([&] {
@@ -98,12 +99,19 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
         else
           out.attribute("index", operand.index);
         writeType(out, function, operand);
+        keys.writeArgument(out, launch, &operand - launch.arguments.data());
       });
   });
 }
 
 std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
                                     StringRef targetKind, StringRef chip) {
+  return describeLaunches(functions, targetKind, chip, TargetKeys());
+}
+
+std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
+                                    StringRef targetKind, StringRef chip,
+                                    const TargetKeys &keys) {
   std::string text;
   llvm::raw_string_ostream os(text);
   json::OStream out(os, /*IndentSize=*/2);
@@ -112,6 +120,7 @@ std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
     out.attributeObject("target", [&] {
       out.attribute("kind", targetKind);
       out.attribute("chip", chip);
+      keys.writeTarget(out);
     });
     out.attributeArray("functions", [&] {
       for (const HostFunction &function : functions)
@@ -120,7 +129,7 @@ std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
     out.attributeArray("kernels", [&] {
       for (const HostFunction &function : functions)
         for (const Launch &launch : function.launches)
-          out.object([&] { writeKernel(out, function, launch); });
+          out.object([&] { writeKernel(out, function, launch, keys); });
     });
   });
   return text + "\n";
