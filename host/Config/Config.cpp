@@ -63,6 +63,9 @@ FailureOr<Config> graft::loadConfig(StringRef nameOrPath,
   if (failed(config) || failed(fillParams(*config)) ||
       failed(checkEmit(config->emit)))
     return failure();
+  // MLIR parts a pass's options only at spaces.
+  for (Stage &stage : config->pipeline)
+    std::ranges::replace(stage.passes.text, '\n', ' ');
   for (Setting &plugin : config->plugins)
     if (isPluginPath(plugin.text) && failed(resolveFile(plugin, "plugin")))
       return failure();

@@ -35,9 +35,11 @@ void NewParams::dropUsed(Config &config) {
   for (const Setting *setting : getSettings(config))
     addEnclosed(setting->text, "${", '}', mentioned);
   for (const Stage &stage : config.pipeline) {
+    // A library, or a schedule that a param chooses, could have any knob.
+    if (StringRef(stage.passes.text).contains("transform-preload-library"))
+      return unused.clear();
     if (!stage.schedule)
       continue;
-    // A schedule that a param chooses could have any knob.
     std::string path = resolvePath(stage.schedule.text, stage.schedule.place);
     if (!sys::fs::is_regular_file(path))
       return unused.clear();

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/YAMLParser.h"
+#include "llvm/Support/YAMLTraits.h"
 
 using namespace llvm;
 using namespace graft;
@@ -34,7 +35,8 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
                   [&](const Setting &plugin) { os << quote(plugin.text); });
   os << "]\nparams:\n";
   for (const auto &[name, param] : config.params) {
-    os << "  " << name << ": {default: " << toYaml(param.value);
+    os << "  " << (yaml::isNull(name) || name == "-" ? quote(name) : name)
+       << ": {default: " << toYaml(param.value);
     if (!param.options.empty()) {
       os << ", options: [";
       interleaveComma(param.options, os,

@@ -203,7 +203,11 @@ FailureOr<YamlNode> graft::readYaml(StringRef path, const Place &reference) {
       return converter.locate(mark).reportError(
           "invalid YAML: a tab cannot indent a line; use spaces");
     }
+    bool hasOddSpace = StringRef(text).contains("\u00A0");
     return converter.locate(exception.mark)
-        .reportError("invalid YAML: " + exception.msg);
+        .reportError("invalid YAML: " + exception.msg +
+                     (hasOddSpace ? "; the file holds a no-break space "
+                                    "(U+00A0), which is no space to YAML"
+                                  : ""));
   }
 }

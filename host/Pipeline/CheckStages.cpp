@@ -64,6 +64,8 @@ static LogicalResult checkSchedule(Stage &stage, const Params &params,
     return place.reportError("cannot read the schedule '" +
                              stage.schedule.text +
                              "': " + text.getError().message());
+  if (StringRef rest = (*text)->getBuffer(); rest.consume_front("\uFEFF"))
+    *text = llvm::MemoryBuffer::getMemBufferCopy(rest, stage.schedule.text);
   OwningOpRef<ModuleOp> schedule;
   if (succeeded(checkTextNesting(**text))) {
     llvm::SourceMgr sources;

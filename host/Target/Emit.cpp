@@ -26,6 +26,7 @@ public:
       : emitter(emitter), files(files) {}
 
   StringRef getName() const override { return "target"; }
+  StringRef getArgument() const override { return "target"; }
 
   void runOnOperation() override {
     markAllAnalysesPreserved();

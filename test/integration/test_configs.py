@@ -105,7 +105,7 @@ pipeline:
 
     def test_as_people_save_it(self):
         expected = output_of("graft-opt", f"--config={self.base}")
-        self.write(f"{ODD_FOLDER}/mark.mlir", SCHEDULE.replace("\n", "\r\n"))
+        self.write(f"{ODD_FOLDER}/mark.mlir", "\ufeff" + SCHEDULE.replace("\n", "\r\n"))
         flow = """--- # A comment.
 {'version': "1", params: {size: &four 4, text: '12', other: *four},
  pipeline: [&stage {schedule: "mark.mlir", entry: mark}, {<<: *stage, name: again}]}
@@ -117,6 +117,17 @@ pipeline:
             with self.subTest(data):
                 config = self.write(f"{ODD_FOLDER}/c.yaml", data)
                 self.assertEqual(output_of("graft-opt", f"--config={config}"), expected)
+
+    def test_options_on_lines_of_their_own(self):
+        text = """version: 1
+params: {"null": 1}
+pipeline:
+- passes: |
+    canonicalize{top-down
+    max-iterations=2}"""
+        printed = output_of("graft-opt", "--config", self.write("c.yaml", text), "--print-config")
+        self.assertIn("canonicalize{top-down max-iterations=2}", printed)
+        output_of("graft-opt", "--config", self.write("c.yaml", printed))
 
     def test_plugin_in_an_odd_folder(self):
         config = self.write(f"{ODD_FOLDER}/c.yaml", "version: 1\nplugins: [./libMine.so]")
@@ -247,6 +258,7 @@ class Mistakes(ConfigTest):
             ("plugins: [a", "2:", "invalid YAML"),
             ("params:\n\ta: 1\n\tb: 2", "3:1", "a tab cannot indent a line"),
             ("params:\n\ta: 1", "3:1", "a tab cannot indent a line"),
+            ("extends:\xa0a\nemit: b", "", "no-break space"),
             ("---\nversion: 1", "3:1", "found a second"),
             ("plugins: [linlag]", "2:11", "did you mean 'linalg'?"),
             ("plugins: [./none.so]", "2:11", "cannot find the plugin"),

@@ -78,6 +78,8 @@ private:
       emitError(UnknownLoc::get(context), problem);
     if (!text || failed(checkTextNesting(*text)))
       return nullptr;
+    if (StringRef rest = text->getBuffer(); rest.consume_front("\uFEFF"))
+      text = llvm::MemoryBuffer::getMemBufferCopy(rest, path);
     llvm::SourceMgr sources;
     sources.AddNewSourceBuffer(std::move(text), SMLoc());
     return parseSourceFile<ModuleOp>(sources, context);
