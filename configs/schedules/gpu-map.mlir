@@ -1,4 +1,5 @@
 // Turns what gpu-tile.mlir made into kernels: buffers, launches, shared memory and plain vectors.
+// After gpu-kernels.mlir, which makes the launches itself, only the vectors are left.
 
 !op = !transform.any_op
 !param = !transform.any_param
@@ -74,14 +75,25 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @__transform_main(%module: !op {transform.consumed}) {
     %bufferized = transform.bufferization.one_shot_bufferize %module : (!op) -> !op
-    %functions = transform.structured.match ops{["func.func"]} in %bufferized : (!op) -> !op
-    transform.foreach %functions : !op {
+    %unmapped = transform.structured.match ops{["scf.forall", "memref.copy"]} in %bufferized : (!op) -> !op
+    %tiled = transform.get_parent_op %unmapped {op_name = "func.func", deduplicate, allow_empty_results}
+      : (!op) -> !op
+    transform.foreach %tiled : !op {
     ^bb0(%function: !op):
       transform.include @clean failures(propagate) (%function) : (!op) -> ()
       transform.include @write_in_place failures(propagate) (%function) : (!op) -> ()
       transform.include @launch failures(propagate) (%function) : (!op) -> ()
-      transform.include @lower_vectors failures(propagate) (%function) : (!op) -> ()
     }
+    %functions = transform.structured.match ops{["func.func"]} in %bufferized : (!op) -> !op
+    transform.apply_patterns to %functions {
+      transform.apply_patterns.canonicalization
+    } : !op
+    %vectors = transform.structured.match
+      ops{["vector.transfer_read", "vector.transfer_write", "vector.multi_reduction", "vector.transpose",
+           "vector.shape_cast", "vector.create_mask"]} in %bufferized : (!op) -> !op
+    %unlowered = transform.get_parent_op %vectors {op_name = "func.func", deduplicate, allow_empty_results}
+      : (!op) -> !op
+    transform.include @lower_vectors failures(propagate) (%unlowered) : (!op) -> ()
     transform.yield
   }
 }

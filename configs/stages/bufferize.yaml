@@ -5,6 +5,6 @@ plugins: [core, bufferization]
 
 pipeline:
   - name: decompose
-    passes: graft-decompose,convert-elementwise-to-linalg
+    passes: convert-elementwise-to-linalg,graft-decompose
   - name: bufferize
     schedule: ../schedules/bufferize.mlir

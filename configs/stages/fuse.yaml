@@ -5,6 +5,6 @@ plugins: [core, linalg, bufferization]
 
 pipeline:
   - name: fuse
-    passes: graft-decompose,convert-elementwise-to-linalg
+    passes: convert-elementwise-to-linalg,graft-decompose
   - name: fuse
     schedule: ../schedules/fuse.mlir

@@ -194,6 +194,27 @@ static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
   rewriter.eraseOp(op);
 }
 
+/// MLIR lowers math.isinf and math.isnormal for few targets.
+static void classify(RewriterBase &rewriter, Operation *op) {
+  Location loc = op->getLoc();
+  Value size = math::AbsFOp::create(rewriter, loc, op->getOperand(0));
+  const llvm::fltSemantics &semantics =
+      cast<FloatType>(getElementTypeOrSelf(size)).getFloatSemantics();
+  auto compare = [&](arith::CmpFPredicate predicate, const APFloat &bound) {
+    return arith::CmpFOp::create(
+        rewriter, loc, predicate, size,
+        createScalarOrSplatConstant(rewriter, loc, size.getType(), bound));
+  };
+  APFloat largest = APFloat::getLargest(semantics);
+  if (isa<math::IsInfOp>(op))
+    return rewriter.replaceOp(op, compare(arith::CmpFPredicate::OGT, largest));
+  Value isFinite = compare(arith::CmpFPredicate::OLE, largest);
+  rewriter.replaceOpWithNewOp<arith::AndIOp>(
+      op, isFinite,
+      compare(arith::CmpFPredicate::OGE,
+              APFloat::getSmallestNormalized(semantics)));
+}
+
 static void decompose(RewriterBase &rewriter, Operation *op) {
   // Each iteration of their loops makes its own part of the result.
   bool makesParallelLoops =
@@ -224,6 +245,10 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
         rewriter.replaceOpWithNewOp<ml_program::GlobalLoadOp>(
             load, load.getType(), load.getGlobal());
       })
+      .Case<math::IsInfOp, math::IsNormalOp>([&](Operation *) {
+        if (!isa<TensorType>(op->getResult(0).getType()))
+          classify(rewriter, op);
+      })
       .Case([&](ub::PoisonOp poison) {
         if (auto type = dyn_cast<RankedTensorType>(poison.getType());
             type && type.hasStaticShape())
@@ -234,8 +259,25 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
         if (!getElementTypeOrSelf(bitcast).isSignlessIntOrFloat() ||
             !getElementTypeOrSelf(bitcast.getSource()).isSignlessIntOrFloat())
           return;
-        rewriter.replaceOpWithNewOp<arith::BitcastOp>(
-            bitcast, bitcast.getType(), bitcast.getSource());
+        Type type = getElementTypeOrSelf(bitcast);
+        Location loc = bitcast.getLoc();
+        Value source = bitcast.getSource();
+        if (!isa<RankedTensorType>(source.getType()))
+          return;
+        Value mapped =
+            linalg::MapOp::create(
+                rewriter, loc, source,
+                tensor::EmptyOp::create(
+                    rewriter, loc, tensor::getMixedSizes(rewriter, loc, source),
+                    type),
+                [&](OpBuilder &b, Location, ValueRange elements) {
+                  Value bits =
+                      arith::BitcastOp::create(b, loc, type, elements.front());
+                  linalg::YieldOp::create(b, loc, bits);
+                })
+                ->getResult(0);
+        rewriter.replaceOp(bitcast, rewriter.createOrFold<tensor::CastOp>(
+                                        loc, bitcast.getType(), mapped));
       });
   if (next)
     markParallel(previous, next);

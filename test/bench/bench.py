@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import SHAPES
+from workloads import CHAINS, SHAPES
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "configs/examples/linear_relu.mlir"
 
@@ -61,6 +61,21 @@ def compare_interpreters(graft, stock, folder, with_checked):
         )
 
 
+def compare_lengths(graft, folder):
+    print("\n| Chain | Config | 100 ops | 1,000 ops | Ratio |\n|---|---|---|---|---|")
+    for name, make in CHAINS.items():
+        files = [folder / "short.mlir", folder / "long.mlir"]
+        for file, length in zip(files, (100, 1000), strict=True):
+            file.write_text(make(length))
+        for config in ("cuda", "cpu"):
+            commands = [[graft, file, f"--config={config}", "-o", folder / "out"] for file in files]
+            short, long = (cost.cpu for cost in medians(commands, rounds=3))
+            print(
+                f"| {name} | {config} | {short:.2f} s | {long:.2f} s | {long / short:.1f} |",
+                flush=True,
+            )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tools", type=Path, help="the folder of graft-opt")
@@ -76,6 +91,7 @@ def main():
     (compiling,) = medians([[graft, EXAMPLE, "--config=cuda", "--emit=ptx"]], rounds=10)
     print(f"{EXAMPLE.name} to PTX: {1000 * compiling.wall:.0f} ms", flush=True)
     with tempfile.TemporaryDirectory() as scratch:
+        compare_lengths(graft, Path(scratch))
         compare_interpreters(graft, stock, Path(scratch), args.with_checked)
 
 

@@ -1,4 +1,4 @@
-"""One schedule on three shapes of payload: tile, generalize, interchange, tile, unroll, mark."""
+"""One schedule on three shapes of payload, and chains of ops for the configs."""
 
 TENSOR = "tensor<64x64xf32>"
 STEPS = """
@@ -43,4 +43,45 @@ SHAPES = {
     "functions of ten": lambda count: module(count, 10, AT_ONCE),
     "one function": lambda count: module(count, count, AT_ONCE),
     "a `foreach`": lambda count: module(count, 10, ONE_BY_ONE),
+}
+
+
+def layers(length, widths):
+    """A matmul, a bias and a ReLU in five ops, again and again, each with its own weights."""
+    arguments, body = [f"%h0: tensor<64x{widths(0)}xf32>"], "%zero = arith.constant 0.0 : f32\n"
+    for i in range(length // 5):
+        source, result = (f"tensor<64x{widths(j)}xf32>" for j in (i, i + 1))
+        weights, bias = f"tensor<{widths(i)}x{widths(i + 1)}xf32>", f"tensor<{widths(i + 1)}xf32>"
+        arguments += [f"%w{i}: {weights}", f"%b{i}: {bias}"]
+        into = f"outs(%e{i} : {result})"
+        body += f"""%e{i} = tensor.empty() : {result}
+%z{i} = linalg.fill ins(%zero : f32) {into} -> {result}
+%p{i} = linalg.matmul ins(%h{i}, %w{i} : {source}, {weights}) outs(%z{i} : {result}) -> {result}
+%c{i} = linalg.broadcast ins(%b{i} : {bias}) {into} dimensions = [0]
+%s{i} = linalg.add ins(%p{i}, %c{i} : {result}, {result}) {into} -> {result}
+%h{i + 1} = linalg.max ins(%s{i}, %z{i} : {result}, {result}) {into} -> {result}
+"""
+    return (
+        f"func.func @f({', '.join(arguments)}) -> {result} {{\n"
+        f"{body}return %h{length // 5} : {result}\n}}\n"
+    )
+
+
+def elementwise(length):
+    """Each op reads the two before it."""
+    body = "".join(
+        f"%x{i + 2} = linalg.{('add', 'mul', 'max', 'sub')[i * i // 7 % 4]} "
+        f"ins(%x{i + 1}, %x{i} : {TENSOR}, {TENSOR}) outs(%e : {TENSOR}) -> {TENSOR}\n"
+        for i in range(length)
+    )
+    return (
+        f"func.func @f(%x0: {TENSOR}, %x1: {TENSOR}) -> {TENSOR} {{\n"
+        f"%e = tensor.empty() : {TENSOR}\n{body}return %x{length + 1} : {TENSOR}\n}}\n"
+    )
+
+
+CHAINS = {
+    "equal layers": lambda length: layers(length, lambda _: 64),
+    "layers that all differ": lambda length: layers(length, lambda layer: 64 + 4 * layer),
+    "elementwise": elementwise,
 }

@@ -33,7 +33,6 @@ public:
     builder.setInsertionPointToEnd(body.get());
     SmallVector<Value> yielded =
         emit(root, builder.getMultiDimIdentityMap(root.getNumLoops()));
-    linalg::YieldOp::create(builder, loc, yielded);
 
     rewriter.setInsertionPoint(root);
     SmallVector<Value> inits(root.getDpsInits());
@@ -44,10 +43,22 @@ public:
         inits[result.getResultNumber()] =
             sizes.createEmptyLike(rewriter, result);
     }
+    SmallVector<Value> replaced(root->getResults());
+    for (auto [producer, loops] : plan.exports.lookup(root)) {
+      yielded.append(emit(producer, loops));
+      for (OpResult result : producer->getResults()) {
+        body->addArgument(getElementTypeOrSelf(result), loc);
+        inits.push_back(sizes.createEmptyLike(rewriter, result));
+        initMaps.push_back(
+            producer.getIndexingMapMatchingResult(result).compose(loops));
+        replaced.push_back(result);
+      }
+    }
+    linalg::YieldOp::create(builder, loc, yielded);
     keepExtents(initMaps);
     maps.append(initMaps);
     auto generic = linalg::GenericOp::create(
-        rewriter, loc, root->getResultTypes(), inputs, inits, maps,
+        rewriter, loc, ValueRange(inits).getTypes(), inputs, inits, maps,
         root.getIteratorTypesArray(), /*bodyBuild=*/nullptr,
         llvm::to_vector(llvm::make_filter_range(
             root->getDiscardableAttrs(), [](NamedAttribute attribute) {
@@ -55,7 +66,8 @@ public:
                      linalg::LinalgDialect::kMemoizedIndexingMapsAttrName;
             })));
     generic.getRegion().push_back(body.release());
-    rewriter.replaceOp(root, generic);
+    rewriter.replaceAllUsesWith(replaced, generic.getResults());
+    rewriter.eraseOp(root);
     return generic;
   }
 

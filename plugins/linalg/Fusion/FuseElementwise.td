@@ -10,7 +10,8 @@ def FuseElementwiseOp : Graft_EachOp<"graft.structured.fuse_elementwise", "::mli
 
     - into its one reader, if that reads each element once;
     - into two such readers, if it is short and reads one whole tensor at most;
-    - into any readers, such as contractions, if it takes a few cheap steps.
+    - into any readers, such as contractions, if it takes a few cheap steps;
+    - or else into its first reader, if that is elementwise, as a further result.
 
     An op that can end a reduction's kernel is left for that. Each reduction gets
     an op of its own that sets its init, and both move to just before the first

@@ -13,7 +13,7 @@ using linalg::LinalgOp;
 
 /// The most scalar ops and tensors of one kernel. LLVM's time is not linear in
 /// the size of a block, and a GPU limits a kernel's arguments.
-constexpr unsigned maxOps = 256, maxTensors = 24;
+constexpr unsigned maxOps = 256, maxTensors = 24, maxExports = 8;
 /// The most scalar ops in a row that are computed twice for an element, and
 /// that are computed any number of times.
 constexpr unsigned maxTwice = 16, maxRepeated = 4;
@@ -107,7 +107,7 @@ struct Node {
   SmallVector<Placement, 1> placements;
 
   /// As a root: all that it computes and reads.
-  unsigned totalCost = 0;
+  unsigned totalCost = 0, numExports = 0;
   llvm::SmallDenseSet<Value> totalReads;
 };
 
@@ -123,18 +123,23 @@ private:
     auto found = nodes.find(op);
     return found == nodes.end() ? nullptr : found->second.get();
   }
-  bool collectRequests(Operation *op, SmallVectorImpl<Placement> &requests);
+  std::optional<size_t> collectRequests(Operation *op,
+                                        SmallVectorImpl<Placement> &requests);
   bool fits(Operation *op, const Placement &request) const;
   bool chooseAll(Operation *op, MutableArrayRef<Placement> requests) const;
+  const Placement *chooseExporter(Operation *op, ArrayRef<Placement> requests,
+                                  std::optional<size_t> firstLoad) const;
   void accept(Operation *op, const Placement &placement);
 
   FusionPlan &plan;
+  DenseMap<Operation *, size_t> order;
   DenseMap<Operation *, std::unique_ptr<Node>> nodes;
 };
 
 } // namespace
 
 void Planner::describe(Operation *op) {
+  order.try_emplace(op, order.size());
   auto node = std::make_unique<Node>();
   if (AffineMap map = getUnitReshapeMap(op)) {
     llvm::append_range(node->extents,
@@ -179,11 +184,15 @@ void Planner::describe(Operation *op) {
   nodes[op] = std::move(node);
 }
 
-/// Finds where the users of `op` would compute it. Returns whether one of them
-/// needs its results in memory.
-bool Planner::collectRequests(Operation *op,
-                              SmallVectorImpl<Placement> &requests) {
-  bool isStored = false;
+/// Finds where the users of `op` would compute it. Returns the position of the
+/// first op that needs its results in memory, if there is one.
+std::optional<size_t>
+Planner::collectRequests(Operation *op, SmallVectorImpl<Placement> &requests) {
+  std::optional<size_t> firstLoad;
+  auto load = [&](Operation *reader) {
+    size_t position = order.at(op->getBlock()->findAncestorOpInBlock(*reader));
+    firstLoad = std::min(position, firstLoad.value_or(position));
+  };
   bool hasPlainReads =
       llvm::all_of(llvm::make_second_range(find(op)->reads), isPlain);
   DenseMap<std::pair<Operation *, AffineMap>, size_t> positions;
@@ -191,11 +200,12 @@ bool Planner::collectRequests(Operation *op,
     Node *user = find(use.getOwner());
     auto consumer = dyn_cast<LinalgOp>(use.getOwner());
     if (!user) {
-      isStored |= !isOpTriviallyDead(use.getOwner());
+      if (!isOpTriviallyDead(use.getOwner()))
+        load(use.getOwner());
       continue;
     }
     if (consumer && !user->isProducer && consumer.isDpsInit(&use)) {
-      isStored |= !user->placements.empty();
+      load(consumer);
       continue;
     }
     if (consumer && !consumer.payloadUsesValueFromOperand(&use))
@@ -208,7 +218,7 @@ bool Planner::collectRequests(Operation *op,
       // Two other maps could cancel, and leave a loop two extents.
       if (!outer.root || plan.epochs.at(outer.root) != plan.epochs.at(op) ||
           (!hasPlainReads && !loops.isProjectedPermutation())) {
-        isStored = true;
+        load(outer.root ? outer.root : use.getOwner());
         continue;
       }
       auto [position, isNew] =
@@ -219,7 +229,7 @@ bool Planner::collectRequests(Operation *op,
       repeated = std::max(repeated, outer.repeated);
     }
   }
-  return isStored;
+  return firstLoad;
 }
 
 bool Planner::fits(Operation *op, const Placement &request) const {
@@ -253,6 +263,32 @@ bool Planner::chooseAll(Operation *op,
   return node.isCheap && !node.followsKernel && repeated <= maxRepeated;
 }
 
+/// The request whose root can store the results of `op` for all other users.
+const Placement *
+Planner::chooseExporter(Operation *op, ArrayRef<Placement> requests,
+                        std::optional<size_t> firstLoad) const {
+  const Placement *first =
+      llvm::min_element(requests, [&](const Placement &a, const Placement &b) {
+        return order.at(a.root) < order.at(b.root);
+      });
+  if (requests.empty() || (firstLoad && *firstLoad <= order.at(first->root)) ||
+      llvm::count_if(requests, [&](const Placement &request) {
+        return request.root == first->root;
+      }) != 1)
+    return nullptr;
+  const Node &root = *find(first->root);
+  // An op that sets a reduction's init joins its kernel only with one result.
+  bool setsInit = llvm::any_of(first->root->getUses(), [&](OpOperand &use) {
+    Node *user = find(use.getOwner());
+    return user && !user->isProducer &&
+           cast<LinalgOp>(use.getOwner()).isDpsInit(&use);
+  });
+  return root.isProducer && !setsInit && fits(op, *first) &&
+                 root.numExports < maxExports && first->loops.isPermutation()
+             ? first
+             : nullptr;
+}
+
 void Planner::accept(Operation *op, const Placement &placement) {
   Node &node = *find(op);
   node.placements.push_back(placement);
@@ -273,7 +309,10 @@ void Planner::place(Operation *op) {
   AffineMap identity =
       AffineMap::getMultiDimIdentityMap(node->extents.size(), op->getContext());
   SmallVector<Placement> requests;
-  bool isStored = !node->isProducer || collectRequests(op, requests);
+  std::optional<size_t> firstLoad;
+  if (node->isProducer)
+    firstLoad = collectRequests(op, requests);
+  bool isStored = !node->isProducer || firstLoad;
   // Reading a fill, a broadcast or a view from memory never pays.
   bool isFree = !structured || (node->isCheap && node->numWholeReads == 0 &&
                                 node->cost == 1 && !node->followsKernel);
@@ -283,6 +322,12 @@ void Planner::place(Operation *op) {
   } else if ((isFree || !isStored) && chooseAll(op, requests)) {
     for (const Placement &request : requests)
       accept(op, request);
+  } else if (const Placement *exporter =
+                 chooseExporter(op, requests, firstLoad)) {
+    accept(op, {exporter->root, exporter->loops});
+    ++find(exporter->root)->numExports;
+    plan.exports[exporter->root].emplace_back(structured, exporter->loops);
+    isStored = false;
   } else {
     isStored = true;
   }

@@ -18,6 +18,12 @@ struct FusionPlan {
   llvm::DenseSet<
       std::tuple<mlir::Operation *, mlir::Operation *, mlir::AffineMap>>
       inlined;
+  /// For a root, the producers whose results it also stores for later ops, each
+  /// with its map.
+  llvm::DenseMap<
+      mlir::Operation *,
+      llvm::SmallVector<std::pair<mlir::linalg::LinalgOp, mlir::AffineMap>>>
+      exports;
   /// For each op, how many ops before it may write to memory. A tensor may be
   /// a buffer's contents, so no read moves past one of those.
   llvm::DenseMap<mlir::Operation *, unsigned> epochs;
