@@ -16,6 +16,12 @@ using namespace graft;
 using namespace graft::gemm;
 using linalg::LinalgOp;
 
+Value TileBuilder::convert(Value value, Type type) const {
+  if (value.getType() == type)
+    return value;
+  return builder.createOrFold<arith::IndexCastUIOp>(loc, type, value);
+}
+
 Values TileBuilder::place(Values point, LoopList loops, Value linear) const {
   int64_t extent = getStaticExtent(kernel.root, loops);
   if (loops.size() < 2 || extent <= 0 || extent > INT32_MAX) {
@@ -23,9 +29,6 @@ Values TileBuilder::place(Values point, LoopList loops, Value linear) const {
     return point;
   }
   // A GPU divides much faster in 32 bits.
-  auto convert = [&](Value value, Type type) {
-    return builder.createOrFold<arith::IndexCastUIOp>(loc, type, value);
-  };
   Type narrow = builder.getI32Type(), wide = builder.getIndexType();
   linear = convert(linear, narrow);
   for (unsigned loop : llvm::reverse(loops.drop_front())) {

@@ -17,6 +17,8 @@ struct TileBuilder : IndexBuilder {
   mlir::Value mul(mlir::Value a, int64_t b) const { return mul(a, get(b)); }
   mlir::Value div(mlir::Value a, int64_t b) const { return div(a, get(b)); }
   mlir::Value rem(mlir::Value a, int64_t b) const { return rem(a, get(b)); }
+  /// Between `index` and an integer type.
+  mlir::Value convert(mlir::Value value, mlir::Type type) const;
 
   /// `point`, with `loops` at the row-major position `linear` among them.
   Values place(Values point, LoopList loops, mlir::Value linear) const;

@@ -178,8 +178,14 @@ void Pipeline::emit() const {
   awaitNextSlab();
   state.operands = multiplier->read(state.stage, 0);
 
-  auto loop = scf::ForOp::create(tile.builder, tile.loc, tile.get(0), turns,
-                                 tile.get(1), state.get());
+  // A 32-bit counter takes half the registers and instructions.
+  Type counter = turns.getType();
+  if (getConstantIntValue(turns).value_or(INT64_MAX) <= INT32_MAX)
+    counter = tile.builder.getI32Type();
+  auto loop = scf::ForOp::create(
+      tile.builder, tile.loc, tile.convert(tile.get(0), counter),
+      tile.convert(turns, counter), tile.convert(tile.get(1), counter),
+      state.get());
   // The body is unrolled already; more copies only slow the compilers.
   MLIRContext *context = loop.getContext();
   auto unroll = LLVM::LoopUnrollAttr::get(
@@ -190,7 +196,7 @@ void Pipeline::emit() const {
                                        {}, {}, {}, {}, {}, {}, {}, {}));
   tile.builder.setInsertionPointToStart(loop.getBody());
   state.set(loop.getRegionIterArgs());
-  emitTurn(loop.getInductionVar(), state);
+  emitTurn(tile.convert(loop.getInductionVar(), turns.getType()), state);
   scf::YieldOp::create(tile.builder, tile.loc, state.get());
   tile.builder.setInsertionPointAfter(loop);
   state.set(loop.getResults());
