@@ -31,13 +31,35 @@ def tiles(m: int, n: int, k: int, thread_m: int, thread_n: int) -> Params:
     return {"tile_m": m, "tile_n": n, "tile_k": k, "thread_m": thread_m, "thread_n": thread_n}
 
 
+def mma_tiles(m: int, n: int, k: int, warp_m: int, warp_n: int, stages: int) -> Params:
+    block = {"mma_tile_m": m, "mma_tile_n": n, "mma_tile_k": k}
+    return block | {"mma_warp_m": warp_m, "mma_warp_n": warp_n, "mma_stages": stages}
+
+
 TILES: Sequence[Params] = (
     {},
-    tiles(128, 128, 8, 8, 8),
     tiles(128, 128, 16, 8, 8),
+    tiles(128, 256, 8, 8, 16),
+    tiles(128, 128, 8, 16, 8),
     tiles(128, 64, 16, 8, 8),
     tiles(64, 64, 16, 8, 4),
-    tiles(64, 64, 32, 4, 4),
+)
+
+# For rows that are aligned to 16 bytes, and for those that pass through registers.
+MMA_TILES: Sequence[Params] = (
+    {},
+    mma_tiles(128, 128, 64, 64, 64, 3),
+    mma_tiles(128, 256, 32, 64, 64, 4),
+    mma_tiles(256, 128, 32, 64, 64, 3),
+    mma_tiles(128, 128, 32, 64, 32, 4),
+    mma_tiles(128, 64, 64, 64, 32, 3),
+)
+ODD_MMA_TILES: Sequence[Params] = (
+    {},
+    mma_tiles(128, 128, 16, 64, 32, 2),
+    mma_tiles(128, 128, 32, 32, 32, 2),
+    mma_tiles(128, 64, 32, 32, 32, 2),
+    mma_tiles(64, 64, 32, 32, 32, 2),
 )
 
 
@@ -105,6 +127,6 @@ CASES = [
     matmul(2047, 1531, 1001),
     linear_relu(4096, 3072, 768),
     matmul(512, 512, 256, batch=32),
-    matmul(4096, 4096, 4096, "f16"),
-    matmul(2047, 1531, 1001, "f16"),
+    matmul(4096, 4096, 4096, "f16", variants=MMA_TILES),
+    matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
 ]

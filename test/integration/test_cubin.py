@@ -3,6 +3,7 @@
 import sys
 import unittest
 
+from contractions import Product
 from harness import EXAMPLE, SKIPPED, FolderTest, has_ptxas, output_of, run
 
 
@@ -26,6 +27,24 @@ class Cubin(FolderTest):
     def test_no_spills_at_the_edges(self):
         payload = EXAMPLE.read_text().replace("512", "130").replace("1024", "101")
         self.assertEqual(self.compile("a.cubin", payload=payload.replace("768", "70")), "")
+
+    def test_no_spills_with_the_largest_tiles(self):
+        convolution = ("b,y+r,x+s,c", "r,s,c,n", "b,y,x,n")
+        for element in ("f32", "f16"):
+            for product in (
+                Product(element=element, epilogue=True, m=4096, n=4096, k=4096),
+                Product(element=element, m=2047, n=1531, k=1001),
+                Product(element=element, dynamic=True, m=1, n=1, k=1),
+                Product(convolution, element, b=32, y=56, x=56, n=128, r=3, s=3, c=64),
+            ):
+                with self.subTest(str(product)):
+                    warnings = self.compile("a.cubin", "--set=chip=sm_90", payload=product.payload)
+                    self.assertEqual(warnings, "")
+
+    def test_no_spills_in_small_tensor_core_kernels(self):
+        for m, n, k in ((256, 128, 192), (250, 130, 200)):
+            product = Product(element="f16", epilogue=True, m=m, n=n, k=k)
+            self.assertEqual(self.compile("a.cubin", payload=product.payload), "")
 
     def test_spills_are_reported(self):
         sizes = ("tile_m=256", "tile_n=256", "tile_k=8", "thread_m=8", "thread_n=8")

@@ -89,6 +89,12 @@ class Numbers(FolderTest):
             with self.subTest(inputs):
                 self.check_matmul(20, 70, 33, inputs=inputs, sums=sums)
 
+    def test_elements_of_less_than_a_byte(self):
+        a, c = tensor(9, 9, element="i8"), tensor(9, 9, element="i4")
+        payload = function({"a": a, "c": c}, c, "%r = " + contraction("matmul", a, a, c, rhs="%a"))
+        source = self.write("f.mlir", payload)
+        output_of("graft-run", source, "--config=cuda", "--device=sim", "--check")
+
     def test_batch(self):
         a, b, c = tensor(3, 9, 20), tensor(3, 20, 70), tensor(3, 9, 70)
         body = zeros("c", c) + "\n%r = " + contraction("batch_matmul", a, b, c)

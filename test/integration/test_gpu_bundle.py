@@ -97,7 +97,9 @@ class Maker(FolderTest):
 
     def test_every_shipped_case_and_variant_compiles(self):
         pairs = [(case, {}) for case in cases.CASES]
-        pairs += [(cases.CASES[0], params) for params in cases.CASES[0].variants]
+        for variants in (cases.TILES, cases.MMA_TILES, cases.ODD_MMA_TILES):
+            case = next(case for case in cases.CASES if case.variants is variants)
+            pairs += [(case, params) for params in variants if params]
         for case, params in pairs:
             flags = (f"--set={key}={value}" for key, value in params.items())
             ir = output_of("graft-opt", "--config=cuda", "--emit=mlir", *flags, stdin=case.payload)

@@ -2,12 +2,13 @@
 
 from payloads.program import listed, literal
 
-EXTENTS = (1, 2, 3, 4, 7, 8, 16, 17, 24, 33, 40)
+EXTENTS = (1, 2, 3, 4, 7, 8, 16, 17, 24, 33, 40, 72)
 FLOAT_OPS = ("addf", "subf", "mulf", "maximumf", "minimumf")
 INTEGER_OPS = ("addi", "subi", "muli", "maxsi", "xori")
 # The elements of the inputs and of the sum, and the cast between them.
 ELEMENTS = [("f32", "f32", "")] * 3 + [("i32", "i32", "")] * 2
-ELEMENTS += [("f16", "f32", "extf"), ("i8", "i32", "extsi"), ("f64", "f64", "")]
+ELEMENTS += [("i8", "i32", "extsi"), ("f64", "f64", "")]
+ELEMENTS += [("f16", "f32", "extf")] * 3 + [("bf16", "f32", "extf")]
 
 
 class Layer:
@@ -115,4 +116,10 @@ def tile_params(rng):
     for axis in "mn":
         params[f"thread_{axis}"] = rng.choice([1, 2, 2, 3, 4])
         params[f"tile_{axis}"] = params[f"thread_{axis}"] * rng.choice([1, 2, 3, 4, 8])
+        params[f"mma_warp_{axis}"] = rng.choice([16, 32])
+        params[f"mma_tile_{axis}"] = params[f"mma_warp_{axis}"] * rng.choice([1, 2, 4])
+    params |= {"mma_tile_k": rng.choice([16, 32, 64]), "mma_stages": rng.randint(2, 4)}
+    if rng.random() < 0.25:
+        params = {}
+    params["vector_bytes"] = rng.choice([4, 8, 16, 16, 16])
     return [f"--set={name}={value}" for name, value in params.items()]

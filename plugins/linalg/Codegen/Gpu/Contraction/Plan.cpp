@@ -219,14 +219,17 @@ static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
 
 static void chooseSlabDepth(Plan &plan, const Wishes &wishes, LinalgOp root) {
   int64_t area = plan.sides[0].part * plan.sides[1].part;
-  plan.slabDepth = wishes.slabDepth;
-  if (plan.slabDepth == automatic && plan.usesTensorCores)
-    plan.slabDepth = 32;
-  if (plan.slabDepth == automatic) {
-    // A thread holds its share of the next slab in registers.
-    int64_t lines = plan.sides[0].tile + plan.sides[1].tile;
-    plan.slabDepth = area >= 64 || lines > plan.getThreads() ? 8 : 16;
-  }
+  int64_t lines = plan.sides[0].tile + plan.sides[1].tile;
+  // Small tiles need deeper slabs to cover a load's latency, and have the
+  // registers for a thread's share of one.
+  int64_t share = area >= 64 ? 8 : area >= 32 ? 16 : 32;
+  if (wishes.slabDepth != automatic)
+    plan.slabDepth = wishes.slabDepth;
+  else if (plan.usesTensorCores)
+    plan.slabDepth = lines <= 96 ? 64 : 32;
+  else
+    plan.slabDepth = std::clamp<int64_t>(
+        llvm::bit_floor<uint64_t>(share * plan.getThreads() / lines), 8, 32);
   plan.slabDepth = shrinkTo(getStaticExtent(root, plan.depth), plan.slabDepth,
                             plan.usesTensorCores ? 16 : 1);
   // The loop over a slab is unrolled, and must stay in the instruction cache.
