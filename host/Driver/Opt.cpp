@@ -56,7 +56,8 @@ static LogicalResult checkTarget(const Config &config) {
   SmallVector<StringRef> kinds = {"mlir"};
   FailureOr<std::unique_ptr<Backend>> backend = std::unique_ptr<Backend>();
   if (config.targetKind) {
-    if (failed(backend = createBackend(config)))
+    backend = createBackend(config);
+    if (failed(backend))
       return failure();
     llvm::append_range(kinds, (*backend)->getKinds());
   }
