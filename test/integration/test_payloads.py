@@ -15,6 +15,8 @@ import graphs  # noqa: E402
 import workloads  # noqa: E402
 
 CONFIGS = BUILD / "share/graft/configs"
+# gpu-tile.mlir does not choose sizes by itself.
+SIZES = {"tile_m": 128, "tile_n": 64, "tile_k": 16, "thread_m": 8, "thread_n": 4}
 MATRIX = "tensor<64x64xf32>"
 
 
@@ -60,7 +62,7 @@ class Kernels(FolderTest):
         output_of("graft-run", file, f"--config={config}", "--device=sim", "--check")
 
     def extend(self, *stages):
-        config = {"version": 1, "extends": "cuda", "pipeline": stages}
+        config = {"version": 1, "extends": "cuda", "params": SIZES, "pipeline": stages}
         return self.write("mine.yaml", json.dumps(config))
 
     def test_a_layer_is_one_kernel_with_no_temporary(self):
@@ -72,6 +74,11 @@ class Kernels(FolderTest):
         launches = self.compile(workloads.CHAINS["equal layers"](15))["kernels"]
         self.assertEqual(len(launches), 3)
         self.assertEqual(len({launch["name"] for launch in launches}), 1)
+
+    def test_a_layer_between_reshapes_is_one_kernel(self):
+        description = self.compile((SOURCE / "test/payloads/reshaped_layer.mlir").read_text())
+        self.assertEqual(len(description["kernels"]), 1)
+        self.assertEqual(description["functions"][0]["temporaries"], [])
 
     def test_softmax_is_three_kernels(self):
         payload = f"""func.func @f(%a: {MATRIX}) -> {MATRIX} {{

@@ -4,7 +4,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -184,6 +184,51 @@ private:
 
 } // namespace
 
+/// If the elementwise `op` reads a reduction's result through an expand_shape,
+/// gives it the reduction's shape, so that it can end that kernel. Returns what
+/// stands for `op`.
+static Operation *undoExpansion(RewriterBase &rewriter, LinalgOp op) {
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  if (!isElementwiseWrite(op) || op.hasDynamicShape() ||
+      op.hasIndexSemantics() || !llvm::all_of(maps, [](AffineMap map) {
+        return map.isProjectedPermutation();
+      }))
+    return op;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    auto expand = input->get().getDefiningOp<tensor::ExpandShapeOp>();
+    auto source = expand ? expand.getSrc().getDefiningOp<LinalgOp>() : nullptr;
+    if (!source || source.getNumReductionLoops() == 0 ||
+        !expand.getSrcType().hasStaticShape() ||
+        !op.getMatchingIndexingMap(input).isIdentity() ||
+        !linalg::areDimSequencesPreserved(maps,
+                                          expand.getReassociationIndices()))
+      continue;
+    rewriter.setInsertionPoint(op);
+    std::optional<linalg::CollapseResult> collapsed =
+        linalg::collapseOpIterationDims(op, expand.getReassociationIndices(),
+                                        rewriter);
+    if (!collapsed)
+      continue;
+    Operation *flat = collapsed->collapsedOp;
+    for (OpOperand &operand : flat->getOpOperands()) {
+      auto view = operand.get().getDefiningOp<tensor::CollapseShapeOp>();
+      if (!view)
+        continue;
+      rewriter.setInsertionPoint(flat);
+      Value folded = view;
+      if (view.getSrc() == expand && view.getType() == expand.getSrcType())
+        folded = expand.getSrc();
+      else if (view.getSrc().getDefiningOp<tensor::EmptyOp>())
+        folded = tensor::EmptyOp::create(rewriter, view.getLoc(),
+                                         view.getType(), ValueRange());
+      rewriter.modifyOpInPlace(flat, [&] { operand.set(folded); });
+    }
+    rewriter.replaceOp(op, collapsed->results);
+    return flat;
+  }
+  return op;
+}
+
 /// Moves each reduction, with the ops that set its inits, to just before its
 /// first user, if that is elementwise. `epochs` has those of the fused ops.
 static void sinkReductions(RewriterBase &rewriter, Block &block,
@@ -229,7 +274,8 @@ Outcome ops::FuseElementwiseOp::applyToOne(TransformRewriter &rewriter,
   // Last first, so that each body is copied before its op is replaced.
   for (LinalgOp root : plan.roots) {
     unsigned epoch = plan.epochs.at(root);
-    epochs[GroupBuilder(rewriter, plan, sizes, root).run()] = epoch;
+    Operation *fused = GroupBuilder(rewriter, plan, sizes, root).run();
+    epochs[undoExpansion(rewriter, cast<LinalgOp>(fused))] = epoch;
   }
   eraseDeadOps(rewriter, block);
   sinkReductions(rewriter, block, epochs);
