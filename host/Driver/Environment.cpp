@@ -56,6 +56,7 @@ static void registerGraftPasses() {
   registerBufferSignaturePass();
   registerCheckExtentsPass();
   registerDecomposePass();
+  registerDescribeCpuPass();
   registerEraseSchedulesPass();
   registerExpandKernelArgumentsPass();
   registerFlattenControlFlowPass();

@@ -27,6 +27,7 @@ mlir::Operation *findLastUse(mlir::Operation *allocation);
 
 void registerCheckExtentsPass();
 void registerDecomposePass();
+void registerDescribeCpuPass();
 void registerEraseSchedulesPass();
 void registerExpandKernelArgumentsPass();
 void registerFlattenControlFlowPass();
