@@ -193,7 +193,8 @@ def float_math(element):
     x, y, z = (function.argument(kind, copy) for copy in range(3))
     unary = """absf acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1
         floor log log10 log1p log2 round roundeven rsqrt sin sinh sqrt tan tanh trunc"""
-    for op in unary.split():
+    # The simulator takes long over each function, so other types get a sample.
+    for op in unary.split()[:: 1 if element == "f32" else 5]:
         function.add(f"math.{op} {x} : {kind}", kind)
     for op in ["atan2", "copysign", "powf"]:
         function.add(f"math.{op} {x}, {y} : {kind}", kind)
