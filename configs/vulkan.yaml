@@ -4,11 +4,11 @@ description: Any payload, as compute shaders in SPIR-V for Vulkan.
 # The defaults keep within the limits that Vulkan asks of every device.
 params:
   threads: {default: 128, options: [64, 128, 256], help: Threads of a block outside contractions.}
-  tile_m: {default: 0, options: [0, 32, 64], help: Rows of a block's tile; 0 to choose.}
-  tile_n: {default: 0, options: [0, 32, 64], help: Columns of a block's tile; 0 to choose.}
-  tile_k: {default: 0, options: [0, 8, 16], help: Depth of the tiles in shared memory; 0 to choose.}
-  thread_m: {default: 0, options: [0, 4, 8], help: Rows of a thread's register tile; 0 to choose.}
-  thread_n: {default: 0, options: [0, 4, 8], help: Columns of a thread's register tile; 0 to choose.}
+  tile_m: {default: 0, options: [0, 32, 64], help: Rows of a block's tile; 0 suits the shape.}
+  tile_n: {default: 0, options: [0, 32, 64], help: Columns of a block's tile; 0 suits the shape.}
+  tile_k: {default: 0, options: [0, 8, 16], help: Depth of the tiles in shared memory; 0 suits the shape.}
+  thread_m: {default: 0, options: [0, 4, 8], help: Rows of a thread's register tile; 0 suits the shape.}
+  thread_n: {default: 0, options: [0, 4, 8], help: Columns of a thread's register tile; 0 suits the shape.}
   min_blocks: {default: 256, options: [64, 256, 1024], help: Blocks that a deep reduction is cut to fill.}
   max_blocks: {default: 65535, help: The most blocks along an axis of a grid.}
   shared_bytes: {default: 16384, help: The most shared memory that a block may use.}
@@ -21,8 +21,8 @@ pipeline:
   # What the target translates: arith, math, scf, vector, and loads and stores.
   - name: shaders
     passes: >-
-      gpu.module(convert-linalg-to-loops,convert-complex-to-standard,scf-forall-to-for,
-      memref-expand,expand-strided-metadata,affine-expand-index-ops,lower-affine,cse)
+      gpu.module(lift-cf-to-scf,convert-linalg-to-loops,scf-forall-to-for,memref-expand,
+      expand-strided-metadata,lower-affine,cse)
 
 target: {kind: vulkan}
 emit: spirv

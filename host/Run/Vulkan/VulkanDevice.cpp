@@ -148,9 +148,16 @@ private:
 
   LogicalResult compile() {
     parts.clear();
-    for (ArrayRef rest = dispatches; !rest.empty();) {
-      ArrayRef some = rest.take_front(kernelsPerModule);
-      rest = rest.drop_front(some.size());
+    std::vector<std::vector<Dispatch>> groups;
+    for (Dispatch dispatch : dispatches) {
+      size_t part = partOfKernel
+                        .try_emplace(dispatch.launch->symbol,
+                                     partOfKernel.size() / kernelsPerModule)
+                        .first->second;
+      groups.resize(std::max(groups.size(), part + 1));
+      groups[part].push_back(dispatch);
+    }
+    for (ArrayRef<Dispatch> some : groups) {
       FailureOr<Shaders> part =
           compileShaders(symbols, module, some, gpu.isLlvmpipe);
       if (failed(part))
@@ -161,7 +168,7 @@ private:
   }
 
   size_t getPart(const Plan::Step &step) const {
-    return (step.launch - functions.front().launches.data()) / kernelsPerModule;
+    return partOfKernel.at(step.launch->symbol);
   }
   const Interface &getInterface(const Plan::Step &step) const {
     return parts[getPart(step)].interfaces.at(step.launch);
@@ -267,10 +274,12 @@ private:
                   .module = shader,
                   .pName = step.launch->name.c_str()},
         .layout = layout};
-    VkPipeline pipeline = VK_NULL_HANDLE;
-    GRAFT_VK_CHECK(gpu, vkCreateComputePipelines, gpu.device, VK_NULL_HANDLE, 1,
-                   &info, nullptr, &pipeline);
-    gpu.own(GRAFT_VK(gpu, vkDestroyPipeline), pipeline);
+    VkPipeline &pipeline = compiled[{shader, step.launch->name}];
+    if (!pipeline) {
+      GRAFT_VK_CHECK(gpu, vkCreateComputePipelines, gpu.device, VK_NULL_HANDLE,
+                     1, &info, nullptr, &pipeline);
+      gpu.own(GRAFT_VK(gpu, vkDestroyPipeline), pipeline);
+    }
 
     VkDescriptorPoolSize room{storage, std::max(count, 1U)};
     VkDescriptorPoolCreateInfo poolInfo{
@@ -350,6 +359,9 @@ private:
   std::vector<HostFunction> functions;
   std::vector<Dispatch> dispatches;
   std::vector<Shaders> parts;
+  DenseMap<Attribute, size_t> partOfKernel;
+  /// The pipeline of each entry point.
+  std::map<std::pair<VkShaderModule, std::string>, VkPipeline> compiled;
   Plan plan;
   Gpu gpu;
   /// Those of the plan, and then the one for `watchLoops`.

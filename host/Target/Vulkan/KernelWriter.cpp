@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -105,7 +106,7 @@ void KernelWriter::writeBlock(Block &body, ArrayRef<Variable> results) {
     if (hasFailed)
       return;
     if (!writeLeaf(&op) && !writeControlFlow(&op) && !writeMemoryOp(&op) &&
-        !writeVectorAccess(&op) && !writeVectorOp(&op) &&
+        !writeVectorAccess(&op) && !writeVectorOp(&op) && !writeCall(&op) &&
         !writeElementwise(&op))
       refuse(&op, "the target 'vulkan' has no translation for it");
   }
@@ -114,6 +115,34 @@ void KernelWriter::writeBlock(Block &body, ArrayRef<Variable> results) {
   for (auto [result, value] :
        llvm::zip(results, get(body.getTerminator()->getOperands())))
     result.set(value);
+}
+
+/// Writes the callee's body in the call's place.
+bool KernelWriter::writeCall(Operation *op) {
+  auto call = dyn_cast<func::CallOp>(op);
+  if (!call)
+    return false;
+  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+      op, call.getCalleeAttr());
+  if (!callee || callee.isExternal() || llvm::is_contained(callers, callee) ||
+      llvm::any_of(call.getResultTypes(), llvm::IsaPred<MemRefType>)) {
+    refuse(op, "expected a function that has a body, does not call itself, and "
+               "returns no buffer");
+    return true;
+  }
+  for (auto [argument, operand] :
+       llvm::zip(callee.getArguments(), call.getOperands())) {
+    if (views.contains(operand))
+      views[argument] = View(views.at(operand));
+    else
+      bind(argument, get(operand));
+  }
+  Variables results = declare(getZeros(call.getResultTypes()));
+  callers.push_back(callee);
+  writeBlock(callee.front(), results);
+  callers.pop_back();
+  bind(call.getResults(), read(results));
+  return true;
 }
 
 bool KernelWriter::writeControlFlow(Operation *op) {
@@ -198,6 +227,15 @@ bool KernelWriter::writeLeaf(Operation *op) {
       })
       .Case([&](ub::PoisonOp) {
         bind(op->getResults(), getZeros(op->getResultTypes()));
+      })
+      .Case([&](UnrealizedConversionCastOp) {
+        // This is how a payload gives an integer a sign, or takes it away.
+        isKnown = op->getNumOperands() == 1 && op->getNumResults() == 1 &&
+                  op->getResult(0).getType().isInteger() &&
+                  op->getOperand(0).getType().isInteger(
+                      op->getResult(0).getType().getIntOrFloatBitWidth());
+        if (isKnown)
+          bind(op->getResults(), get(op->getOperands()));
       })
       .Case([&](complex::CreateOp) {
         bind(op->getResults(), get(op->getOperands()));

@@ -61,6 +61,7 @@ private:
   void writeBlock(mlir::Block &body, llvm::ArrayRef<Variable> results = {});
   /// Each returns false if the op is not one of its own.
   bool writeControlFlow(mlir::Operation *op);
+  bool writeCall(mlir::Operation *op);
   bool writeLeaf(mlir::Operation *op);
   bool writeElementwise(mlir::Operation *op);
   bool writeMemoryOp(mlir::Operation *op);
@@ -86,6 +87,8 @@ private:
   llvm::DenseMap<mlir::Value, View> views;
   llvm::DenseMap<mlir::Attribute, Storage *> globals;
   std::deque<Storage> storages;
+  /// The functions whose bodies are being written.
+  llvm::SmallVector<mlir::Operation *> callers;
   std::array<int64_t, 3> block{};
   uint64_t sharedBytes = 0;
   bool hasBarrier = false, hasFailed = false;

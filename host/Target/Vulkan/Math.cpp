@@ -344,7 +344,7 @@ static std::optional<Scalar> computeHyperbolic(StringRef name, Scalar x) {
   Scalar isHuge = a > 0x1p28, t = a - 1;
   Scalar sum = name == "asinh" ? a + a * a / (squareRoot(a * a + 1) + 1)
                                : t + squareRoot(t * (a + 1));
-  Scalar log = logOnePlus(isHuge.select(a, sum));
+  Scalar log = logOnePlus(isHuge.select(t, sum));
   log = isHuge.select(log + std::numbers::ln2, log);
   return name == "asinh" ? copySign(log, x) : (x < 1).select(x.like(NAN), log);
 }

@@ -146,6 +146,8 @@ Scalar Numbers::toMemory(Scalar value, Type type) const {
     value = NarrowFloat(type).encode(value);
   if (value.kind == Kind::Bool)
     value = value.resize(Kind::U32);
+  if (type.isIndex() && value.kind == Kind::U32)
+    return value.convert(OpSConvert, Kind::U64);
   return value.resize(getMemoryKind(type));
 }
 

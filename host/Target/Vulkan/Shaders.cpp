@@ -50,26 +50,56 @@ static void foldKernel(gpu::GPUFuncOp kernel, int64_t count, int64_t columns) {
 
 void vulkan::foldGrids(SymbolTableCollection &symbols, ModuleOp module,
                        ArrayRef<Dispatch> dispatches) {
-  DenseMap<Attribute, int> uses;
-  for (auto [launch, sizes] : dispatches)
-    ++uses[launch->symbol];
+  // A kernel is folded only if all its launches have one grid.
+  DenseMap<Attribute, int64_t> counts;
   for (auto [launch, sizes] : dispatches) {
-    auto &[x, y, z] = launch->grid;
-    int64_t count = sizes->getValue(x).value_or(0);
+    auto [x, y, z] = launch->grid;
+    bool isRow = sizes->getValue(y) == 1 && sizes->getValue(z) == 1;
+    int64_t count = isRow ? sizes->getValue(x).value_or(0) : 0;
+    if (int64_t &known =
+            counts.try_emplace(launch->symbol, count).first->second;
+        known != count)
+      known = 0;
+  }
+  DenseSet<Operation *> folded;
+  for (auto [launch, sizes] : dispatches) {
+    int64_t count = counts[launch->symbol];
     auto kernel =
         symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch->symbol);
-    if (count <= maxWorkgroups || sizes->getValue(y) != 1 ||
-        sizes->getValue(z) != 1 || uses[launch->symbol] != 1 || !kernel ||
-        !kernel.getBody().hasOneBlock() ||
+    if (count <= maxWorkgroups || !kernel || !kernel.getBody().hasOneBlock() ||
         kernel.walk([](gpu::GlobalIdOp) { return WalkResult::interrupt(); })
             .wasInterrupted())
       continue;
     int64_t rows = llvm::divideCeil(count, maxWorkgroups);
     int64_t columns = llvm::divideCeil(count, rows);
-    foldKernel(kernel, count, columns);
-    x = sizes->getConstant(columns);
-    y = sizes->getConstant(rows);
+    if (folded.insert(kernel).second)
+      foldKernel(kernel, count, columns);
+    launch->grid[0] = sizes->getConstant(columns);
+    launch->grid[1] = sizes->getConstant(rows);
   }
+}
+
+/// If `loop` only swaps the indices that it carries, as between two tiles in
+/// shared memory, each stays within the ranges that they start in.
+static void boundRotatedIndices(scf::ForOp loop,
+                                DenseMap<Value, ConstantIntRanges> &ranges) {
+  std::optional<ConstantIntRanges> all;
+  for (auto [first, next] :
+       llvm::zip(loop.getInitArgs(), loop.getYieldedValues())) {
+    if (!first.getType().isIndex())
+      continue;
+    auto found = ranges.find(first);
+    if (found == ranges.end() ||
+        !llvm::is_contained(loop.getRegionIterArgs(), next))
+      return;
+    all = all.value_or(found->second).rangeUnion(found->second);
+  }
+  for (auto [inside, after] :
+       llvm::zip(loop.getRegionIterArgs(), loop.getResults()))
+    if (inside.getType().isIndex()) {
+      ranges.insert_or_assign(inside, *all);
+      ranges.insert_or_assign(after, *all);
+    }
 }
 
 /// Whether 32-bit indices are sure to give what 64-bit ones would.
@@ -99,15 +129,20 @@ static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
         dispatch.launch->grid[static_cast<int>(op.getDimension())]);
   };
   WalkResult walk = kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    bool isSafe = true;
-    if (auto loop = dyn_cast<scf::ForOp>(op);
-        loop && loop.getStep().getType().isIndex()) {
+    bool isSafe = !isa<CallOpInterface>(op);
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
       APInt first = get(loop.getLowerBound()).smin(),
             end = get(loop.getUpperBound()).smax();
-      ranges.insert_or_assign(loop.getInductionVar(),
-                              ConstantIntRanges::fromSigned(
-                                  first, llvm::APIntOps::smax(first, end - 1)));
-      isSafe = (end + get(loop.getStep()).smax()).isSignedIntN(32);
+      bool hasOverflow = false;
+      APInt last = end.sadd_ov(get(loop.getStep()).smax(), hasOverflow);
+      if (!hasOverflow && !loop.getUnsignedCmp())
+        ranges.insert_or_assign(loop.getInductionVar(),
+                                ConstantIntRanges::fromSigned(
+                                    first, llvm::APIntOps::smax(first, last)));
+      boundRotatedIndices(loop, ranges);
+      isSafe =
+          !loop.getUnsignedCmp() && (!loop.getStep().getType().isIndex() ||
+                                     (!hasOverflow && last.isSignedIntN(32)));
     } else if (auto id = dyn_cast<gpu::BlockIdOp>(op)) {
       setBelow(id, getGrid(id));
     } else if (auto size = dyn_cast<gpu::GridDimOp>(op)) {
@@ -164,6 +199,20 @@ static LogicalResult checkSizes(gpu::GPUFuncOp kernel, Dispatch dispatch) {
   return success();
 }
 
+/// All that an entry point's code takes from its launch, besides the kernel.
+static std::vector<int64_t> getSpecialization(Dispatch dispatch) {
+  const Launch &launch = *dispatch.launch;
+  std::vector<int64_t> key(launch.block.begin(), launch.block.end());
+  for (Size size : launch.grid)
+    key.push_back(dispatch.sizes->getValue(size).value_or(-1));
+  // Which arguments are the same buffer.
+  DenseMap<std::pair<Operand::Kind, size_t>, int64_t> first;
+  for (const Operand &operand : launch.arguments)
+    key.push_back(first.try_emplace({operand.kind, operand.index}, key.size())
+                      .first->second);
+  return key;
+}
+
 /// A C identifier that is not among `taken`, to which it is added.
 static std::string chooseName(StringRef wanted, llvm::StringSet<> &taken) {
   std::string stem = wanted.take_front(200).str();
@@ -183,6 +232,8 @@ FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
   SpirvBuilder builder;
   Shaders shaders;
   llvm::StringSet<> names;
+  std::map<std::pair<Operation *, std::vector<int64_t>>, const Launch *>
+      written;
   for (Dispatch dispatch : dispatches) {
     Launch &launch = *dispatch.launch;
     auto kernel = symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.symbol);
@@ -193,6 +244,14 @@ FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
              << " to be a gpu.func, as stages/gpu.yaml leaves it";
     if (failed(checkSizes(kernel, dispatch)))
       return failure();
+    const Launch *&twin = written[{kernel, getSpecialization(dispatch)}];
+    if (twin) {
+      launch.name = twin->name;
+      launch.staticSharedBytes = twin->staticSharedBytes;
+      shaders.interfaces[&launch] = Interface(shaders.interfaces.at(twin));
+      continue;
+    }
+    twin = &launch;
     launch.name = chooseName(launch.symbol.getRootReference(), names);
     Kind indexKind =
         fitsNarrowIndices(kernel, dispatch) ? Kind::U32 : Kind::U64;

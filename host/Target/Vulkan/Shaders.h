@@ -41,7 +41,7 @@ std::vector<Dispatch> getDispatches(llvm::MutableArrayRef<HostFunction> all);
 void foldGrids(mlir::SymbolTableCollection &symbols, mlir::ModuleOp module,
                llvm::ArrayRef<Dispatch> dispatches);
 
-/// Makes one module, with an entry point for each launch, and fills in the
+/// Makes one module, with an entry point for each kernel, and fills in the
 /// launches' names and shared bytes.
 ///
 /// `watchLoops` is for llvmpipe, which cuts every loop short once a shader has
