@@ -39,6 +39,16 @@ class EveryPayload(FolderTest):
     def test_cuda(self):
         self.assert_all_pass("graft-run", "--config=cuda", "--device=sim", "--check")
 
+    def test_vulkan(self):
+        self.assert_all_pass("graft-run", "--config=vulkan", "--check")
+
+    def test_spirv_is_valid(self):
+        binary = self.folder / "k.spv"
+        for file in [*(SOURCE / "test/payloads").glob("*.mlir"), *families.write_all(self.folder)]:
+            with self.subTest(file.stem):
+                output_of("graft-opt", file, "--config=vulkan", "-o", binary)
+                output_of("spirv-val", "--target-env", "vulkan1.1", binary)
+
 
 class RandomGraphs(FolderTest):
     def test_fusion_keeps_the_numbers(self):

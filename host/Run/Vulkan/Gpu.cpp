@@ -147,8 +147,8 @@ struct Features {
       .pNext = &v12};
   VkPhysicalDeviceFeatures2 all{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &v11};
-  VkPhysicalDeviceVulkan12Properties limits{
-      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES};
+  VkPhysicalDeviceFloatControlsProperties limits{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
 
   VkBool32 &operator[](StringRef name) {
 #define GRAFT_MEMBER(group, member)                                            \

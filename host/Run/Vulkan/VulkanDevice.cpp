@@ -84,7 +84,7 @@ public:
       needs.emplace_back("shaderInt64");
     if (failed(checkLimits()) || failed(gpu.open(needs)))
       return failure();
-    std::vector<size_t> sizes;
+    SmallVector<size_t> sizes;
     for (const Plan::Buffer &buffer : plan.buffers)
       sizes.push_back(buffer.size);
     sizes.push_back(plan.steps.size() * watchBytes);
