@@ -9,6 +9,7 @@ params:
   tile_k: {default: 0, options: [0, 8, 16], help: Depth of the tiles in shared memory; 0 suits the shape.}
   thread_m: {default: 0, options: [0, 4, 8], help: Rows of a thread's register tile; 0 suits the shape.}
   thread_n: {default: 0, options: [0, 4, 8], help: Columns of a thread's register tile; 0 suits the shape.}
+  tile_threads: {default: 128, options: [128, 256], help: The most threads for a tile that is chosen.}
   min_blocks: {default: 256, options: [64, 256, 1024], help: Blocks that a deep reduction is cut to fill.}
   max_blocks: {default: 65535, help: The most blocks along an axis of a grid.}
   shared_bytes: {default: 16384, help: The most shared memory that a block may use.}

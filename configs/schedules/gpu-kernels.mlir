@@ -15,6 +15,7 @@ module attributes {transform.with_named_sequence} {
       %shared_bytes: !param {transform.readonly}, %max_blocks: !param {transform.readonly}) {
     %chip = transform.tune.knob<"chip"> = "" from options = [""] -> !param
     %tensor_cores = transform.tune.knob<"tensor_cores"> = 1 from options = [0, 1] -> !param
+    %threads = transform.tune.knob<"tile_threads"> = 256 from options = [128, 256] -> !param
     %tile_m = transform.tune.knob<"tile_m"> = 0 from options = [0] -> !param
     %tile_n = transform.tune.knob<"tile_n"> = 0 from options = [0] -> !param
     %tile_k = transform.tune.knob<"tile_k"> = 0 from options = [0] -> !param
@@ -32,9 +33,9 @@ module attributes {transform.with_named_sequence} {
       params(tile_m = %tile_m, tile_n = %tile_n, tile_k = %tile_k, thread_m = %thread_m, thread_n = %thread_n,
              mma_tile_m = %mma_m, mma_tile_n = %mma_n, mma_tile_k = %mma_k,
              mma_warp_m = %warp_m, mma_warp_n = %warp_n, mma_stages = %stages,
-             chip = %chip, tensor_cores = %tensor_cores,
+             chip = %chip, tensor_cores = %tensor_cores, tile_threads = %threads,
              vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
-      : (!op, !param, !param, !param, !param, !param, !param, !param, !param,
+      : (!op, !param, !param, !param, !param, !param, !param, !param, !param, !param,
          !param, !param, !param, !param, !param, !param, !param, !param) -> !op
     transform.yield
   }

@@ -25,11 +25,11 @@ def layouts():
 
 class Contractions(FolderTest):
     def compile(self, product, *settings):
-        """The PTX, and the only kernel of the launch description."""
+        """The PTX, and the kernels of the launch description."""
         flags = [self.write("f.mlir", product.payload), *(f"--set={s}" for s in settings)]
         output_of("graft-opt", "--config=cuda", *flags, "--emit=ptx", "-o", self.folder / "f.ptx")
-        [kernel] = json.loads((self.folder / "f.json").read_text())["kernels"]
-        return (self.folder / "f.ptx").read_text(), kernel
+        kernels = json.loads((self.folder / "f.json").read_text())["kernels"]
+        return (self.folder / "f.ptx").read_text(), *kernels
 
     def check(self, product, *settings):
         with self.subTest(f"{product} {settings}"):
@@ -67,6 +67,16 @@ class Contractions(FolderTest):
     def test_batches_in_bands_of_tiles(self):
         product = Product(("b,m,k", "b,k,n", "b,m,n"), b=2, m=85, n=20, k=9)
         self.check(product, "tile_m=8", "tile_n=8")
+
+    def test_blocks_share_a_long_depth(self):
+        batched = ("b,m,k", "b,k,n", "b,m,n")
+        for product in (
+            Product(batched, epilogue=True, b=2, m=5, n=12, k=2075),
+            Product(element="f16", epilogue=True, m=20, n=8, k=2600),
+        ):
+            self.check(product)
+            _, first, _ = self.compile(product)
+            self.assertGreaterEqual(first["grid"][0], 10)
 
     def test_scalar_accesses(self):
         product = Product(element="f16", m=40, n=48, k=24)

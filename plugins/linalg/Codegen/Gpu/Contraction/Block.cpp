@@ -94,6 +94,18 @@ Values TileBuilder::unpack(Value group) const {
   });
 }
 
+Value TileBuilder::accumulate(Value sum, Value left, Value right) const {
+  if (isa<IntegerType>(getElementTypeOrSelf(sum)))
+    return arith::AddIOp::create(
+        builder, loc, sum,
+        right ? arith::MulIOp::create(builder, loc, left, right) : left);
+  auto fused = arith::FastMathFlags::contract;
+  return arith::AddFOp::create(
+      builder, loc, sum,
+      right ? arith::MulFOp::create(builder, loc, left, right, fused) : left,
+      fused);
+}
+
 Value TileBuilder::getZero(Type type) const {
   return arith::ConstantOp::create(builder, loc, builder.getZeroAttr(type));
 }
@@ -149,6 +161,10 @@ ColumnGroups::ColumnGroups(const TileBuilder &tile,
   width = ShapedType::isDynamic(side.extent)
               ? 1
               : std::gcd(multiplier.width, side.extent);
+  if (tile.partials)
+    isWide[tile.partials] =
+        width <= getMostLanes(getElementTypeOrSelf(tile.partials),
+                              tile.plan.vectorBytes);
   LinalgOp root = tile.kernel.root;
   SmallVector<Kernel::Neighbour> members = tile.kernel.prologues;
   members.push_back(tile.kernel.epilogue);
@@ -219,6 +235,11 @@ void ColumnGroups::emit(
 }
 
 Values gemm::emitStart(const TileBuilder &tile, const Multiplier &multiplier) {
+  if (tile.partials) {
+    Value zero = tile.getZero(getElementTypeOrSelf(tile.partials));
+    return Values(multiplier.rows.size() * multiplier.columns.size(),
+                  tile.pack(Values(multiplier.width, zero)));
+  }
   ColumnGroups groups(tile, multiplier);
   Values sums;
   for (Value row : multiplier.rows)
@@ -259,6 +280,12 @@ void gemm::emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
       return Values();
     });
   };
+  auto emitLane = [&](Value sum, Value row, Value column, const Values &point) {
+    if (tile.partials)
+      tile.store(sum, tile.partials, {tile.share, tile.batch, row, column});
+    else
+      tile.kernel.emitFinish(tile.builder, point, sum);
+  };
   for (Value rowOffset : multiplier.rows)
     emitInside(0, rowOffset, [&](Value row) {
       for (Value columnOffset : multiplier.columns) {
@@ -267,7 +294,7 @@ void gemm::emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
         for (int64_t first = 0; first < multiplier.width; first += groups.width)
           emitInside(1, tile.add(columnOffset, first), [&](Value column) {
             groups.emit(row, column, [&](int64_t lane, const Values &point) {
-              tile.kernel.emitFinish(tile.builder, point, lanes[first + lane]);
+              emitLane(lanes[first + lane], row, tile.add(column, lane), point);
             });
           });
       }

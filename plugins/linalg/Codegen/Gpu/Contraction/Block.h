@@ -9,6 +9,12 @@ namespace graft::gemm {
 
 /// What the parts share. A "group" is a vector, or a scalar if its width is 1.
 struct TileBuilder : IndexBuilder {
+  /// Emits the sizes of the kernel's loops.
+  TileBuilder(mlir::OpBuilder &builder, const Kernel &kernel, const Plan &plan)
+      : IndexBuilder(builder, kernel.root->getLoc()), kernel(kernel),
+        plan(plan), sizes(kernel.emitLoopSizes(builder)), origin(sizes.size()) {
+  }
+
   using IndexBuilder::add;
   using IndexBuilder::div;
   using IndexBuilder::mul;
@@ -32,6 +38,9 @@ struct TileBuilder : IndexBuilder {
 
   mlir::Value pack(mlir::ValueRange lanes) const;
   Values unpack(mlir::Value group) const;
+  /// `sum + left * right`, or `sum + left` if `right` is null.
+  mlir::Value accumulate(mlir::Value sum, mlir::Value left,
+                         mlir::Value right) const;
   mlir::Value getZero(mlir::Type type) const;
   /// These take an address that is aligned to the group's size.
   mlir::Value load(mlir::Value buffer, mlir::ValueRange indices,
@@ -46,6 +55,9 @@ struct TileBuilder : IndexBuilder {
   /// A point with the tile's batch, and the tile's first row and column.
   Values origin;
   std::array<mlir::Value, 2> starts;
+  /// If the depth is cut: the block's share of it, and the buffer of all sums,
+  /// by share, batch, row and column.
+  mlir::Value share, batch, partials;
 };
 
 /// A row or column of the tile, and a depth in the slab.

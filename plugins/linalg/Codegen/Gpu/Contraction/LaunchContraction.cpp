@@ -37,11 +37,13 @@ static void emitVersions(const TileBuilder &tile) {
 /// run together share their rows and columns in the L2 cache.
 static void placeTile(TileBuilder &tile, Value number, Value high, Value wide) {
   constexpr int64_t band = 8;
-  tile.origin.resize(tile.sizes.size());
-  if (!tile.plan.batch.empty()) {
+  const Plan &plan = tile.plan;
+  tile.batch = tile.share = tile.get(0);
+  if (!plan.batch.empty() || plan.shares > 1) {
     Value area = tile.mul(high, wide);
-    tile.origin =
-        tile.place(tile.origin, tile.plan.batch, tile.div(number, area));
+    tile.batch = tile.div(tile.div(number, area), plan.shares);
+    tile.share = tile.rem(tile.div(number, area), plan.shares);
+    tile.origin = tile.place(tile.origin, plan.batch, tile.batch);
     number = tile.rem(number, area);
   }
   Value bandArea = tile.mul(wide, band), within = tile.rem(number, bandArea);
@@ -72,31 +74,19 @@ static Value emitSharedBuffer(const TileBuilder &tile, gpu::LaunchOp launch) {
                                 ValueRange());
 }
 
-Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
-                                             linalg::LinalgOp op,
-                                             ResultList &results,
-                                             Target &target) {
-  GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
-  GRAFT_TRY(Plan plan, Plan::make(kernel, target));
-
-  // The new ops have no handles, so the rewriter need not hear of them.
-  OpBuilder builder(kernel.getLast());
-  Location loc = op.getLoc();
-  TileBuilder tile{{builder, loc},
-                   kernel,
-                   plan,
-                   kernel.emitLoopSizes(builder),
-                   {},
-                   {},
-                   {},
-                   {}};
+static gpu::LaunchOp launchTiles(TileBuilder &tile) {
+  const Plan &plan = tile.plan;
+  OpBuilder &builder = tile.builder;
+  OpBuilder::InsertionGuard guard(builder);
+  Location loc = tile.loc;
   auto countTiles = [&](const Side &side) {
     return tile.ceilDiv(tile.count(side.loops, tile.sizes),
                         tile.get(side.tile));
   };
   Value high = countTiles(plan.sides[0]), wide = countTiles(plan.sides[1]);
   Value count =
-      tile.mul(tile.count(plan.batch, tile.sizes), tile.mul(high, wide));
+      tile.mul(tile.mul(tile.count(plan.batch, tile.sizes), plan.shares),
+               tile.mul(high, wide));
   // No memory holds the result of 2^31 tiles.
   bool takesTurns =
       getConstantIntValue(count).value_or(INT32_MAX) > plan.maxBlocks;
@@ -123,7 +113,58 @@ Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
   }
   placeTile(tile, number, high, wide);
   emitVersions(tile);
+  return launch;
+}
+
+/// A thread for each result adds its shares in order, and runs the neighbours.
+static gpu::LaunchOp launchMerge(const TileBuilder &tile) {
+  const Plan &plan = tile.plan;
+  OpBuilder::InsertionGuard guard(tile.builder);
+  Grid grid =
+      Grid::overThreads(tile, tile.count(tile.kernel.parallelLoops, tile.sizes),
+                        plan.getThreads(), plan.maxBlocks);
+  Value above = tile.div(grid.item, plan.sides[1].extent);
+  Value column = tile.rem(grid.item, plan.sides[1].extent);
+  Value row = tile.rem(above, plan.sides[0].extent);
+  Value batch = tile.div(above, plan.sides[0].extent);
+  Values point = tile.place(Values(tile.sizes.size()), plan.batch, batch);
+  point = tile.place(point, plan.sides[0].loops, row);
+  point = tile.place(point, plan.sides[1].loops, column);
+
+  Values start = tile.kernel.emitStart(tile.builder, point);
+  auto loop = scf::ForOp::create(
+      tile.builder, tile.loc, tile.get(0), tile.get(plan.shares), tile.get(1),
+      start, [&](OpBuilder &, Location loc, Value share, ValueRange sums) {
+        Value part = tile.load(tile.partials, {share, batch, row, column}, 1);
+        scf::YieldOp::create(tile.builder, loc,
+                             tile.accumulate(sums[0], part, nullptr));
+      });
+  tile.kernel.emitFinish(tile.builder, point, loop.getResults());
+  return grid.launch;
+}
+
+Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
+                                             linalg::LinalgOp op,
+                                             ResultList &results,
+                                             Target &target) {
+  GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
+  GRAFT_TRY(Plan plan, Plan::make(kernel, target));
+
+  // The new ops have no handles, so the rewriter need not hear of them.
+  OpBuilder builder(kernel.getLast());
+  TileBuilder tile(builder, kernel, plan);
+  if (plan.shares > 1)
+    tile.partials = memref::AllocOp::create(
+        builder, tile.loc,
+        MemRefType::get({plan.shares, getStaticExtent(op, plan.batch),
+                         plan.sides[0].extent, plan.sides[1].extent},
+                        getElementTypeOrSelf(op.getDpsInits()[0])));
+  SmallVector<Operation *> launches = {launchTiles(tile)};
+  if (tile.partials) {
+    launches.push_back(launchMerge(tile));
+    memref::DeallocOp::create(builder, tile.loc, tile.partials);
+  }
   kernel.erase(rewriter);
-  results.push_back(launch);
+  results.push_back(ResultList::Entry::of(launches));
   return Outcome::success();
 }

@@ -14,7 +14,11 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
     `mma_warp_m` by `mma_warp_n` sums with `mma.sync`, and shared memory holds
     `mma_stages` slabs. That kernel has `nvgpu` and `nvvm` ops.
 
-    A size of 0 is chosen from the shape, aiming at `min_tiles` tiles or more.
+    A size of 0 is chosen from the shape, aiming at `min_tiles` tiles or more, of
+    at most `tile_threads` threads. If that leaves half as many tiles and the
+    depth is 2,048 or more, blocks share the depth too, and a second kernel adds
+    their sums. The result has both launches.
+
     Any size shrinks if half of it covers the shape, or to fit `shared_bytes`.
     No access is wider than `vector_bytes`, and with 4 or less all are scalar.
     With more than `max_blocks` tiles, each block takes several.
@@ -26,7 +30,7 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
   let generates = ["affine", "arith", "gpu", "llvm", "memref", "nvgpu", "nvvm", "scf", "vector"];
   let paramNames = ["tile_m", "tile_n", "tile_k", "thread_m", "thread_n", "mma_tile_m", "mma_tile_n",
                     "mma_tile_k", "mma_warp_m", "mma_warp_n", "mma_stages", "tensor_cores", "chip",
-                    "min_tiles", "max_blocks", "shared_bytes", "vector_bytes"];
+                    "min_tiles", "tile_threads", "max_blocks", "shared_bytes", "vector_bytes"];
   defvar Size = DefaultValuedAttr<I64Attr, "0">;
   let arguments = !con((ins TransformHandleTypeInterface:$target,
                             Size:$tile_m, Size:$tile_n, Size:$tile_k, Size:$thread_m, Size:$thread_n,
@@ -36,11 +40,12 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
                             DefaultValuedAttr<I64Attr, "1">:$tensor_cores,
                             OptionalAttr<StrAttr>:$chip,
                             DefaultValuedAttr<I64Attr, "100">:$min_tiles,
+                            DefaultValuedAttr<I64Attr, "256">:$tile_threads,
                             DefaultValuedAttr<I64Attr, "2147483647">:$max_blocks,
                             DefaultValuedAttr<I64Attr, "49152">:$shared_bytes,
                             DefaultValuedAttr<I64Attr, "16">:$vector_bytes),
                        Graft_Params);
-  let results = (outs TransformHandleTypeInterface:$launch);
+  let results = (outs TransformHandleTypeInterface:$launches);
   let assemblyFormat = [{
     $target `` custom<NamedParams>($params, $param_names) attr-dict
     `:` functional-type(operands, results)

@@ -1,6 +1,5 @@
 #include "Codegen/Gpu/Contraction/Block.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -70,24 +69,13 @@ public:
           left = vector::BroadcastOp::create(tile.builder, tile.loc,
                                              sum->getType(), left);
         for (Value right : operands.take_back(columns.size())) {
-          *sum = multiplyAdd(left, right, *sum);
+          *sum = tile.accumulate(*sum, left, right);
           ++sum;
         }
       }
   }
 
 private:
-  Value multiplyAdd(Value left, Value right, Value sum) const {
-    ImplicitLocOpBuilder builder(tile.loc, tile.builder);
-    if (isa<IntegerType>(tile.plan.getStagedType()))
-      return arith::AddIOp::create(builder, sum,
-                                   arith::MulIOp::create(builder, left, right));
-    auto fused = arith::FastMathFlags::contract;
-    return arith::AddFOp::create(
-        builder, sum, arith::MulFOp::create(builder, left, right, fused),
-        fused);
-  }
-
   const TileBuilder &tile;
   ArrayRef<Slab> slabs;
   /// For each side: the thread's first group, and the others' distances.

@@ -47,7 +47,8 @@ private:
   /// Those that go straight to shared memory, and those that pass registers.
   SmallVector<const Slab *, 2> copied, staged;
   std::unique_ptr<Multiplier> multiplier;
-  Value turns;
+  /// The block has `turns` slabs, from the one numbered `first`.
+  Value first, turns;
   bool hasPartial, hasWhole;
 };
 
@@ -81,6 +82,14 @@ Pipeline::Pipeline(const TileBuilder &tile, bool isHopeful) : tile(tile) {
   hasWhole = ShapedType::isStatic(depth) && depth >= plan.slabDepth;
   turns = tile.ceilDiv(tile.count(plan.depth, tile.sizes),
                        tile.get(plan.slabDepth));
+  first = tile.get(0);
+  if (plan.shares == 1)
+    return;
+  auto emitFirst = [&](Value share) {
+    return tile.div(tile.mul(share, turns), plan.shares);
+  };
+  first = emitFirst(tile.share);
+  turns = tile.sub(emitFirst(tile.add(tile.share, 1)), first);
 }
 
 /// Emits work on the slab of `turn`. Past the last turn it is skipped, or, if
@@ -94,8 +103,9 @@ Values Pipeline::emitAt(Value turn, bool mayRepeat,
     exists = tile.isLess(turn, turns);
   if (hasPartial)
     slab = tile.sub(isPartial(turn) ? turns : slab, tile.get(1));
-  return tile.emitIf(exists,
-                     [&] { return emit(tile.mul(slab, tile.plan.slabDepth)); });
+  return tile.emitIf(exists, [&] {
+    return emit(tile.mul(tile.add(first, slab), tile.plan.slabDepth));
+  });
 }
 
 void Pipeline::copy(Value turn, Value stage) const {

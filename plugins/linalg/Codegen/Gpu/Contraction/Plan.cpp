@@ -21,6 +21,11 @@ struct Wishes {
   int64_t slabDepth;
 };
 
+/// What automatic sizes aim at: at least `tiles`, of at most `threads` each.
+struct Aims {
+  int64_t tiles, threads;
+};
+
 } // namespace
 
 int64_t Plan::getThreads() const {
@@ -163,8 +168,30 @@ static int64_t shrinkTo(int64_t extent, int64_t size, int64_t unit) {
   return size;
 }
 
+/// A dynamic number counts as plenty.
+static int64_t countTiles(const Plan &plan, LinalgOp root) {
+  int64_t count = getStaticExtent(root, plan.batch);
+  for (const Side &side : plan.sides) {
+    if (ShapedType::isDynamic(count) || ShapedType::isDynamic(side.extent))
+      return INT64_MAX;
+    count *= llvm::divideCeilSigned(side.extent, side.tile);
+  }
+  return count;
+}
+
+/// Cuts a long depth if even the smallest tiles leave most of the chip idle.
+static int64_t countShares(const Plan &plan, LinalgOp root, Aims aims) {
+  constexpr int64_t leastDepth = 2048, leastShare = 256;
+  int64_t tiles = countTiles(plan, root),
+          depth = getStaticExtent(root, plan.depth);
+  if (depth < leastDepth || tiles == 0 || tiles > aims.tiles / 2)
+    return 1;
+  int64_t most = depth / std::max(leastShare, 2 * plan.slabDepth);
+  return std::max<int64_t>(1, std::min(4 * aims.tiles / tiles, most));
+}
+
 static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
-                        int64_t minTiles) {
+                        Aims aims) {
   bool isWide = getBytes(plan.getStagedType()) > 4;
   int64_t leastPart = plan.usesTensorCores ? 16 : 1;
   auto getUnit = [&](int i) { return std::max(wishes.parts[i], leastPart); };
@@ -178,16 +205,8 @@ static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
     return wishes.tiles[i] == automatic &&
            side.tile > std::max<int64_t>(32, getUnit(i));
   };
-  auto leavesChipIdle = [&] {
-    int64_t blocks = getStaticExtent(root, plan.batch);
-    for (const Side &side : plan.sides) {
-      if (ShapedType::isDynamic(blocks) || ShapedType::isDynamic(side.extent))
-        return false;
-      blocks *= llvm::divideCeilSigned(side.extent, side.tile);
-    }
-    return blocks < minTiles;
-  };
-  while (leavesChipIdle() && halveLarger(plan, &Side::tile, mayShrink))
+  while (countTiles(plan, root) < aims.tiles &&
+         halveLarger(plan, &Side::tile, mayShrink))
     ;
 
   auto chooseParts = [&] {
@@ -196,7 +215,8 @@ static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
       side.part = wish != automatic ? wish : std::gcd(side.tile, largest);
   };
   chooseParts();
-  while (plan.getThreads() > 256 && halveLarger(plan, &Side::tile, mayShrink))
+  while (plan.getThreads() > aims.threads &&
+         halveLarger(plan, &Side::tile, mayShrink))
     chooseParts();
 
   // Narrow copies take more registers, so more threads share them.
@@ -206,9 +226,8 @@ static void chooseTiles(Plan &plan, const Wishes &wishes, LinalgOp root,
       });
   auto wantsThreads = [&] {
     int64_t area = plan.sides[0].part * plan.sides[1].part;
-    return plan.getThreads() < (area <= 16                          ? 64
-                                : hasNarrowCopies && area > 32 * 16 ? 256
-                                                                    : 128);
+    int64_t wanted = hasNarrowCopies && area > 512 ? 256 : 128;
+    return plan.getThreads() < std::min(area <= 16 ? 64 : wanted, aims.threads);
   };
   while (wantsThreads() &&
          halveLarger(plan, &Side::part, [&](const Side &side, int i) {
@@ -264,8 +283,9 @@ Result<Plan> Plan::make(const Kernel &kernel, const Target &target) {
   GRAFT_TRY(int64_t stages, target.readNamedInt("mma_stages", {2, 8}));
   GRAFT_TRY(int64_t mayUseTensorCores,
             target.readNamedInt("tensor_cores", {0, 1}));
-  GRAFT_TRY(int64_t minTiles,
-            target.readNamedInt("min_tiles", IntRange::positive()));
+  Aims aims{};
+  GRAFT_TRY(aims.tiles, target.readNamedInt("min_tiles", {1, INT32_MAX}));
+  GRAFT_TRY(aims.threads, target.readNamedInt("tile_threads", {1, maxThreads}));
   GRAFT_TRY(int64_t sharedBytes,
             target.readNamedInt("shared_bytes", IntRange::positive()));
   Plan plan;
@@ -292,7 +312,7 @@ Result<Plan> Plan::make(const Kernel &kernel, const Target &target) {
   }
 
   const Wishes &wishes = plan.usesTensorCores ? tensor : plain;
-  chooseTiles(plan, wishes, kernel.root, minTiles);
+  chooseTiles(plan, wishes, kernel.root, aims);
   chooseSlabDepth(plan, wishes, kernel.root);
   if (capability != 0)
     sharedBytes = std::min(sharedBytes, getSharedLimit(capability));
@@ -306,6 +326,8 @@ Result<Plan> Plan::make(const Kernel &kernel, const Target &target) {
     return target.refuse() << "expected at most " << maxThreads
                            << " threads in a block, but these tile sizes take "
                            << plan.getThreads();
+  if (wishes.tiles[0] == automatic && wishes.tiles[1] == automatic)
+    plan.shares = countShares(plan, kernel.root, aims);
   plan.usesDynamicShared =
       capability != 0 && plan.getSharedBytes() > staticSharedBytes;
   for (Side &side : plan.sides)

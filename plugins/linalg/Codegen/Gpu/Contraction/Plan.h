@@ -51,6 +51,8 @@ struct Plan {
   llvm::SmallVector<unsigned> batch, depth;
   /// The depth of a slab, and how many slabs shared memory holds.
   int64_t slabDepth = 0, stages = 2;
+  /// Into how many shares the depth is cut, each with blocks of its own.
+  int64_t shares = 1;
   bool usesTensorCores = false, usesDynamicShared = false;
   int64_t vectorBytes = 0, maxBlocks = 0;
 };
