@@ -29,13 +29,9 @@ static bool isOutside(Value value, Operation *op) {
 static void hoistAllocations(Operation *op) {
   for (Region &region : op->getRegions())
     for (Operation &inner : llvm::make_early_inc_range(region.getOps())) {
-      if (auto dim = dyn_cast<memref::DimOp>(inner);
-          dim && isOutside(dim.getSource(), op) &&
-          isOutside(dim.getIndex(), op))
-        inner.moveBefore(op);
-      else if (isa<memref::DeallocOp>(inner))
+      if (isa<memref::DeallocOp>(inner))
         inner.erase();
-      else if ((isa<memref::AllocOp>(inner) ||
+      else if ((isa<memref::AllocOp, memref::DimOp>(inner) ||
                 (isPure(&inner) && inner.getNumRegions() == 0 &&
                  !inner.hasTrait<OpTrait::IsTerminator>())) &&
                llvm::all_of(inner.getOperands(),
