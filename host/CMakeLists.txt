@@ -29,10 +29,10 @@ get_property(bundled GLOBAL PROPERTY GRAFT_BUNDLED_PLUGINS)
 list(JOIN bundled "," bundled_names)
 set_source_files_properties(Plugins/PluginSet.cpp PROPERTIES
                             COMPILE_DEFINITIONS GRAFT_BUNDLED_PLUGINS="${bundled_names}")
-set_source_files_properties(Driver/Opt.cpp PROPERTIES
+set_source_files_properties(Driver/Opt.cpp Tune/Trials.cpp PROPERTIES
                             COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
-foreach(tool graft-opt graft-run graft-lsp-server graft-new-plugin)
+foreach(tool graft-opt graft-run graft-tune graft-lsp-server graft-new-plugin)
   add_executable(${tool} tools/${tool}.cpp)
   target_link_libraries(${tool} PRIVATE GraftHost)
   target_link_options(${tool} PRIVATE LINKER:--as-needed)

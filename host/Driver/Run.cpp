@@ -10,10 +10,8 @@
 #include "Run/Timing.h"
 #include "Support/Files.h"
 
-#include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
-#include "mlir/Support/Timing.h"
 #include "llvm/Support/Format.h"
 
 using namespace mlir;
@@ -173,9 +171,6 @@ LogicalResult graft::runRun(int argc, char **argv) {
   Environment environment;
   if (failed(environment.setUp(argc, argv)))
     return failure();
-  registerAsmPrinterCLOptions();
-  registerPassManagerCLOptions();
-  registerDefaultTimingManagerCLOptions();
   PassPipelineCLParser passes("", "Passes to run before the config", "p");
   if (failed(
           flags.parse(environment,
@@ -184,17 +179,15 @@ LogicalResult graft::runRun(int argc, char **argv) {
     return failure();
   if (!flags.bench && (flags.json || flags.repeat))
     return reportError("--json and --repeat go with --bench");
+  if (flags.repeat > maxTimedRuns)
+    return reportError("expected a --repeat of at most " + Twine(maxTimedRuns));
   FailureOr<const Device *> device =
       chooseDevice(flags.device, environment.config);
   if (failed(device))
     return failure();
 
-  // A process with threads cannot fork safely.
-  MLIRContext context(environment.registry, MLIRContext::Threading::DISABLED);
-  llvm::SourceMgr sources;
-  SourceMgrDiagnosticHandler handler(sources, &context);
-  FailureOr<Payload> payload =
-      loadPayload(flags.getRequest(), sources, context);
+  Workspace workspace(environment.registry);
+  FailureOr<Payload> payload = loadPayload(flags.getRequest(), workspace);
   if (failed(payload))
     return failure();
   return Runner(flags, passes, environment.config, **device, *payload).run();

@@ -2,10 +2,17 @@
 
 #include "Driver/Environment.h"
 
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+
 using namespace llvm;
 using namespace graft;
 
 LogicalResult RunFlags::parse(Environment &environment, StringRef overview) {
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
   for (StringRef name : {"config", "set", "plugin-dir", "no-default-plugins"})
     cl::getRegisteredOptions()[name]->addCategory(category);
   cl::HideUnrelatedOptions(category);

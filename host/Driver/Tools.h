@@ -9,6 +9,7 @@ namespace graft {
 
 llvm::LogicalResult runOpt(int argc, char **argv);
 llvm::LogicalResult runRun(int argc, char **argv);
+llvm::LogicalResult runTune(int argc, char **argv);
 llvm::LogicalResult runLanguageServer(int argc, char **argv);
 llvm::LogicalResult runNewPlugin(int argc, char **argv);
 

@@ -64,13 +64,12 @@ static std::vector<double> getErrors(const Array &got, const Array &expected,
   double typical = getTypicalMagnitude(wanted);
   for (auto [a, b] : llvm::zip(readFloats(got), wanted)) {
     double error = std::abs(a - b);
-    if (a == b || (std::isnan(a) && std::isnan(b)))
-      error = 0;
-    else if (!std::isfinite(error))
+    if (!std::isfinite(error))
       error = std::numeric_limits<double>::infinity();
-    else if (error <= tolerance * (std::abs(b) + typical))
-      error = 0;
-    errors.push_back(error);
+    bool isNear = std::isfinite(error)
+                      ? error <= tolerance * (std::abs(b) + typical)
+                      : a == b || (std::isnan(a) && std::isnan(b));
+    errors.push_back(isNear ? 0 : error);
   }
   return errors;
 }

@@ -4,16 +4,25 @@
 #include "graft/Spelling.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace graft;
 
+FailureOr<std::string> graft::getCpuName() {
+  return (llvm::sys::getHostCPUName() + ", " +
+          Twine(llvm::hardware_concurrency().compute_thread_count()) +
+          " threads")
+      .str();
+}
+
 ArrayRef<Device> graft::getDevices() {
   static constexpr Device devices[] = {
-      {"cpu", "cpu", loadOnCpu},
-      {"cuda", "cuda", loadOnCuda},
-      {"sim", "cuda", loadOnSimulator, /*hasTwoOrders=*/true},
-      {"vulkan", "vulkan", loadOnVulkan},
+      {"cpu", "cpu", loadOnCpu, getCpuName},
+      {"cuda", "cuda", loadOnCuda, getCudaGpuName},
+      {"sim", "cuda", loadOnSimulator, getCpuName, /*hasTwoOrders=*/true},
+      {"vulkan", "vulkan", loadOnVulkan, getCpuName},
   };
   return devices;
 }

@@ -45,6 +45,8 @@ struct Device {
   /// The kind of target whose code it runs.
   llvm::StringRef targetKind;
   Loaded (*load)(const Call &call);
+  /// The model of what runs the code. Like `load`, it may start a driver.
+  llvm::FailureOr<std::string> (*getHardwareName)();
   /// Whether it heeds `Call::isReversed`.
   bool hasTwoOrders = false;
 };
@@ -53,6 +55,9 @@ Loaded loadOnCpu(const Call &call);
 Loaded loadOnSimulator(const Call &call);
 Loaded loadOnCuda(const Call &call);
 Loaded loadOnVulkan(const Call &call);
+
+llvm::FailureOr<std::string> getCpuName();
+llvm::FailureOr<std::string> getCudaGpuName();
 
 /// The first device for a kind of target is its default.
 llvm::ArrayRef<Device> getDevices();

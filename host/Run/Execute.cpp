@@ -1,9 +1,7 @@
 #include "Run/Execute.h"
 
-#include "Run/Elements.h"
 #include "Support/Isolation.h"
 
-#include "mlir/IR/BuiltinTypes.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <chrono>
@@ -13,15 +11,13 @@ using namespace graft;
 using Status = Observation::Status;
 
 constexpr size_t minTimedRuns = 3;
-constexpr size_t maxTimedRuns = 10'000;
 
 namespace {
 /// What the child tells its parent, in memory that they share.
 struct Progress {
-  Status status;
-  size_t numTimed;
-
-  double *getSeconds() { return reinterpret_cast<double *>(this + 1); }
+  Status status = Status::NotLoaded;
+  size_t numTimed = 0;
+  std::array<double, maxTimedRuns> seconds;
 };
 } // namespace
 
@@ -58,7 +54,7 @@ static LogicalResult timeRuns(function_ref<FailureOr<double>()> run,
     FailureOr<double> seconds = run();
     if (failed(seconds))
       return failure();
-    progress.getSeconds()[count++] = *seconds;
+    progress.seconds[count++] = *seconds;
   }
   return success();
 }
@@ -95,17 +91,11 @@ static LogicalResult loadAndRun(const Device &device, Call call,
 
 Observation graft::execute(const Device &device, const Call &call,
                            const ExecuteOptions &options) {
-  int64_t words = sizeof(Progress) / sizeof(double) +
-                  std::max<size_t>(options.repeats, maxTimedRuns);
-  FailureOr<Array> shared = Array::create(
-      RankedTensorType::get(words, Float64Type::get(call.module->getContext())),
-      words);
   FailureOr<std::vector<Array>> outputs = cloneAll(call.operands);
-  if (failed(shared) || failed(outputs))
+  if (failed(outputs))
     return {};
-  Progress &progress =
-      *new (shared->getBytes().data()) Progress{Status::NotLoaded, 0};
-
+  Shared<Progress> shared;
+  Progress &progress = *shared;
   Ending ending = runIsolated([&] {
     return failed(loadAndRun(device, call, options, *outputs, progress));
   });
@@ -119,11 +109,11 @@ Observation graft::execute(const Device &device, const Call &call,
         (progress.status == Status::NotLoaded ? "while it was loaded on"
                                               : "on") +
         " the device '" + device.name + "': " + strsignal(ending.signal));
-  if (ending.signal && progress.status == Status::Ran)
-    progress.status = Status::Faulted;
+  if (ending.signal && progress.status != Status::NotLoaded)
+    progress.status = ending.isTimeout() ? Status::TimedOut : Status::Faulted;
 
-  std::vector<double> seconds(progress.getSeconds(),
-                              progress.getSeconds() + progress.numTimed);
+  std::vector<double> seconds(progress.seconds.begin(),
+                              progress.seconds.begin() + progress.numTimed);
   llvm::sort(seconds);
   return {progress.status, std::move(*outputs), std::move(seconds)};
 }

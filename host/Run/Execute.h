@@ -7,17 +7,20 @@
 
 namespace graft {
 
+inline constexpr size_t maxTimedRuns = 100'000;
+
 struct ExecuteOptions {
   /// The seconds that one run may take; 0 for no limit.
   double timeout = 0;
   bool isTimed = false;
-  /// How many runs to time; 0 for as many as fit in `timedSeconds`.
+  /// How many runs to time, up to `maxTimedRuns`; 0 for as many as fit in
+  /// `timedSeconds`.
   unsigned repeats = 0;
   double timedSeconds = 1;
 };
 
 struct Observation {
-  enum class Status { Ran, NotLoaded, Faulted };
+  enum class Status { Ran, NotLoaded, Faulted, TimedOut };
 
   Status status = Status::NotLoaded;
   /// As the first run left them.

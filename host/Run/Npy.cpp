@@ -112,7 +112,7 @@ static bool fits(const Contents &contents, Type type) {
 }
 
 /// Copies elements that lie with the first index varying fastest.
-static void copyFromFortranOrder(const char *source, const Array &array) {
+static void copyFromFortranOrder(StringRef source, const Array &array) {
   size_t bytes = getElementBytes(array.getElementType());
   for (int64_t from = 0, end = array.getNumElements(); from < end; ++from) {
     int64_t rest = from, to = 0;
@@ -120,7 +120,8 @@ static void copyFromFortranOrder(const char *source, const Array &array) {
       to = to * extent + rest % extent;
       rest /= extent;
     }
-    std::memcpy(&array.getBytes()[to * bytes], source + from * bytes, bytes);
+    std::memcpy(&array.getBytes()[to * bytes], source.begin() + from * bytes,
+                bytes);
   }
 }
 
@@ -153,7 +154,7 @@ FailureOr<Array> graft::readNpy(StringRef path, Type type, const Twine &role) {
     return failure();
   char *start = array->getBytes().data();
   if (contents->isFortranOrder)
-    copyFromFortranOrder(contents->data.data(), *array);
+    copyFromFortranOrder(contents->data, *array);
   else
     std::memcpy(start, contents->data.data(), size);
   if (contents->descr.front() == '>')

@@ -215,8 +215,7 @@ static LogicalResult addResults(Payload &payload, TypeRange types) {
 }
 
 FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
-                                      llvm::SourceMgr &sources,
-                                      MLIRContext &context) {
+                                      Workspace &workspace) {
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> file =
       openInputFile(request.path, &problem);
@@ -224,9 +223,10 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
     return reportError(problem);
   if (failed(checkTextNesting(*file)))
     return failure();
-  sources.AddNewSourceBuffer(std::move(file), SMLoc());
+  workspace.sources.AddNewSourceBuffer(std::move(file), SMLoc());
   Payload payload;
-  payload.module = parseSourceFile<ModuleOp>(sources, &context);
+  payload.module =
+      parseSourceFile<ModuleOp>(workspace.sources, &workspace.context);
   if (!payload.module || failed(checkRegionNesting(*payload.module)))
     return failure();
   FailureOr<func::FuncOp> function =

@@ -6,10 +6,7 @@
 #include "Run/Array.h"
 
 #include "mlir/IR/BuiltinOps.h"
-
-namespace llvm {
-class SourceMgr;
-} // namespace llvm
+#include "llvm/Support/SourceMgr.h"
 
 namespace graft {
 
@@ -37,10 +34,19 @@ struct PayloadRequest {
   uint64_t seed = 0;
 };
 
-/// Parses the file into `sources`, and makes the operands. Reports its errors.
+/// Where a payload lives. It has no threads, so that the process can fork.
+struct Workspace {
+  explicit Workspace(const mlir::DialectRegistry &registry)
+      : context(registry, mlir::MLIRContext::Threading::DISABLED) {}
+
+  mlir::MLIRContext context;
+  llvm::SourceMgr sources;
+  mlir::SourceMgrDiagnosticHandler handler{sources, &context};
+};
+
+/// Parses the file, and makes the operands. Reports its errors.
 llvm::FailureOr<Payload> loadPayload(const PayloadRequest &request,
-                                     llvm::SourceMgr &sources,
-                                     mlir::MLIRContext &context);
+                                     Workspace &workspace);
 
 } // namespace graft
 

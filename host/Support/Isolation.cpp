@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -46,6 +47,14 @@ Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
   if (WIFSIGNALED(status))
     return {0, WTERMSIG(status)};
   return {WEXITSTATUS(status), 0};
+}
+
+std::shared_ptr<void> graft::allocateShared(size_t size) {
+  void *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    llvm::report_bad_alloc_error("cannot share memory with a process");
+  return {memory, [size](void *start) { munmap(start, size); }};
 }
 
 void graft::limitTime(double seconds) {

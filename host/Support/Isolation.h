@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
+#include <memory>
+
 namespace graft {
 
 struct Ending {
@@ -18,6 +20,23 @@ struct Ending {
 /// Does `work` in a copy of this process, which must have no other threads. The
 /// copy dies with this one. With `isQuiet`, what it prints is dropped.
 Ending runIsolated(llvm::function_ref<int()> work, bool isQuiet = false);
+
+/// Zeroed memory that stays shared with the processes forked after this call.
+std::shared_ptr<void> allocateShared(size_t size);
+
+/// An object through which isolated work reports to its caller.
+template <typename T>
+class Shared {
+public:
+  Shared() : memory(allocateShared(sizeof(T))) { new (memory.get()) T(); }
+
+  T *operator->() const { return static_cast<T *>(memory.get()); }
+  T &operator*() const { return *operator->(); }
+
+private:
+  static_assert(std::is_trivially_destructible_v<T>);
+  std::shared_ptr<void> memory;
+};
 
 /// Ends this process, as a timeout, unless it is called again within `seconds`.
 /// 0 sets no limit.

@@ -149,6 +149,12 @@ int cuDeviceGet(int *device, int ordinal) {
   return end(0);
 }
 
+int cuDeviceGetName(char *name, int length, int device) {
+  BEGIN(NeedsInit);
+  snprintf(name, length, "Stand-in sm_%d", getChip());
+  return end(0);
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   BEGIN(NeedsInit);
   REQUIRE(attribute == 75 || attribute == 76, INVALID_VALUE);

@@ -91,6 +91,18 @@ public:
     return success();
   }
 
+  FailureOr<std::string> getGpuName() {
+    if (int status = graftCudaEnter(&isPushed, &error))
+      return report(status);
+    int device = 0;
+    std::array<char, 256> name{};
+    if (!GRAFT_CUDA(&error, cuDeviceGet, &device, 0) ||
+        !GRAFT_CUDA(&error, cuDeviceGetName, name.data(), name.size() - 1,
+                    device))
+      return report();
+    return std::string(name.data());
+  }
+
 private:
   /// The buffers of the caller's operands are the first of the plan's.
   LogicalResult upload(const Plan &plan, ArrayRef<Operand> operands) {
@@ -157,4 +169,8 @@ Loaded graft::loadOnCuda(const Call &call) {
   if (failed(execution->load(call)))
     return failure();
   return {std::move(execution)};
+}
+
+FailureOr<std::string> graft::getCudaGpuName() {
+  return CudaExecution().getGpuName();
 }

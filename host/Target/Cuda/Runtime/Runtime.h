@@ -19,6 +19,7 @@ extern "C" {
   X(cuGetErrorName, int, const char **)                                        \
   X(cuGetErrorString, int, const char **)                                      \
   X(cuDeviceGet, int *, int)                                                   \
+  X(cuDeviceGetName, char *, int, int)                                         \
   X(cuDeviceGetAttribute, int *, int, int)                                     \
   X(cuDevicePrimaryCtxRetain, void **, int)                                    \
   X(cuCtxGetCurrent, void **)                                                  \

@@ -1,0 +1,270 @@
+// graft-tune: searches the options of a config's params for the fastest code.
+
+#include "Config/Reader.h"
+#include "Driver/Environment.h"
+#include "Driver/RunFlags.h"
+#include "Driver/Tools.h"
+#include "Support/Files.h"
+#include "Tune/Search.h"
+#include "Tune/Trials.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/YAMLParser.h"
+
+#include <chrono>
+#include <filesystem>
+
+using namespace mlir;
+using namespace graft;
+namespace cl = llvm::cl;
+
+constexpr double defaultBudget = 60;
+constexpr double defaultTimeout = 60;
+constexpr uint64_t maxShards = 1 << 16;
+
+/// The params that --set gives.
+static SmallVector<StringRef> getFixedParams(const Arguments &arguments) {
+  return llvm::map_to_vector(arguments.assignments, [](StringRef assignment) {
+    return assignment.split('=').first;
+  });
+}
+
+namespace {
+
+struct Flags : RunFlags {
+  cl::opt<std::string> output{"o", cl::init("-"), cl::value_desc("file.yaml"),
+                              in, cl::desc("Where the tuned config goes")};
+  cl::opt<double> budget{
+      "budget", cl::value_desc("seconds"), in,
+      cl::desc("Start no trial after this time; 60 unless --trials is given")};
+  cl::opt<uint64_t> trials{
+      "trials", cl::value_desc("N"), in,
+      cl::desc("Stop once the records hold this many trials of the shard")};
+  cl::opt<std::string> records{
+      "records", cl::value_desc("file.jsonl"), in,
+      cl::desc("Where trials are kept; by default, PAYLOAD.trials.jsonl")};
+  cl::list<std::string> merged{
+      "merge", cl::value_desc("file.jsonl"), in,
+      cl::desc("First add the trials of this file to the records")};
+  cl::opt<std::string> shard{
+      "shard", cl::init("1/1"), cl::value_desc("I/N"), in,
+      cl::desc("Try only part I of N of the candidates")};
+  cl::opt<std::string> hardware{
+      "hardware", cl::value_desc("name"), in,
+      cl::desc("What the records call the hardware; by default, its own name")};
+};
+
+class Tuner {
+public:
+  Tuner(const Flags &flags, const Environment &environment, Records records,
+        Shard shard)
+      : flags(flags), arguments(environment.arguments),
+        config(environment.config), records(std::move(records)), shard(shard),
+        fixed(getFixedParams(arguments)) {}
+
+  LogicalResult run(const Payload &payload, const Device &device);
+
+private:
+  bool hasBudget() const;
+  void printProgress() const;
+  LogicalResult writeBest() const;
+
+  const Flags &flags;
+  const Arguments &arguments;
+  const Config &config;
+  Records records;
+  Shard shard;
+  SmallVector<StringRef> fixed;
+  std::chrono::steady_clock::time_point start =
+      std::chrono::steady_clock::now();
+};
+
+} // namespace
+
+/// Parts are numbered from 0 or from 1, as a scheduler likes: 0 is N.
+static FailureOr<Shard> parseShard(StringRef text) {
+  auto [index, count] = text.split('/');
+  Shard shard;
+  if (index.getAsInteger(10, shard.index) ||
+      count.getAsInteger(10, shard.count) || shard.count == 0 ||
+      shard.count > maxShards || shard.index > shard.count)
+    return reportError(
+        "expected --shard=I/N, with I from 0 to N and N from 1 to " +
+        Twine(maxShards) + ", got '" + text + "'");
+  shard.index %= shard.count;
+  return shard;
+}
+
+static std::string formatTime(double seconds) {
+  std::string text;
+  llvm::raw_string_ostream(text) << llvm::format("%.4g ms", seconds * 1e3);
+  return text;
+}
+
+/// How a config at `from` names the one that --config names.
+static std::string refer(StringRef config, StringRef from) {
+  if (llvm::is_contained(getShippedConfigs(), config))
+    return config.str();
+  std::filesystem::path folder =
+      makeAbsolute(isStream(from) ? "" : llvm::sys::path::parent_path(from));
+  std::error_code error;
+  std::string path =
+      std::filesystem::proximate(makeAbsolute(config), folder, error);
+  return error                     ? makeAbsolute(config)
+         : path.starts_with("../") ? path
+                                   : "./" + path;
+}
+
+bool Tuner::hasBudget() const {
+  bool hasCount = flags.trials.getNumOccurrences() != 0;
+  auto isOwn = [&](const Trial &trial) { return shard.owns(trial.candidate); };
+  if (hasCount && static_cast<uint64_t>(llvm::count_if(records.getTrials(),
+                                                       isOwn)) >= flags.trials)
+    return false;
+  bool hasTime = flags.budget.getNumOccurrences() != 0;
+  return (hasCount && !hasTime) ||
+         std::chrono::steady_clock::now() - start <
+             std::chrono::duration<double>(hasTime ? flags.budget
+                                                   : defaultBudget);
+}
+
+void Tuner::printProgress() const {
+  const Trial &last = records.getTrials().back();
+  const Trial *best = findBest(records.getTrials());
+  std::string outcome = last.isRight() ? formatTime(last.seconds)
+                                       : getStatusName(last.status).str();
+  std::chrono::duration<double> elapsed =
+      std::chrono::steady_clock::now() - start;
+  llvm::errs() << llvm::format("%4zu %5.0f s %11s  best %11s%c ",
+                               records.getTrials().size(), elapsed.count(),
+                               outcome.c_str(),
+                               best ? formatTime(best->seconds).c_str()
+                                    : "none",
+                               best == &last ? '*' : ' ')
+               << (last.candidate.empty() ? "(the config as it is)"
+                                          : toText(last.candidate))
+               << "\n";
+}
+
+LogicalResult Tuner::writeBest() const {
+  const Trial &best = *findBest(records.getTrials());
+  auto quote = [](StringRef text) {
+    return '"' + llvm::yaml::escape(text, /*EscapePrintable=*/false) + '"';
+  };
+  std::string params;
+  for (const auto &[name, param] : config.params) {
+    auto tuned = best.candidate.find(name);
+    if (tuned == best.candidate.end() && !llvm::is_contained(fixed, name))
+      continue;
+    std::string value =
+        tuned == best.candidate.end() ? toText(param.value) : tuned->second;
+    params += "\n  " + name + ": " +
+              (std::holds_alternative<std::string>(param.value) ? quote(value)
+                                                                : value);
+  }
+  return writeFiles(OutputFile{
+      flags.output,
+      "version: " + std::to_string(configVersion) +
+          "\nextends: " + quote(refer(*arguments.config, flags.output)) +
+          "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
+}
+
+LogicalResult Tuner::run(const Payload &payload, const Device &device) {
+  Search search(config.params, fixed, flags.seed, shard);
+  if (search.getSize() == 1)
+    return reportError("there is nothing to search: expected a param that has "
+                       "'options', and that --set does not give");
+  llvm::errs() << "searching " << search.getSize() << " candidates for '"
+               << payload.function << "', of which "
+               << records.getTrials().size() << " are on record\n";
+
+  std::optional<Reference> reference;
+  while (hasBudget()) {
+    std::optional<Candidate> candidate = search.next(records.getTrials());
+    if (!candidate)
+      break;
+    if (!reference)
+      reference = Reference::compute(payload, flags.tolerance);
+    if (!reference)
+      return failure();
+    TrialSetup setup{
+        *arguments.config, arguments.assignments, device, *reference,
+        flags.timeout.getNumOccurrences() ? flags.timeout : defaultTimeout};
+    // What keeps the config itself from running is worth showing.
+    if (failed(records.add(runTrial(setup, *candidate, records.getTrials(),
+                                    /*isQuiet=*/!candidate->empty()))))
+      return failure();
+    printProgress();
+    if (findBest(records.getTrials()) == &records.getTrials().back() &&
+        !isStream(flags.output) && failed(writeBest()))
+      return failure();
+  }
+
+  const Trial *best = findBest(records.getTrials());
+  if (!best && shard.count > 1)
+    return success();
+  if (!best)
+    return reportError("no candidate has given the right numbers; graft-run "
+                       "--check with its --set flags says why");
+  llvm::errs() << "best: " << formatTime(best->seconds);
+  for (const Trial &trial : records.getTrials()) {
+    if (trial.candidate.empty() && trial.isRight()) {
+      llvm::errs() << llvm::format(
+          ", %.2f times as fast as the config as it is",
+          trial.seconds / best->seconds);
+      break;
+    }
+  }
+  llvm::errs() << "\n";
+  return writeBest();
+}
+
+LogicalResult graft::runTune(int argc, char **argv) {
+  Flags flags;
+  flags.timeout.setDescription("Stop a trial that takes longer; 60 by default");
+  Environment environment;
+  if (failed(environment.setUp(argc, argv)) ||
+      failed(flags.parse(
+          environment, "Searches the options of a config's params for the "
+                       "fastest right code, and writes a config with them.\n")))
+    return failure();
+  if (!(flags.budget >= 0))
+    return reportError("expected a --budget of 0 or more seconds");
+  FailureOr<Shard> shard = parseShard(flags.shard);
+  if (failed(shard))
+    return failure();
+  FailureOr<const Device *> device =
+      chooseDevice(flags.device, environment.config);
+  if (failed(device))
+    return failure();
+  std::string recordsPath =
+      flags.records.empty()
+          ? (llvm::sys::path::stem(flags.path == "-" ? "stdin"
+                                                     : StringRef(flags.path)) +
+             ".trials.jsonl")
+                .str()
+          : flags.records;
+  for (StringRef input : {StringRef(*environment.arguments.config),
+                          StringRef(flags.path), StringRef(recordsPath)})
+    if (input == flags.output || llvm::sys::fs::equivalent(input, flags.output))
+      if (!isStream(flags.output))
+        return reportError("-o would overwrite '" + input +
+                           "'; name another file");
+
+  Workspace workspace(environment.registry);
+  FailureOr<Payload> payload = loadPayload(flags.getRequest(), workspace);
+  if (failed(payload))
+    return failure();
+  FailureOr<SearchKey> key = getSearchKey(*payload, environment.config,
+                                          getFixedParams(environment.arguments),
+                                          **device, flags.hardware);
+  if (failed(key))
+    return failure();
+  FailureOr<Records> records = Records::open(recordsPath, *key, flags.merged);
+  if (failed(records))
+    return failure();
+  return Tuner(flags, environment, std::move(*records), *shard)
+      .run(*payload, **device);
+}

@@ -1,0 +1,170 @@
+#include "Tune/Trials.h"
+
+#include "Run/Lowering.h"
+#include "Support/Isolation.h"
+#include "Tune/Search.h"
+
+#include "mlir/IR/OperationSupport.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace mlir;
+using namespace graft;
+using Status = Trial::Status;
+
+constexpr double timedSeconds = 0.2;
+/// A run that takes this many times the best, and over a second, is given up.
+constexpr double hopelessRatio = 20;
+
+namespace {
+/// What a trial's process tells the search.
+struct Finding {
+  Status status = Status::Crashed;
+  double seconds = 0;
+  uint64_t program = 0;
+};
+} // namespace
+
+/// The module without its locations.
+static std::string print(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  module.print(os, OpPrintingFlags().enableDebugInfo(false).assumeVerified());
+  return text;
+}
+
+static Status measure(const TrialSetup &setup, const Candidate &candidate,
+                      ArrayRef<Trial> earlier, Finding &result) {
+  std::vector<std::string> assignments = setup.assignments;
+  for (const auto &[name, value] : candidate)
+    assignments.push_back((name + Twine("=") + value).str());
+  const Payload &payload = setup.reference.getPayload();
+  OwningOpRef<ModuleOp> module = payload.module.get().clone();
+  FailureOr<Config> config = loadConfig(setup.config, assignments);
+  if (failed(config) ||
+      failed(lowerByConfig(*module, payload.function, *config)))
+    return Status::Refused;
+
+  result.program = llvm::xxh3_64bits(config->chip.text + print(*module));
+  for (const Trial &trial : earlier) {
+    if (trial.program == result.program) {
+      result.seconds = trial.seconds;
+      return trial.status;
+    }
+  }
+
+  const Trial *best = findBest(earlier);
+  Call call{*config, *module, payload.function, payload.operands};
+  ExecuteOptions options{best ? std::max(1.0, hopelessRatio * best->seconds)
+                              : 0,
+                         /*isTimed=*/true, /*repeats=*/0, timedSeconds};
+  for (bool isReversed : {false, true}) {
+    call.isReversed = isReversed;
+    Observation run = execute(setup.device, call, options);
+    if (!run.hasRun())
+      return run.status == Observation::Status::NotLoaded  ? Status::Refused
+             : run.status == Observation::Status::TimedOut ? Status::Timeout
+                                                           : Status::Crashed;
+    std::vector<std::string> differences =
+        setup.reference.compare(run.operands);
+    if (!differences.empty()) {
+      (void)reportError(differences.front());
+      return Status::Wrong;
+    }
+    if (std::exchange(options.isTimed, false))
+      result.seconds = run.seconds.front();
+    if (!setup.device.hasTwoOrders)
+      break;
+  }
+  return Status::Right;
+}
+
+Trial graft::runTrial(const TrialSetup &setup, const Candidate &candidate,
+                      ArrayRef<Trial> earlier, bool isQuiet) {
+  Shared<Finding> result;
+  Ending ending = runIsolated(
+      [&] {
+        limitTime(setup.timeout);
+        result->status = measure(setup, candidate, earlier, *result);
+        return 0;
+      },
+      isQuiet);
+  return {candidate, ending.isTimeout() ? Status::Timeout : result->status,
+          result->seconds, result->program};
+}
+
+static std::string hash(StringRef text) {
+  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
+}
+
+static std::string describe(const Payload &payload) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << print(*payload.module) << payload.function;
+  for (const Array &operand : payload.operands) {
+    llvm::interleaveComma(operand.getShape(), os << ";");
+    if (!isa<ShapedType>(operand.getType()) && operand.getType().isIntOrIndex())
+      os << llvm::toStringRef(operand.getBytes());
+  }
+  return text;
+}
+
+/// All that decides the code, with each file's contents in place of its path.
+static FailureOr<std::string> describe(const Config &config,
+                                       ArrayRef<StringRef> fixed) {
+  SmallVector<std::string> parts = {GRAFT_VERSION, config.targetKind.text,
+                                    config.chip.text};
+  SmallVector<StringRef> files;
+  for (const auto &[name, param] : config.params)
+    parts.push_back(hash(name + (llvm::is_contained(fixed, name) ? "=" : "~") +
+                         toText(param.value)));
+  for (const Stage &stage : config.pipeline) {
+    parts.push_back(hash(stage.entry.text + ";" + stage.passes.text));
+    if (stage.schedule)
+      files.push_back(stage.schedule.text);
+  }
+  for (const Setting &plugin : config.plugins)
+    if (isPluginPath(plugin.text))
+      files.push_back(plugin.text);
+  for (StringRef path : files) {
+    auto file = llvm::MemoryBuffer::getFile(path);
+    if (!file)
+      return reportError("cannot read '" + path +
+                         "': " + file.getError().message());
+    parts.push_back(hash((*file)->getBuffer()));
+  }
+  return llvm::join(parts, ";");
+}
+
+/// Asks in another process, since a driver does not survive a fork.
+static FailureOr<std::string> getHardwareName(const Device &device) {
+  Shared<std::array<char, 512>> name;
+  Ending ending = runIsolated([&] {
+    FailureOr<std::string> found = device.getHardwareName();
+    if (succeeded(found))
+      found->copy(name->data(), name->size() - 1);
+    return failed(found);
+  });
+  if (ending.signal)
+    return reportError("the driver of the device '" + device.name +
+                       "' crashed");
+  if (ending.status != 0)
+    return failure();
+  return (device.name + ": " + name->data()).str();
+}
+
+FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
+                                         const Config &config,
+                                         ArrayRef<StringRef> fixed,
+                                         const Device &device,
+                                         StringRef hardware) {
+  FailureOr<std::string> configText = describe(config, fixed);
+  FailureOr<std::string> name =
+      hardware.empty() ? getHardwareName(device) : hardware.str();
+  if (failed(configText) || failed(name))
+    return failure();
+  return SearchKey{hash(describe(payload)), hash(*configText),
+                   llvm::json::fixUTF8(*name)};
+}

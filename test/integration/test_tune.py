@@ -1,0 +1,191 @@
+"""graft-tune: what it searches, what it keeps, and what survives a kill."""
+
+import json
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+
+from cuda_driver import StandIn
+from harness import EXAMPLE, FolderTest, output_of, run
+
+PAYLOAD = """
+func.func @digits(%a: tensor<6x2x2xi32>, %b: tensor<6xi32>) -> tensor<6xi32> {
+  %r = linalg.generic {
+      indexing_maps = [affine_map<(n, i, j) -> (n, i, j)>, affine_map<(n, i, j) -> (n)>],
+      iterator_types = ["parallel", "reduction", "reduction"]}
+      ins(%a : tensor<6x2x2xi32>) outs(%b : tensor<6xi32>) {
+  ^bb0(%digit: i32, %number: i32):
+    %ten = arith.constant 10 : i32
+    %shifted = arith.muli %number, %ten : i32
+    %next = arith.addi %shifted, %digit : i32
+    linalg.yield %next : i32
+  } -> tensor<6xi32>
+  return %r : tensor<6xi32>
+}"""
+
+# A negative size is refused, and `columns` = 1 changes the order of the digits.
+SCHEDULE = """
+!op = !transform.any_op
+!param = !transform.any_param
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %rows = transform.tune.knob<"rows"> = 1 from options = [1] -> !param
+    %columns = transform.tune.knob<"columns"> = 2 from options = [2] -> !param
+    %unused = transform.tune.knob<"label"> = "a" from options = ["a"] -> !param
+    %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
+    %tile, %loops:2 = transform.graft.structured.tile_using_for %op tile_sizes [%rows, 0, %columns]
+      {graft.unchecked} : (!op, !param, !param) -> (!op, !op, !op)
+    transform.yield
+  }
+}"""
+
+CONFIG = """
+version: 1
+extends: reference
+params:
+  rows: {default: 1, options: [1, 2, 3, -1]}
+  columns: {default: 2, options: [1, 2]}
+  label: {default: "a", options: ["a", "1: \\"b\\""]}
+pipeline: [{before: prepare, schedule: tile.mlir}]
+"""
+FIXED = "--set=label=a"
+
+
+class TuneTest(FolderTest):
+    def setUp(self):
+        super().setUp()
+        self.payload = self.write("digits.mlir", PAYLOAD)
+        self.config = self.write("my configs/base.yaml", CONFIG)
+        self.write("my configs/tile.mlir", SCHEDULE)
+        self.records = self.folder / "digits.trials.jsonl"
+        self.command = ["graft-tune", self.payload, f"--config={self.config}"]
+
+    def attempt(self, *flags):
+        return run(*self.command, *flags, cwd=self.folder)
+
+    def tune(self, *flags):
+        return output_of(*self.command, *flags, cwd=self.folder)
+
+    def trials(self, path=None):
+        return [json.loads(line) for line in (path or self.records).read_text().splitlines()]
+
+    def rewrite(self, trials):
+        self.records.write_text("".join(json.dumps(trial) + "\n" for trial in trials))
+
+    def test_whole_search(self):
+        self.tune()
+        trials = self.trials()
+        self.assertEqual(len({json.dumps(t["params"]) for t in trials}), len(trials))
+        self.assertEqual((len(trials), trials[0]["params"], trials[0]["version"]), (16, {}, 1))
+        for trial in trials:
+            params = trial["params"]
+            expected = "wrong" if "columns" in params else "right"
+            self.assertEqual(trial["status"], "refused" if params.get("rows") == "-1" else expected)
+        # The label does not change the code, which is then timed once.
+        self.assertEqual(len({t["program"] for t in trials if t["status"] == "right"}), 3)
+        self.assertEqual(len({(t.get("program"), t.get("seconds")) for t in trials}), 7)
+
+        # The result is the fastest right trial on record, as a config that can move.
+        winner = {"rows": "3", "label": '1: "b"'}
+        self.rewrite(t | {"seconds": 1 if t["params"] == winner else 2} for t in trials)
+        (self.folder / "out").mkdir()
+        self.tune("-o", "out/tuned.yaml")
+        self.assertEqual(len(self.trials()), 16)
+        self.assertEqual(
+            (self.folder / "out/tuned.yaml").read_text(),
+            'version: 1\nextends: "../my configs/base.yaml"\n'
+            'params:\n  label: "1: \\"b\\""\n  rows: 3\n',
+        )
+        output_of("graft-run", self.payload, f"--config={self.folder}/out/tuned.yaml", "--check")
+
+    def test_a_killed_search_resumes(self):
+        command = [*map(str, self.command), FIXED, "-o", "tuned.yaml"]
+        with subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL) as search:
+            while search.poll() is None and not (self.folder / "tuned.yaml").exists():
+                time.sleep(0.01)
+            search.send_signal(signal.SIGKILL)
+        before = self.records.read_text()
+        self.records.write_text(before + '{"version":1,"payl')
+        result = self.attempt(FIXED)
+        self.assertIn("cut short", result.stderr)
+        self.assertIn('label: "a"', result.stdout)
+        after = self.records.read_text()
+        self.assertTrue(before and after.startswith(before))
+        self.assertEqual(after.count('"status"'), 8)
+
+    def test_the_seed_decides_the_first_candidates(self):
+        def candidates(name, seed):
+            self.tune("--trials=4", f"--seed={seed}", f"--records={name}")
+            return [trial["params"] for trial in self.trials(self.folder / name)]
+
+        first = candidates("a", 1)
+        self.assertEqual(len(first), 4)
+        self.assertEqual(first, candidates("b", 1))
+        self.assertNotEqual(first, candidates("c", 2))
+
+    def test_shards_under_gnu_parallel(self):
+        output_of(
+            *("parallel", "--will-cite", "--quote", *self.command, FIXED),
+            *("--shard={}/3", "--records=part{}.jsonl", ":::", 1, 2, 3),
+            cwd=self.folder,
+            env={"PARALLEL_HOME": self.folder},
+        )
+        parts = [self.folder / f"part{i}.jsonl" for i in (1, 2, 3)]
+        self.assertEqual(sum(len(self.trials(part)) for part in parts), 8)
+        for _ in range(2):
+            tuned = self.tune(FIXED, "--trials=0", *(f"--merge={part}" for part in parts))
+            self.assertEqual(len({json.dumps(t["params"]) for t in self.trials()}), 8)
+            self.assertEqual(len(self.trials()), 8)
+        self.assertIn("extends:", tuned)
+
+    def test_records_are_kept_apart_by_key(self):
+        def count(*flags):
+            self.tune("--trials=1", *flags)
+            return len(self.trials())
+
+        self.assertEqual([count(), count(), count("--hardware=other"), count(FIXED)], [1, 1, 2, 3])
+        moved = shutil.copytree(self.config.parent, self.folder / "elsewhere")
+        self.command[-1] = f"--config={moved}/base.yaml"
+        self.payload.write_text("// A comment.\n" + PAYLOAD)
+        self.assertEqual(count(), 3)
+        (moved / "tile.mlir").write_text(SCHEDULE.replace("%tile", "%part"))
+        self.assertEqual(count(), 4)
+        self.payload.write_text(PAYLOAD.replace("10", "9"))
+        self.assertEqual(count(), 5)
+
+    def test_a_trial_has_a_timeout(self):
+        result = self.attempt("--trials=2", "--timeout=0.001")
+        self.assert_fails(result, "no candidate has given the right numbers")
+        self.assertEqual([trial["status"] for trial in self.trials()], ["timeout"] * 2)
+
+    def test_a_gpu_is_named_in_the_key(self):
+        command = ["graft-tune", EXAMPLE, "--config=cuda", "--trials=1", "--timeout=0.001"]
+        run(*command, cwd=self.folder, env=StandIn(self.folder).environment(chip=90))
+        trials = self.trials(self.folder / "linear_relu.trials.jsonl")
+        self.assertEqual(trials[0]["hardware"], "cuda: Stand-in sm_90")
+
+    def test_mistakes(self):
+        self.write("new.jsonl", '{"version":2}\n')
+        self.write("odd.jsonl", '\r\n{"version":1,"payload":3}\r\n')
+        for flags, *words in [
+            (["--shard=4/3"], "--shard=I/N"),
+            (["--shard=half"], "--shard=I/N"),
+            (["--budget=-1"], "0 or more"),
+            (["--records=new.jsonl"], "new.jsonl:1:", "upgrade Graft"),
+            (["--records=odd.jsonl"], "odd.jsonl:2:", "payload"),
+            ([f"--records={self.payload}"], "digits.mlir:2:", "expected a record"),
+            (["--records=no/such.jsonl"], "cannot write"),
+            (["--merge=none.jsonl"], "cannot read"),
+            (["-o", self.config], "would overwrite"),
+            ([FIXED, "--set=rows=1", "--set=columns=2"], "nothing to search"),
+        ]:
+            with self.subTest(flags):
+                self.assert_fails(self.attempt(*flags), *words)
+        self.assertEqual(self.payload.read_text(), PAYLOAD)
+        self.assertEqual(self.config.read_text(), CONFIG)
+
+
+if __name__ == "__main__":
+    unittest.main()
