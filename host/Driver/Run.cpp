@@ -9,6 +9,7 @@
 #include "Run/Npy.h"
 #include "Run/Timing.h"
 #include "Support/Files.h"
+#include "Support/Isolation.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -37,6 +38,13 @@ struct Flags : RunFlags {
       cl::desc("How many runs --bench times; by default, a second's worth")};
   cl::opt<bool> json{"json", in,
                      cl::desc("Print the times of --bench as JSON")};
+
+  /// Whether a program reads standard output, so that nothing else may go
+  /// there.
+  bool isOutputReserved() const {
+    return json || llvm::is_contained(outputs, "-") ||
+           llvm::is_contained(outputs, "/dev/stdout");
+  }
 };
 
 class Runner {
@@ -76,7 +84,10 @@ LogicalResult Runner::check(Call call, const Observation &first) const {
   if (first.status == Observation::Status::NotLoaded ||
       (!first.hasRun() && !flags.bisect))
     return failure();
-  FailureOr<Reference> reference = Reference::compute(payload, flags.tolerance);
+  // Plain loops may be far slower, so they have no limit once the payload is
+  // known to end.
+  FailureOr<Reference> reference = Reference::compute(
+      payload, flags.tolerance, first.hasRun() ? 0.0 : flags.timeout);
   if (failed(reference))
     return failure();
   auto agrees = [&](const Observation &run, StringRef circumstance) {
@@ -110,11 +121,11 @@ LogicalResult Runner::check(Call call, const Observation &first) const {
       bisect(*reference, [&](ModuleOp module) { return compile(module); });
     return failure();
   }
-  (flags.json ? llvm::errs() : llvm::outs())
-      << payload.function << " on " << device.name
-      << llvm::format(": matches the unscheduled payload, within %g",
-                      reference->getTolerance())
-      << (device.hasTwoOrders ? ", in both orders of threads\n" : "\n");
+  llvm::outs() << payload.function << " on " << device.name
+               << llvm::format(": matches the unscheduled payload, within %g",
+                               reference->getTolerance())
+               << (device.hasTwoOrders ? ", in both orders of threads\n"
+                                       : "\n");
   return success();
 }
 
@@ -147,21 +158,28 @@ LogicalResult Runner::run() {
         " of --output, for the results and memref arguments of '" +
         payload.function + "', got " + Twine(flags.outputs.size()));
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
-  if (failed(compile(*module)))
-    return failure();
-
   Call call{config, *module, payload.function, payload.operands};
-  Observation observed =
-      execute(device, call, {flags.timeout, flags.bench, flags.repeat});
+  Observation observed;
+  divertOutput(flags.isOutputReserved(), [&] {
+    if (succeeded(compile(*module)))
+      observed =
+          execute(device, call, {flags.timeout, flags.bench, flags.repeat});
+  });
   if (observed.hasRun() && failed(report(observed)))
     return failure();
-  if (flags.check || flags.bisect ? failed(check(call, observed))
-                                  : !observed.hasRun())
+  bool isRight = observed.hasRun();
+  if (flags.check || flags.bisect)
+    divertOutput(flags.isOutputReserved(),
+                 [&] { isRight = succeeded(check(call, observed)); });
+  if (!isRight)
     return failure();
   if (flags.bench) {
     Timing timing{payload.function, device.name, observed.seconds,
                   countOperations(payload)};
-    flags.json ? timing.printJson(llvm::outs()) : timing.print(llvm::outs());
+    if (flags.json)
+      timing.printJson(llvm::outs());
+    else
+      timing.print(flags.isOutputReserved() ? llvm::errs() : llvm::outs());
   }
   return success();
 }
@@ -183,11 +201,13 @@ LogicalResult graft::runRun(int argc, char **argv) {
     return reportError("expected a --repeat of at most " + Twine(maxTimedRuns));
   FailureOr<const Device *> device =
       chooseDevice(flags.device, environment.config);
-  if (failed(device))
+  if (failed(device) || failed(flags.checkOutputs(flags.outputs)))
     return failure();
 
   Workspace workspace(environment.registry);
-  FailureOr<Payload> payload = loadPayload(flags.getRequest(), workspace);
+  FailureOr<Payload> payload;
+  divertOutput(flags.isOutputReserved(),
+               [&] { payload = loadPayload(flags.getRequest(), workspace); });
   if (failed(payload))
     return failure();
   return Runner(flags, passes, environment.config, **device, *payload).run();

@@ -1,10 +1,15 @@
 #include "Driver/RunFlags.h"
 
 #include "Driver/Environment.h"
+#include "Support/Depfile.h"
+#include "Support/Files.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <filesystem>
 
 using namespace llvm;
 using namespace graft;
@@ -27,5 +32,36 @@ LogicalResult RunFlags::parse(Environment &environment, StringRef overview) {
     return reportError("expected a --timeout of 0 or more seconds");
   if (tolerance.getNumOccurrences() && !(tolerance >= 0))
     return reportError("expected a --tolerance of 0 or more");
+  return success();
+}
+
+/// Without links, as far as it exists.
+static std::filesystem::path resolve(StringRef path) {
+  std::error_code error;
+  std::filesystem::path result =
+      std::filesystem::weakly_canonical(makeAbsolute(path), error);
+  return error ? std::filesystem::path(path.str()) : result;
+}
+
+LogicalResult RunFlags::checkOutputs(ArrayRef<std::string> outputs,
+                                     std::vector<std::string> kept) const {
+  append_range(kept, getRecordedInputs());
+  kept.push_back(path);
+  for (const std::string &output : outputs) {
+    if (isStream(output))
+      continue;
+    std::filesystem::path place = resolve(output);
+    for (const std::string &other : kept)
+      if (resolve(other) == place)
+        return reportError("the output '" + output + "' would overwrite '" +
+                           other + "'; name another file");
+    kept.push_back(output);
+    if (std::error_code error =
+            sys::fs::is_directory(place.string())
+                ? make_error_code(std::errc::is_a_directory)
+                : sys::fs::access(place.parent_path().string() + "/",
+                                  sys::fs::AccessMode::Write))
+      return reportError("cannot write '" + output + "': " + error.message());
+  }
   return success();
 }

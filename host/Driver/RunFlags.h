@@ -37,11 +37,17 @@ struct RunFlags {
       llvm::cl::desc("Stop a run that takes longer than this")};
 
   PayloadRequest getRequest() const {
-    return {path, entry, {inputs.begin(), inputs.end()}, seed};
+    return {path, entry, {inputs.begin(), inputs.end()}, seed, timeout};
   }
 
   /// Parses the command line, with --help showing only Graft's flags.
   llvm::LogicalResult parse(Environment &environment, llvm::StringRef overview);
+
+  /// Refuses, before any long work, outputs that cannot be written or that
+  /// would replace the payload, a file of the config, one of `kept` or each
+  /// other.
+  llvm::LogicalResult checkOutputs(llvm::ArrayRef<std::string> outputs,
+                                   std::vector<std::string> kept = {}) const;
 };
 
 } // namespace graft

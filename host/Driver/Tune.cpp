@@ -5,10 +5,10 @@
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"
 #include "Support/Files.h"
+#include "Support/Isolation.h"
 #include "Tune/Search.h"
 #include "Tune/Trials.h"
 
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/YAMLParser.h"
@@ -54,6 +54,10 @@ struct Flags : RunFlags {
   cl::opt<std::string> hardware{
       "hardware", cl::value_desc("name"), in,
       cl::desc("What the records call the hardware; by default, its own name")};
+
+  double getTimeout() const {
+    return timeout.getNumOccurrences() ? timeout : defaultTimeout;
+  }
 };
 
 class Tuner {
@@ -103,18 +107,22 @@ static std::string formatTime(double seconds) {
   return text;
 }
 
-/// How a config at `from` names the one that --config names.
+/// How a config at `from` names the one that --config names. A link to a config
+/// stays one, since the paths in that config start from the link's folder.
 static std::string refer(StringRef config, StringRef from) {
   if (llvm::is_contained(getShippedConfigs(), config))
     return config.str();
-  std::filesystem::path folder =
-      makeAbsolute(isStream(from) ? "" : llvm::sys::path::parent_path(from));
+  std::filesystem::path base = makeAbsolute(config),
+                        result = makeAbsolute(from);
   std::error_code error;
-  std::string path =
-      std::filesystem::proximate(makeAbsolute(config), folder, error);
-  return error                     ? makeAbsolute(config)
-         : path.starts_with("../") ? path
-                                   : "./" + path;
+  std::filesystem::path folder = std::filesystem::proximate(
+      base.parent_path(), result.parent_path(), error);
+  // Nobody knows in which folder a stream ends.
+  if (error || isStream(from))
+    return base;
+  return (*folder.begin() == "." || *folder.begin() == ".." ? folder
+                                                            : "." / folder) /
+         base.filename();
 }
 
 bool Tuner::hasBudget() const {
@@ -185,16 +193,24 @@ LogicalResult Tuner::run(const Payload &payload, const Device &device) {
     std::optional<Candidate> candidate = search.next(records.getTrials());
     if (!candidate)
       break;
-    if (!reference)
-      reference = Reference::compute(payload, flags.tolerance);
-    if (!reference)
-      return failure();
-    TrialSetup setup{
-        *arguments.config, arguments.assignments, device, *reference,
-        flags.timeout.getNumOccurrences() ? flags.timeout : defaultTimeout};
+    if (!reference) {
+      llvm::errs() << "running the unscheduled payload, to compare with\n";
+      divertOutput(/*isDiverted=*/true, [&] {
+        reference = Reference::compute(payload, flags.tolerance);
+      });
+      if (!reference)
+        return failure();
+      start = std::chrono::steady_clock::now();
+    }
+    TrialSetup setup{*arguments.config, arguments.assignments, device,
+                     *reference, flags.getTimeout()};
     // What keeps the config itself from running is worth showing.
-    if (failed(records.add(runTrial(setup, *candidate, records.getTrials(),
-                                    /*isQuiet=*/!candidate->empty()))))
+    Trial trial;
+    divertOutput(/*isDiverted=*/true, [&] {
+      trial = runTrial(setup, *candidate, records.getTrials(),
+                       /*isQuiet=*/!candidate->empty());
+    });
+    if (failed(records.add(std::move(trial))))
       return failure();
     printProgress();
     if (findBest(records.getTrials()) == &records.getTrials().back() &&
@@ -207,7 +223,8 @@ LogicalResult Tuner::run(const Payload &payload, const Device &device) {
     return success();
   if (!best)
     return reportError("no candidate has given the right numbers; graft-run "
-                       "--check with its --set flags says why");
+                       "--check with its --set flags says why, and other "
+                       "--records start afresh");
   llvm::errs() << "best: " << formatTime(best->seconds);
   for (const Trial &trial : records.getTrials()) {
     if (trial.candidate.empty() && trial.isRight()) {
@@ -246,25 +263,25 @@ LogicalResult graft::runTune(int argc, char **argv) {
              ".trials.jsonl")
                 .str()
           : flags.records;
-  for (StringRef input : {StringRef(*environment.arguments.config),
-                          StringRef(flags.path), StringRef(recordsPath)})
-    if (input == flags.output || llvm::sys::fs::equivalent(input, flags.output))
-      if (!isStream(flags.output))
-        return reportError("-o would overwrite '" + input +
-                           "'; name another file");
+  std::vector<std::string> kept = {recordsPath};
+  llvm::append_range(kept, flags.merged);
+  llvm::append_range(kept, flags.inputs);
+  if (failed(flags.checkOutputs(flags.output.getValue(), std::move(kept))))
+    return failure();
 
   Workspace workspace(environment.registry);
   FailureOr<Payload> payload = loadPayload(flags.getRequest(), workspace);
   if (failed(payload))
     return failure();
-  FailureOr<SearchKey> key = getSearchKey(*payload, environment.config,
-                                          getFixedParams(environment.arguments),
-                                          **device, flags.hardware);
+  FailureOr<SearchKey> key = getSearchKey(
+      *payload, flags.tolerance, environment.config,
+      getFixedParams(environment.arguments), **device, flags.hardware);
   if (failed(key))
     return failure();
   FailureOr<Records> records = Records::open(recordsPath, *key, flags.merged);
   if (failed(records))
     return failure();
+  records->forgetTimeouts(flags.getTimeout());
   return Tuner(flags, environment, std::move(*records), *shard)
       .run(*payload, **device);
 }

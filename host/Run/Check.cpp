@@ -9,10 +9,11 @@ using namespace mlir;
 using namespace graft;
 
 FailureOr<Reference> Reference::compute(const Payload &payload,
-                                        double tolerance) {
+                                        double tolerance, double timeout) {
   auto start = std::chrono::steady_clock::now();
   Observation run =
-      executePlainly(*payload.module, payload.function, payload.operands);
+      executePlainly(*payload.module, payload.function, payload.operands,
+                     /*isReversed=*/false, timeout);
   if (!run.hasRun()) {
     llvm::WithColor::note() << "that was the unscheduled payload, so there is "
                                "nothing to compare with\n";

@@ -10,9 +10,10 @@ namespace graft {
 class Reference {
 public:
   /// Runs `payload`, which must outlive this, with no schedule. A negative
-  /// `tolerance` asks for the one that fits its types.
-  static llvm::FailureOr<Reference> compute(const Payload &payload,
-                                            double tolerance);
+  /// `tolerance` asks for the one that fits its types. A `timeout` of 0 sets no
+  /// limit.
+  static llvm::FailureOr<Reference>
+  compute(const Payload &payload, double tolerance, double timeout = 0);
 
   /// A line for each output among `operands` that differs.
   std::vector<std::string> compare(llvm::ArrayRef<Array> operands) const;

@@ -111,10 +111,10 @@ LogicalResult graft::fillWithNumber(const Array &array, StringRef text) {
            codec.isSigned && llvm::isIntN(codec.width, negative))
     bits = negative;
   else if (!llvm::to_integer(text, bits, 10) ||
-           !llvm::isUIntN(codec.width, bits))
+           !llvm::isUIntN(codec.width - codec.element.isSignedInteger(), bits))
     return failure();
   for (int64_t i = 0, end = array.getNumElements(); i < end; ++i)
-    codec.setBits(i, bits);
+    codec.setBits(i, bits & llvm::maxUIntN(codec.width));
   return success();
 }
 

@@ -131,7 +131,7 @@ FailureOr<Array> graft::readNpy(StringRef path, Type type, const Twine &role) {
     return reportError(role + " is a " + debugString(type) +
                        ", and a .npy file cannot hold " + debugString(element) +
                        "; use --input=random");
-  auto file = llvm::MemoryBuffer::getFile(path);
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return reportError("cannot read '" + path +
                        "': " + file.getError().message());
@@ -160,6 +160,10 @@ FailureOr<Array> graft::readNpy(StringRef path, Type type, const Twine &role) {
   if (contents->descr.front() == '>')
     for (char *word = start; word < start + size; word += bytes)
       std::reverse(word, word + bytes);
+  // To NumPy any byte but 0 is true, while compiled code relies on a 1.
+  if (element.isInteger(1))
+    for (char &byte : array->getBytes())
+      byte = static_cast<char>(byte != 0);
   return array;
 }
 

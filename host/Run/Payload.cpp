@@ -70,8 +70,7 @@ static LogicalResult checkTypes(func::FuncOp function) {
       return emitError(function.getLoc(), "cannot pass ")
              << type
              << "; expected an integer or a float of up to 64 bits, or a "
-                "ranked "
-                "tensor or memref of them";
+                "ranked tensor or memref of them";
   return success();
 }
 
@@ -142,7 +141,7 @@ static FailureOr<Array> makeArgument(StringRef input, Type type,
 /// of the function that returns them, of which little is left once it is
 /// folded.
 static FailureOr<SmallVector<int64_t>>
-computeResultExtents(const Payload &payload, size_t count) {
+computeResultExtents(const Payload &payload, size_t count, double timeout) {
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
   MLIRContext *context = module->getContext();
   context->loadDialect<arith::ArithDialect, memref::MemRefDialect,
@@ -178,9 +177,13 @@ computeResultExtents(const Payload &payload, size_t count) {
       return failure();
     operands.push_back(*extent);
   }
-  Observation run = executePlainly(*module, payload.function, operands);
-  if (!run.hasRun())
+  Observation run = executePlainly(*module, payload.function, operands,
+                                   /*isReversed=*/false, timeout);
+  if (!run.hasRun()) {
+    llvm::WithColor::note() << "that was the unscheduled payload, which was "
+                               "run to find the extents of its results\n";
     return failure();
+  }
   SmallVector<int64_t> extents;
   for (const Array &extent : ArrayRef(run.operands).take_back(count))
     extents.push_back(readIntegers(extent).front());
@@ -189,12 +192,13 @@ computeResultExtents(const Payload &payload, size_t count) {
   return extents;
 }
 
-static LogicalResult addResults(Payload &payload, TypeRange types) {
+static LogicalResult addResults(Payload &payload, TypeRange types,
+                                double timeout) {
   size_t numDynamic = 0;
   for (Type type : types)
     numDynamic += llvm::count(getDeclaredShape(type), ShapedType::kDynamic);
   FailureOr<SmallVector<int64_t>> extents =
-      numDynamic ? computeResultExtents(payload, numDynamic)
+      numDynamic ? computeResultExtents(payload, numDynamic, timeout)
                  : SmallVector<int64_t>();
   if (failed(extents))
     return failure();
@@ -252,7 +256,7 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
       return failure();
     payload.operands.push_back(*argument);
   }
-  if (failed(addResults(payload, function->getResultTypes())))
+  if (failed(addResults(payload, function->getResultTypes(), request.timeout)))
     return failure();
   return payload;
 }

@@ -32,6 +32,8 @@ struct PayloadRequest {
   /// The values of --input: none, or one for each argument.
   std::vector<std::string> inputs;
   uint64_t seed = 0;
+  /// The seconds that finding the extents of the results may take; 0 for any.
+  double timeout = 0;
 };
 
 /// Where a payload lives. It has no threads, so that the process can fork.

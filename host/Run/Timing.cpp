@@ -1,5 +1,8 @@
 #include "Run/Timing.h"
 
+#include "Pipeline/Stages.h"
+#include "Run/Lowering.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -58,6 +61,18 @@ static bool isArithmetic(Operation &op) {
          !op.getResult(0).getType().isIndex();
 }
 
+/// Brings the ops of other dialects, such as TOSA, to Linalg.
+static LogicalResult convertToLinalg(ModuleOp module, StringRef function) {
+  FailureOr<Config> config = loadConfig("reference", {});
+  if (failed(config))
+    return failure();
+  FailureOr<size_t> count = countStages(config->pipeline, "prepare");
+  if (failed(count))
+    return failure();
+  config->pipeline.resize(*count);
+  return lowerByConfig(module, function, *config);
+}
+
 std::optional<double> graft::countOperations(const Payload &payload) {
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
   MLIRContext *context = module->getContext();
@@ -69,18 +84,22 @@ std::optional<double> graft::countOperations(const Payload &payload) {
   manager.addPass(createInlinerPass());
   manager.addPass(createCanonicalizerPass());
   ScopedDiagnosticHandler quiet(context, [](Diagnostic &) {});
-  if (failed(manager.run(*module)))
+  if (failed(manager.run(*module)) ||
+      failed(convertToLinalg(*module, payload.function)) ||
+      failed(manager.run(*module)))
     return std::nullopt;
 
   double total = 0;
-  WalkResult walk = function.walk([&](linalg::LinalgOp op) {
-    std::optional<double> iterations = countIterations(op);
-    if (!iterations)
-      return WalkResult::interrupt();
-    total += *iterations *
-             static_cast<double>(llvm::count_if(*op.getBlock(), isArithmetic));
-    return WalkResult::advance();
-  });
+  WalkResult walk =
+      module->lookupSymbol(payload.function)->walk([&](linalg::LinalgOp op) {
+        std::optional<double> iterations = countIterations(op);
+        if (!iterations)
+          return WalkResult::interrupt();
+        total +=
+            *iterations *
+            static_cast<double>(llvm::count_if(*op.getBlock(), isArithmetic));
+        return WalkResult::advance();
+      });
   if (walk.wasInterrupted() || total == 0)
     return std::nullopt;
   return total;

@@ -7,8 +7,8 @@
 
 namespace graft {
 
-/// The arithmetic operations that the payload's Linalg ops do on its operands;
-/// nothing if it has none, or if their number depends on the data.
+/// The arithmetic operations that the payload does on its operands, as Linalg
+/// ops; nothing if it has none, or if their number depends on the data.
 std::optional<double> countOperations(const Payload &payload);
 
 struct Timing {

@@ -24,6 +24,11 @@ void graft::recordInput(StringRef path) {
   getInputs().emplace(path);
 }
 
+std::vector<std::string> graft::getRecordedInputs() {
+  std::scoped_lock lock(inputsMutex);
+  return {getInputs().begin(), getInputs().end()};
+}
+
 /// An absolute path without `..`, which Ninja would drop without looking for
 /// links on the way.
 static std::string normalize(StringRef path) {

@@ -1,5 +1,6 @@
 #include "Support/Isolation.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Process.h"
@@ -25,12 +26,16 @@ static void flushOutput() {
 
 Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
   flushOutput();
-  pid_t child = fork();
+  // If whoever started the tool ignores this, a child leaves no exit status.
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  pid_t parent = getpid(), child = fork();
   if (child < 0)
     llvm::reportFatalUsageError("cannot start a process: " +
                                 llvm::Twine(llvm::sys::StrError()));
   if (child == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+      _exit(EXIT_FAILURE);
     llvm::sys::unregisterHandlers();
     llvm::sys::Process::PreventCoreFiles();
     if (isQuiet) {
@@ -44,9 +49,23 @@ Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
   }
   int status = 0;
   llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
-  if (WIFSIGNALED(status))
-    return {0, WTERMSIG(status)};
-  return {WEXITSTATUS(status), 0};
+  if (!WIFSIGNALED(status))
+    return {WEXITSTATUS(status), 0};
+  if (llvm::is_contained({SIGHUP, SIGINT, SIGTERM}, WTERMSIG(status)))
+    std::ignore = std::raise(WTERMSIG(status));
+  return {0, WTERMSIG(status)};
+}
+
+void graft::divertOutput(bool isDiverted, llvm::function_ref<void()> work) {
+  int original = isDiverted ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1;
+  if (original < 0)
+    return work();
+  flushOutput();
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  work();
+  flushOutput();
+  dup2(original, STDOUT_FILENO);
+  close(original);
 }
 
 std::shared_ptr<void> graft::allocateShared(size_t size) {
@@ -58,6 +77,13 @@ std::shared_ptr<void> graft::allocateShared(size_t size) {
 }
 
 void graft::limitTime(double seconds) {
+  // Whoever started the tool may have ignored or blocked the signal.
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &alarm, nullptr);
+  std::ignore = std::signal(SIGALRM, SIG_DFL);
+
   constexpr int64_t million = 1'000'000;
   auto microseconds =
       static_cast<int64_t>(std::ceil(std::min(seconds, 1e9) * million));

@@ -18,8 +18,13 @@ struct Ending {
 };
 
 /// Does `work` in a copy of this process, which must have no other threads. The
-/// copy dies with this one. With `isQuiet`, what it prints is dropped.
+/// copy dies with this one. With `isQuiet`, what it prints is dropped. If the
+/// copy is told to stop, as by Ctrl-C or a scheduler, this process is too.
 Ending runIsolated(llvm::function_ref<int()> work, bool isQuiet = false);
+
+/// Does `work`. With `isDiverted`, what it and the processes that it starts
+/// print to standard output goes to standard error.
+void divertOutput(bool isDiverted, llvm::function_ref<void()> work);
 
 /// Zeroed memory that stays shared with the processes forked after this call.
 std::shared_ptr<void> allocateShared(size_t size);

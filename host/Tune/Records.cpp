@@ -43,6 +43,8 @@ static std::string print(const SearchKey &key, const Trial &trial) {
     out.attribute("status", getStatusName(trial.status));
     if (trial.isRight())
       out.attribute("seconds", trial.seconds);
+    if (trial.limit > 0)
+      out.attribute("limit", trial.limit);
     if (trial.program)
       out.attribute("program", utohexstr(trial.program, /*LowerCase=*/true));
   });
@@ -66,7 +68,8 @@ static Error parse(const json::Value &value, Record &record) {
       !fields.map("config", record.key.config) ||
       !fields.map("hardware", record.key.hardware) ||
       !fields.map("params", trial.candidate) || !fields.map("status", status) ||
-      !fields.mapOptional("program", program))
+      !fields.mapOptional("program", program) ||
+      !fields.mapOptional("limit", trial.limit))
     return root.getError();
   const auto *known = find(statusNames, status);
   if (known == statusNames.end())
@@ -158,6 +161,12 @@ LogicalResult Records::append(StringRef lines) const {
   if (error)
     return reportError("cannot write '" + path + "': " + error.message());
   return success();
+}
+
+void Records::forgetTimeouts(double limit) {
+  erase_if(trials, [&](const Trial &trial) {
+    return trial.limit > 0 && (limit == 0 || trial.limit < limit);
+  });
 }
 
 LogicalResult Records::add(Trial trial) {

@@ -22,6 +22,8 @@ struct Trial {
   double seconds = 0;
   /// A hash of the compiled code; 0 if there is none.
   uint64_t program = 0;
+  /// The --timeout under which it timed out; 0 if there was none.
+  double limit = 0;
 
   bool isRight() const { return status == Status::Right; }
 };
@@ -44,6 +46,10 @@ public:
 
   /// Those of this search, in the order of the file.
   llvm::ArrayRef<Trial> getTrials() const { return trials; }
+
+  /// Lets the trials that timed out be tried again if `limit` gives them
+  /// longer.
+  void forgetTimeouts(double limit);
 
   llvm::LogicalResult add(Trial trial);
 

@@ -91,18 +91,21 @@ Trial graft::runTrial(const TrialSetup &setup, const Candidate &candidate,
         return 0;
       },
       isQuiet);
-  return {candidate, ending.isTimeout() ? Status::Timeout : result->status,
-          result->seconds, result->program};
+  Status status = ending.isTimeout() ? Status::Timeout : result->status;
+  return {candidate, status, result->seconds, result->program,
+          status == Status::Timeout ? std::min(setup.timeout, 1e9) : 0};
 }
 
 static std::string hash(StringRef text) {
   return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
 }
 
-static std::string describe(const Payload &payload) {
+static std::string describe(const Payload &payload, double tolerance) {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << print(*payload.module) << payload.function;
+  if (tolerance >= 0)
+    os << "~" << tolerance;
   for (const Array &operand : payload.operands) {
     llvm::interleaveComma(operand.getShape(), os << ";");
     if (!isa<ShapedType>(operand.getType()) && operand.getType().isIntOrIndex())
@@ -156,7 +159,7 @@ static FailureOr<std::string> getHardwareName(const Device &device) {
 }
 
 FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
-                                         const Config &config,
+                                         double tolerance, const Config &config,
                                          ArrayRef<StringRef> fixed,
                                          const Device &device,
                                          StringRef hardware) {
@@ -165,6 +168,6 @@ FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
       hardware.empty() ? getHardwareName(device) : hardware.str();
   if (failed(configText) || failed(name))
     return failure();
-  return SearchKey{hash(describe(payload)), hash(*configText),
+  return SearchKey{hash(describe(payload, tolerance)), hash(*configText),
                    llvm::json::fixUTF8(*name)};
 }

@@ -28,7 +28,7 @@ Trial runTrial(const TrialSetup &setup, const Candidate &candidate,
 /// with this hardware. `fixed` names the params that are not searched. An empty
 /// `hardware` stands for the device's own name.
 llvm::FailureOr<SearchKey> getSearchKey(const Payload &payload,
-                                        const Config &config,
+                                        double tolerance, const Config &config,
                                         llvm::ArrayRef<llvm::StringRef> fixed,
                                         const Device &device,
                                         llvm::StringRef hardware);

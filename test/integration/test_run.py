@@ -1,7 +1,13 @@
 """graft-run: its files, its checks, and what it says when a kernel goes wrong."""
 
+import io
 import json
+import os
+import signal
+import subprocess
+import time
 import unittest
+from pathlib import Path
 
 import numpy as np
 from harness import EXAMPLE, FolderTest, output_of, run
@@ -55,6 +61,22 @@ module attributes {transform.with_named_sequence} {
     transform.loop.unroll %rows {factor = 3} : !op
     transform.yield
   }
+}"""
+
+SPIN = """
+func.func @spin(%m: memref<i32>) -> tensor<4xf32> {
+  %one = arith.constant 1 : i32
+  %always = arith.constant true
+  scf.while : () -> () {
+    %old = memref.atomic_rmw addi %one, %m[] : (i32, memref<i32>) -> i32
+    scf.condition(%always)
+  } do {
+    scf.yield
+  }
+  %n = arith.constant 4 : index
+  %empty = tensor.empty(%n) : tensor<?xf32>
+  %r = tensor.cast %empty : tensor<?xf32> to tensor<4xf32>
+  return %r : tensor<4xf32>
 }"""
 
 
@@ -121,6 +143,47 @@ class Files(RunTest):
         results = self.call(payload, [np.float32([1, 2, 3]), "-2.5", np.int64(1)], 2, "--check")
         self.assert_same(results, [np.float32(2), np.float32([1, -2.5, 3])])
 
+    def test_any_byte_but_zero_is_true(self):
+        payload = """
+        func.func @f(%a: tensor<3xi1>) -> tensor<3xi32> {
+          %r = arith.extui %a : tensor<3xi1> to tensor<3xi32>
+          return %r : tensor<3xi32>
+        }"""
+        results = self.call(payload, [np.uint8([2, 255, 0]).view(bool)], 1)
+        self.assert_same(results, [np.int32([1, 1, 0])])
+
+    def test_signed_and_unsigned(self):
+        arrays = [np.uint8([1, 200]), np.int8([1, -100])]
+        results = self.call(identity("tensor<2xui8>", "tensor<2xsi8>"), arrays, 2)
+        self.assert_same(results, arrays)
+
+    def test_pipes(self):
+        array = np.float32([1, 2, 3])
+        payload = self.write("in.mlir", identity("tensor<3xf32>"))
+        flags = ["--input=-", "--output=-", "--check", "--bench", "--repeat=1"]
+        given = self.save("in", array).read_bytes()
+        got = subprocess.check_output(
+            ["graft-run", payload, "--config=cpu", *flags], input=given, stderr=subprocess.DEVNULL
+        )
+        self.assertEqual(len(got), len(given))
+        self.assert_same([np.load(io.BytesIO(got))], [array])
+
+    def test_outputs_are_checked_before_the_run(self):
+        a = self.folder / "a.npy"
+        for outputs, words in [
+            ([self.folder / "no/a.npy"], "No such file"),
+            ([self.folder], "Is a directory"),
+            ([self.folder / "in.mlir"], "would overwrite"),
+            ([a, f"{self.folder}/./a.npy"], "would overwrite"),
+        ]:
+            flags = [f"--output={output}" for output in outputs]
+            self.assert_fails(self.attempt(SPIN, "--timeout=0.1", *flags), words)
+
+    def test_an_output_may_replace_an_input(self):
+        a, b = self.save("a", np.float32([[2]])), self.save("b", np.float32([[3]]))
+        self.attempt(MATMUL, f"--input={a}", f"--input={b}", f"--output={a}")
+        self.assert_same([np.load(a)], [np.float32([[6]])])
+
     def test_dynamic_extents(self):
         a, b = np.ones((3, 5), np.float32), np.ones((5, 7), np.float32)
         self.assert_same(self.call(MATMUL, [a, b], 1), [a @ b])
@@ -171,6 +234,7 @@ class Files(RunTest):
             ("", [], "no function"),
             (one, ["--input=1", "--input=2"], "expected 1 of --input"),
             (one, ["--input=300"], "expected a value of type i8"),
+            (identity("si8"), ["--input=200"], "expected a value of type si8"),
             (one, ["--output=a", "--output=b"], "at most 1 of --output"),
             (one, ["--device=sim"], "use --device=cpu"),
             (one, ["--device=smi"], "unknown device"),
@@ -190,6 +254,19 @@ class Checks(RunTest):
     def test_a_right_schedule_passes(self):
         flags = ["--config=cuda", "--device=sim", "--check"]
         self.assertIn("in both orders", output_of("graft-run", EXAMPLE, *flags))
+
+    def test_a_payload_may_name_memory_spaces(self):
+        payload = """
+        !shared = memref<4xf32, #gpu.address_space<workgroup>>
+        func.func @f(%a: memref<4xf32>) {
+          %b = memref.alloc() : !shared
+          %c = memref.alloc() : memref<4xf32, 3>
+          memref.copy %a, %b : memref<4xf32> to !shared
+          linalg.add ins(%b, %b : !shared, !shared) outs(%c : memref<4xf32, 3>)
+          memref.copy %c, %a : memref<4xf32, 3> to memref<4xf32>
+          return
+        }"""
+        self.assert_same(self.call(payload, ["2"], 1, "--check"), [np.float32([4] * 4)])
 
     def test_a_miscompiling_step_is_named(self):
         digits = self.save(
@@ -266,19 +343,38 @@ class Faults(RunTest):
         self.assert_fails(result, "'wild' crashed on the device 'cpu'", "Segmentation fault")
 
     def test_a_hang_is_a_message(self):
-        payload = """
-        func.func @spin(%m: memref<i32>) {
-          %one = arith.constant 1 : i32
-          %always = arith.constant true
-          scf.while : () -> () {
-            %old = memref.atomic_rmw addi %one, %m[] : (i32, memref<i32>) -> i32
-            scf.condition(%always)
-          } do {
-            scf.yield
-          }
-          return
-        }"""
-        self.assert_fails(self.attempt(payload, "--timeout=0.2"), "'spin' was stopped", "0.2 s")
+        self.assert_fails(self.attempt(SPIN, "--timeout=0.2"), "'spin' was stopped", "0.2 s")
+
+    def test_a_hang_of_the_unscheduled_payload_is_one_too(self):
+        result = self.attempt(SPIN, "--timeout=0.1", "--bisect")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("nothing to compare with", result.stderr)
+        result = self.attempt(SPIN.replace("<4x", "<?x"), "--timeout=0.1")
+        self.assert_fails(result, "was stopped", "the extents of its results")
+
+    def test_being_told_to_stop_is_no_crash(self):
+        command = ["graft-run", self.write("in.mlir", SPIN), "--config=cpu", "--timeout=600"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tool:
+            children = Path(f"/proc/{tool.pid}/task/{tool.pid}/children")
+            if not children.exists():
+                tool.kill()
+                self.skipTest("needs a kernel that lists a process's children")
+            while tool.poll() is None and not children.read_text():
+                time.sleep(0.01)
+            os.kill(int(children.read_text()), signal.SIGTERM)
+            self.assertEqual((tool.communicate()[1], tool.returncode), ("", -signal.SIGTERM))
+
+    def test_signals_that_the_caller_ignores(self):
+        def ignore():
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            signal.signal(signal.SIGALRM, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+
+        command = ["graft-run", self.write("in.mlir", SPIN), "--config=cpu", "--timeout=0.1"]
+        result = subprocess.run(
+            command, preexec_fn=ignore, capture_output=True, text=True, timeout=600, check=False
+        )
+        self.assert_fails(result, "'spin' was stopped")
 
 
 class Bench(RunTest):
@@ -292,6 +388,29 @@ class Bench(RunTest):
         self.assertEqual((record["version"], record["runs"], record["flops"]), (1, 7, 240))
         self.assertLessEqual(record["min_seconds"], record["median_seconds"])
         self.assertAlmostEqual(record["gflops"], 240e-9 / record["min_seconds"])
+
+    def test_tosa_is_counted(self):
+        payload = """
+        func.func @f(%a: tensor<1x2x3xf32>, %b: tensor<1x3x4xf32>) -> tensor<1x2x4xf32> {
+          %zero = "tosa.const"() {values = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>
+          %c = tosa.matmul %a, %b, %zero, %zero : (tensor<1x2x3xf32>, tensor<1x3x4xf32>,
+              tensor<1xf32>, tensor<1xf32>) -> tensor<1x2x4xf32>
+          return %c : tensor<1x2x4xf32>
+        }"""
+        record = json.loads(self.attempt(payload, "--bench", "--repeat=1", "--json").stdout)
+        self.assertEqual(record["flops"], 48)
+
+    def test_json_is_alone_on_standard_output(self):
+        payload = f"""{identity("tensor<2xf32>")}
+        module attributes {{transform.with_named_sequence}} {{
+          transform.named_sequence @__transform_main(%root: !transform.any_op) {{
+            transform.print {{name = "chatter"}}
+            transform.yield
+          }}
+        }}"""
+        result = self.attempt(payload, "--graft-interpreter", "--bench", "--repeat=1", "--json")
+        self.assertEqual(json.loads(result.stdout)["runs"], 1)
+        self.assertIn("chatter", result.stderr)
 
     def test_outputs_are_those_of_the_first_run(self):
         payload = """

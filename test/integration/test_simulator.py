@@ -15,6 +15,12 @@ def small_integers(dtype, *shape):
     return np.random.default_rng(shape).integers(-4, 5, shape).astype(dtype)
 
 
+def pack(rows, width):
+    """The low bits of each element, in words of 32 bits."""
+    fields = rows.astype("i8").reshape(len(rows), -1, 32 // width) & (2**width - 1)
+    return (fields @ (1 << np.arange(0, 32, width))).astype("i4")
+
+
 class TableTest(KernelTest):
     def tabulate(self, rows, x, dtype=None, top=""):
         """Runs each row, which makes `%r` of a thread's `%x`, and gives a row of results."""
@@ -127,6 +133,17 @@ class Threads(TableTest):
                 ] = answer
         self.check_rows(cases, x)
 
+    def test_barriers_that_vote(self):
+        x, cases = np.arange(70, dtype="i4"), {}
+        for bound in (0, 40, 70):
+            votes = x < bound
+            for name, answer in {"and": all, "or": any, "popc": sum}.items():
+                row = f"""%p = arith.cmpi slt, %x, %i{bound} : i32
+                %vote = arith.extui %p : i1 to i32
+                %r = nvvm.barrier #nvvm.reduction<{name}> %vote -> i32"""
+                cases[row] = answer(votes)
+        self.check_rows(cases, x)
+
     def test_halves_of_a_warp_work_apart(self):
         row = """%low = arith.cmpi ult, %t, %i16 : i32
         %r = scf.if %low -> i32 {
@@ -198,6 +215,13 @@ class Math(TableTest):
         rounded = np.float64([f(np.nan_to_num(x)) for f in (np.rint, np.floor, np.trunc, np.ceil)])
         assert_array_equal(self.tabulate(rows, x, "i4", top), rounded.clip(-(2**31), 2**31 - 1))
 
+    def test_a_nan_becomes_the_least_integer_if_either_type_is_wide(self):
+        for name, source, target in (("double2int", "f8", "i4"), ("float2ll", "f4", "i8")):
+            x = np.array([np.nan, -2.5], source)
+            kinds = element_of(x), element_of(np.zeros(1, target))
+            rows, top = self.call_rows([f"{name}_rn"], *kinds)
+            assert_array_equal(self.tabulate(rows, x, target, top), [[np.iinfo(target).min, -2]])
+
     def test_narrow_floats(self):
         x = np.float32([1 + 2**-8, 1 + 3 * 2**-8, 1 + 2**-11, -0.1, 7e4, np.inf, np.nan])
         bfloats = [1, 1 + 2**-6, 1, -0.10009765625, 70144, np.inf, np.nan]
@@ -244,10 +268,40 @@ class TensorCores(KernelTest):
                 got = self.multiply(*fragments, c[in_c].astype(sums), kind, m, k)
                 assert_array_equal(got, (a @ b + c)[in_c])
 
+    def test_unsigned_narrow_and_saturating_integers(self):
+        g, t = LANES[:, None] >> 2, LANES[:, None] % 4
+        random = np.random.default_rng(0)
+        for kinds, overflow in (
+            (("u8", "u8"), "wrapped"),
+            (("s8", "u8"), "satfinite"),
+            (("u4", "s4"), "wrapped"),
+            (("s4", "s4"), "satfinite"),
+        ):
+            with self.subTest(kinds=kinds):
+                width = int(kinds[0][1])
+                n, k = 32 // width, 256 // width
+                a, b = (
+                    random.integers(0, 2**width, shape) - (kind[0] == "s") * 2 ** (width - 1)
+                    for kind, shape in zip(kinds, ((16, k), (k, 8)), strict=True)
+                )
+                c = random.choice([-(2**31), 5, 2**31 - 1], (16, 8))
+                i = np.arange(4 * n)
+                depth = t * n + i % n
+                in_a = a[g + 8 * (i // n % 2), depth + k // 2 * (i >= 2 * n)]
+                in_b = b[(depth + k // 2 * (i >= n))[:, : 2 * n], g]
+                in_c = (g + 8 * (i[:4] >= 2), t * 2 + i[:4] % 2)
+                words = pack(in_a, width), pack(in_b, width), c[in_c].astype("i4")
+                got = self.multiply_words(*words, k, kinds, overflow)
+                exact = (a @ b + c)[in_c]
+                if overflow == "satfinite":
+                    exact = exact.clip(-(2**31), 2**31 - 1)
+                assert_array_equal(got, exact.astype("i4"))
+
     def multiply(self, a, b, c, kind, m, k):
         """Takes and gives a row for each lane."""
         if kind == "bf16":
-            return self.multiply_bfloats(a, b, c, k)
+            a, b = (x.astype("f4").view("i4") >> 16 for x in (a, b))
+            return self.multiply_words(pack(a, 16), pack(b, 16), c, k, ("bf16", "bf16"))
         a, b = (x.astype(kind[0] + str(int(kind[1:]) // 8)) for x in (a, b))
         arrays, body, types = {"a": a, "b": b, "c": c}, "", []
         for name, x in arrays.items():
@@ -264,20 +318,21 @@ class TensorCores(KernelTest):
         vector.store %flat, %c[%tx, %c0] : !c, {flat}"""
         return self.compute(body, arrays)
 
-    def multiply_bfloats(self, a, b, c, k):
-        """nvgpu.mma.sync does not lower for bf16."""
-        a, b = ((x.astype("f4").view("i4") >> 16).astype("i2", "C").view("i4") for x in (a, b))
+    def multiply_words(self, a, b, c, k, kinds, overflow=None):
+        """For the types that nvgpu.mma.sync does not lower."""
         arrays, body, fragments = {"a": a, "b": b, "c": c}, "", ""
         for name, x in arrays.items():
             values = [f"%{name}.{i}" for i in range(x.shape[1])]
             for i, value in enumerate(values):
                 body += f"{value} = memref.load %{name}[%tx, %c{i}] : !{name}\n"
             fragments += f" {name.upper()}[{', '.join(values)}]"
-        sums = "!llvm.struct<(f32, f32, f32, f32)>"
+        sums = f"!llvm.struct<({', '.join([element_of(c)] * 4)})>"
+        extra = f"intOverflowBehavior = #nvvm.mma_int_overflow<{overflow}>," if overflow else ""
         body += f"""%d = nvvm.mma.sync {fragments} {{shape = #nvvm.shape<m = 16, n = 8, k = {k}>,
-            layoutA = #nvvm.mma_layout<row>, multiplicandAPtxType = #nvvm.mma_type<bf16>,
-            layoutB = #nvvm.mma_layout<col>, multiplicandBPtxType = #nvvm.mma_type<bf16>}}
-            : (i32, i32, f32) -> {sums}"""
+            {extra}
+            layoutA = #nvvm.mma_layout<row>, multiplicandAPtxType = #nvvm.mma_type<{kinds[0]}>,
+            layoutB = #nvvm.mma_layout<col>, multiplicandBPtxType = #nvvm.mma_type<{kinds[1]}>}}
+            : (i32, i32, {element_of(c)}) -> {sums}"""
         for i in range(4):
             body += f"""\n%d{i} = llvm.extractvalue %d[{i}] : {sums}
             memref.store %d{i}, %c[%tx, %c{i}] : !c"""

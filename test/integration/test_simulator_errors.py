@@ -4,7 +4,7 @@ import unittest
 
 import numpy as np
 from harness import EXAMPLE, run
-from kernels import SHARED, KernelTest
+from kernels import CONFIG, SHARED, KernelTest, launch
 
 X = np.arange(32, dtype="f4")
 ONE = "%one = arith.constant 1.0 : f32\n"
@@ -74,6 +74,42 @@ class Memory(KernelTest):
             with self.subTest(message):
                 options = {"shared": {"s": "30xf32"}, "dynamic": 64}
                 self.assert_fails(self.simulate(ONE + body, {"a": X, "b": X}, **options), message)
+
+    def test_copies_and_fills(self):
+        pointers = "".join(
+            f"""%{x}.1 = memref.extract_aligned_pointer_as_index %{x} : !{x} -> index
+            %{x}.2 = arith.index_cast %{x}.1 : index to i64
+            %{x}.p = llvm.inttoptr %{x}.2 : i64 to !llvm.ptr\n"""
+            for x in "ab"
+        )
+        body = pointers + "%n = arith.muli %t, %i4 : i32\n%byte = arith.constant 1 : i8\n"
+        copy = """"llvm.intr.memcpy"({}, {}, %n) {{isVolatile = false}}
+            : (!llvm.ptr, !llvm.ptr, i32) -> ()""".format
+        fill = (
+            '"llvm.intr.memset"(%b.p, %byte, %n) {isVolatile = false} : (!llvm.ptr, i8, i32) -> ()'
+        )
+        for op, verb in (
+            (copy("%a.p", "%b.p"), "read"),
+            (copy("%b.p", "%a.p"), "write"),
+            (fill, "write"),
+        ):
+            self.assert_fails(
+                self.simulate(body + op, {"a": X, "b": X[:8]}),
+                f"thread (9, 0, 0): {verb} out of bounds: 36 bytes at offset 0 of argument 1",
+            )
+
+    def test_a_write_to_a_tensor_argument(self):
+        body = ONE + "memref.store %one, %a[%tx] : !a"
+        source = launch(body, {"a": X}).replace(
+            "(%a: !a) {",
+            """(%x: tensor<32xf32>) {
+            %a = bufferization.to_buffer %x : tensor<32xf32> to !a""",
+        )
+        flags = (f"--config={CONFIG}", "--device=sim")
+        self.assert_fails(
+            run("graft-run", self.write("in.mlir", source), *flags),
+            "write to read-only memory: 4 bytes at offset 0 of argument 0",
+        )
 
     def test_elements_that_a_mask_leaves_out_may_lie_outside(self):
         body = """%left = arith.subi %c32, %tx : index

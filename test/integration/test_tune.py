@@ -153,12 +153,39 @@ class TuneTest(FolderTest):
         (moved / "tile.mlir").write_text(SCHEDULE.replace("%tile", "%part"))
         self.assertEqual(count(), 4)
         self.payload.write_text(PAYLOAD.replace("10", "9"))
-        self.assertEqual(count(), 5)
+        self.assertEqual([count(), count("--tolerance=0.5")], [5, 6])
 
     def test_a_trial_has_a_timeout(self):
         result = self.attempt("--trials=2", "--timeout=0.001")
         self.assert_fails(result, "no candidate has given the right numbers")
         self.assertEqual([trial["status"] for trial in self.trials()], ["timeout"] * 2)
+        # They are tried again only with more time.
+        self.attempt("--trials=2", "--timeout=0.001")
+        self.tune("--trials=1")
+        self.assertEqual([trial["status"] for trial in self.trials()], ["timeout"] * 2 + ["right"])
+
+    def test_flags_and_floats(self):
+        extra = "  fast: {default: false, options: [true]}\n  scale: {default: 1.5, options: [2]}\n"
+        self.config.write_text(CONFIG.replace("params:\n", "params:\n  plain: 7\n" + extra))
+        flags = [FIXED, "--set=rows=1", "--set=columns=2"]
+        self.tune(*flags)
+        self.assertEqual(len(self.trials()), 4)
+        self.rewrite(t | {"seconds": 3 - len(t["params"])} for t in self.trials())
+        tuned = self.write("elsewhere/tuned.yaml", self.tune(*flags))
+        self.assertIn("  fast: true\n", tuned.read_text())
+        self.assertIn("  scale: 2.0\n", tuned.read_text())
+        self.assertNotIn("plain", tuned.read_text())
+        output_of("graft-opt", f"--config={tuned}", "--print-config")
+
+    def test_links(self):
+        # The schedule lies beside the link to the config, and the result in a linked folder.
+        self.config.unlink()
+        self.config.symlink_to(self.write("store/real.yaml", CONFIG))
+        (self.folder / "a/b").mkdir(parents=True)
+        (self.folder / "out").symlink_to("a/b")
+        self.tune("--trials=1", "-o", "out/tuned.yaml")
+        self.assertIn('"../../my configs/base.yaml"', (self.folder / "a/b/tuned.yaml").read_text())
+        output_of("graft-opt", f"--config={self.folder}/out/tuned.yaml", "--print-config")
 
     def test_a_gpu_is_named_in_the_key(self):
         command = ["graft-tune", EXAMPLE, "--config=cuda", "--trials=1", "--timeout=0.001"]
@@ -179,6 +206,9 @@ class TuneTest(FolderTest):
             (["--records=no/such.jsonl"], "cannot write"),
             (["--merge=none.jsonl"], "cannot read"),
             (["-o", self.config], "would overwrite"),
+            (["-o", "my configs/tile.mlir"], "would overwrite"),
+            (["-o", "./same", "--records=same"], "would overwrite"),
+            (["-o", "no/such.yaml"], "cannot write"),
             ([FIXED, "--set=rows=1", "--set=columns=2"], "nothing to search"),
         ]:
             with self.subTest(flags):

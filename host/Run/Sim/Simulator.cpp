@@ -33,8 +33,8 @@ static LogicalResult addLineTables(mlir::ModuleOp module) {
   return passes.run(module);
 }
 
-/// The most that a block can ask for, from the CUDA programming guide's table
-/// of compute capabilities.
+/// The most that a block can ask for, which is the largest carve-out in the
+/// toolkit's cuda_occupancy.h, less 1 KiB that is reserved from sm_80 on.
 static int64_t getSharedLimit(StringRef chip) {
   return 1024 *
          StringSwitch<int64_t>(chip.rtrim("af"))
