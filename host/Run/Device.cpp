@@ -22,7 +22,7 @@ ArrayRef<Device> graft::getDevices() {
       {"cpu", "cpu", loadOnCpu, getCpuName},
       {"cuda", "cuda", loadOnCuda, getCudaGpuName},
       {"sim", "cuda", loadOnSimulator, getCpuName, /*hasTwoOrders=*/true},
-      {"vulkan", "vulkan", loadOnVulkan, getCpuName},
+      {"vulkan", "vulkan", loadOnVulkan, getVulkanGpuName},
   };
   return devices;
 }

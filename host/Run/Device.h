@@ -58,6 +58,7 @@ Loaded loadOnVulkan(const Call &call);
 
 llvm::FailureOr<std::string> getCpuName();
 llvm::FailureOr<std::string> getCudaGpuName();
+llvm::FailureOr<std::string> getVulkanGpuName();
 
 /// The first device for a kind of target is its default.
 llvm::ArrayRef<Device> getDevices();

@@ -378,3 +378,10 @@ Loaded graft::loadOnVulkan(const Call &call) {
     return failure();
   return {std::move(execution)};
 }
+
+FailureOr<std::string> graft::getVulkanGpuName() {
+  vulkan::Gpu gpu;
+  if (failed(gpu.choose()))
+    return failure();
+  return std::string(gpu.properties.deviceName);
+}
