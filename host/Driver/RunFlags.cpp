@@ -53,8 +53,9 @@ LogicalResult RunFlags::checkOutputs(ArrayRef<std::string> outputs,
     std::filesystem::path place = resolve(output);
     for (const std::string &other : kept)
       if (resolve(other) == place)
-        return reportError("the output '" + output + "' would overwrite '" +
-                           other + "'; name another file");
+        return reportError("the output '" + Twine(output) +
+                           "' would overwrite '" + other +
+                           "'; name another file");
     kept.push_back(output);
     if (std::error_code error =
             sys::fs::is_directory(place.string())
