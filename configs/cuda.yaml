@@ -3,11 +3,12 @@ description: Any payload, as kernels for NVIDIA GPUs.
 
 params:
   chip: {default: sm_80, help: The GPU's architecture.}
-  tile_m: {default: 0, options: [0, 32, 64, 128], help: Rows of a block's tile; 0 suits the shape.}
-  tile_n: {default: 0, options: [0, 32, 64, 128], help: Columns of a block's tile; 0 suits the shape.}
-  tile_k: {default: 0, options: [0, 8, 16, 32], help: Depth of the tiles in shared memory; 0 suits the tile.}
-  thread_m: {default: 0, options: [0, 4, 8], help: Rows of a thread's register tile; 0 suits the tile.}
-  thread_n: {default: 0, options: [0, 4, 8], help: Columns of a thread's register tile; 0 suits the tile.}
+  # While these five all have their defaults, gpu-kernels.mlir chooses them from the shape.
+  tile_m: {default: 128, options: [0, 32, 64, 128], help: Rows of a block's tile; 0 suits the shape.}
+  tile_n: {default: 64, options: [0, 32, 64, 128], help: Columns of a block's tile; 0 suits the shape.}
+  tile_k: {default: 16, options: [0, 8, 16, 32], help: Depth of the tiles in shared memory; 0 suits the tile.}
+  thread_m: {default: 8, options: [0, 4, 8], help: Rows of a thread's register tile; 0 suits the tile.}
+  thread_n: {default: 4, options: [0, 4, 8], help: Columns of a thread's register tile; 0 suits the tile.}
   tensor_cores: {default: 1, help: 1 to use them for f16 and bf16 from sm_80 on; 0 not to.}
   mma_tile_m: {default: 0, options: [0, 64, 128, 256], help: tile_m for tensor cores.}
   mma_tile_n: {default: 0, options: [0, 64, 128, 256], help: tile_n for tensor cores.}

@@ -35,6 +35,7 @@ module attributes {transform.with_named_sequence} {
              mma_warp_m = %warp_m, mma_warp_n = %warp_n, mma_stages = %stages,
              chip = %chip, tensor_cores = %tensor_cores, tile_threads = %threads,
              vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
+      {unset_sizes = array<i64: 128, 64, 16, 8, 4>}  // The defaults of cuda.yaml.
       : (!op, !param, !param, !param, !param, !param, !param, !param, !param, !param,
          !param, !param, !param, !param, !param, !param, !param, !param) -> !op
     transform.yield

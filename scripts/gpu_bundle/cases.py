@@ -51,7 +51,7 @@ MMA_TILES: Sequence[Params] = (
     mma_tiles(128, 128, 64, 64, 64, 3),
     mma_tiles(128, 256, 32, 64, 64, 4),
     mma_tiles(256, 128, 32, 64, 64, 3),
-    mma_tiles(128, 128, 32, 64, 32, 4),
+    mma_tiles(128, 128, 64, 64, 32, 3),
     mma_tiles(128, 64, 64, 64, 32, 3),
 )
 ODD_MMA_TILES: Sequence[Params] = (

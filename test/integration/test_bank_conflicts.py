@@ -72,7 +72,7 @@ class BankConflicts(unittest.TestCase):
 
     def test_fma(self):
         self.check("f32", (4096, 4096, 4096))
-        self.check("f32", (4096, 4096, 4096), "tile_k=16")
+        self.check("f32", (4096, 4096, 4096), "tile_n=128", "thread_n=8")
         self.check("f32", (2047, 1531, 1001))
         self.check("f32", (256, 256, 256))
 

@@ -10,7 +10,7 @@ import numpy as np
 from contractions import Product
 from harness import FolderTest, output_of
 
-BIG = ("tile_m=128", "tile_n=128")
+BIG = ("tile_m=128", "tile_n=128", "tile_k=8", "thread_n=8")
 BIG_MMA = ("mma_tile_m=128", "mma_tile_n=128")
 CONVOLUTIONS = {
     "nhwc_hwcf": ("b,y+r,x+s,c", "r,s,c,n", "b,y,x,n"),
@@ -63,6 +63,24 @@ class Contractions(FolderTest):
         for maps in CONVOLUTIONS.values():
             for element, channels in (("f32", 3), ("f32", 16), ("f16", 8)):
                 self.check(Product(maps, element, b=2, y=5, x=6, n=24, r=3, s=2, c=channels))
+
+    def test_padding_a_view_and_zero_points(self):
+        x, padded, w = "tensor<2x9x9x8xf16>", "tensor<2x11x11x8xf16>", "tensor<3x3x8x16xf16>"
+        y, a, b, c = (f"tensor<{t}>" for t in ("2x9x9x16xf32", "20x48xi8", "48x36xi8", "20x36xi32"))
+        payload = f"""func.func @f(%x: {x}, %w: {w}, %y: {y}, %all: tensor<40x50xi8>, %b: {b},
+                                   %z: i32, %c: {c}) -> ({y}, {c}) {{
+          %zero = arith.constant 0.0 : f16
+          %p = tensor.pad %x low[0, 1, 1, 0] high[0, 1, 1, 0] {{
+          ^bb0(%i: index, %j: index, %k: index, %l: index):
+            tensor.yield %zero : f16
+          }} : {x} to {padded}
+          %r = linalg.conv_2d_nhwc_hwcf ins(%p, %w : {padded}, {w}) outs(%y : {y}) -> {y}
+          %a = tensor.extract_slice %all[0, 2] [20, 48] [2, 1] : tensor<40x50xi8> to {a}
+          %q = linalg.quantized_matmul ins(%a, %b, %z, %z : {a}, {b}, i32, i32)
+                                       outs(%c : {c}) -> {c}
+          return %r, %q : {y}, {c}
+        }}"""
+        output_of("graft-run", "-", "--config=cuda", "--device=sim", "--check", stdin=payload)
 
     def test_batches_in_bands_of_tiles(self):
         product = Product(("b,m,k", "b,k,n", "b,m,n"), b=2, m=85, n=20, k=9)

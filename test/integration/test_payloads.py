@@ -15,8 +15,6 @@ import graphs  # noqa: E402
 import workloads  # noqa: E402
 
 CONFIGS = BUILD / "share/graft/configs"
-# gpu-tile.mlir does not choose sizes by itself.
-SIZES = {"tile_m": 128, "tile_n": 64, "tile_k": 16, "thread_m": 8, "thread_n": 4}
 MATRIX = "tensor<64x64xf32>"
 
 
@@ -72,7 +70,7 @@ class Kernels(FolderTest):
         output_of("graft-run", file, f"--config={config}", "--device=sim", "--check")
 
     def extend(self, *stages):
-        config = {"version": 1, "extends": "cuda", "params": SIZES, "pipeline": stages}
+        config = {"version": 1, "extends": "cuda", "pipeline": stages}
         return self.write("mine.yaml", json.dumps(config))
 
     def test_a_layer_is_one_kernel_with_no_temporary(self):

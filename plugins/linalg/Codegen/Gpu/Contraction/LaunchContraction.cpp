@@ -148,7 +148,9 @@ Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
                                              ResultList &results,
                                              Target &target) {
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
-  GRAFT_TRY(Plan plan, Plan::make(kernel, target));
+  GRAFT_TRY(Plan plan,
+            Plan::make(kernel, getUnsetSizes().value_or(ArrayRef<int64_t>()),
+                       target));
 
   // The new ops have no handles, so the rewriter need not hear of them.
   OpBuilder builder(kernel.getLast());

@@ -19,6 +19,10 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
     depth is 2,048 or more, blocks share the depth too, and a second kernel adds
     their sums. The result has both launches.
 
+    If `tile_m`, `tile_n`, `tile_k`, `thread_m` and `thread_n` are the five
+    `unset_sizes`, all count as 0. So a config can keep defaults that other
+    schedules can use.
+
     Any size shrinks if half of it covers the shape, or to fit `shared_bytes`.
     No access is wider than `vector_bytes`, and with 4 or less all are scalar.
     With more than `max_blocks` tiles, each block takes several.
@@ -34,6 +38,7 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
   defvar Size = DefaultValuedAttr<I64Attr, "0">;
   let arguments = !con((ins TransformHandleTypeInterface:$target,
                             Size:$tile_m, Size:$tile_n, Size:$tile_k, Size:$thread_m, Size:$thread_n,
+                            OptionalAttr<DenseI64ArrayAttr>:$unset_sizes,
                             Size:$mma_tile_m, Size:$mma_tile_n, Size:$mma_tile_k,
                             Size:$mma_warp_m, Size:$mma_warp_n,
                             DefaultValuedAttr<I64Attr, "4">:$mma_stages,

@@ -271,11 +271,15 @@ static bool saveSharedMemory(Plan &plan) {
   return true;
 }
 
-Result<Plan> Plan::make(const Kernel &kernel, const Target &target) {
+Result<Plan> Plan::make(const Kernel &kernel, ArrayRef<int64_t> unsetSizes,
+                        const Target &target) {
   GRAFT_TRY(Wishes plain,
             readWishes(target,
                        {"tile_m", "tile_n", "thread_m", "thread_n", "tile_k"},
                        /*isForTensorCores=*/false));
+  if (unsetSizes.equals({plain.tiles[0], plain.tiles[1], plain.slabDepth,
+                         plain.parts[0], plain.parts[1]}))
+    plain = {};
   GRAFT_TRY(Wishes tensor, readWishes(target,
                                       {"mma_tile_m", "mma_tile_n", "mma_warp_m",
                                        "mma_warp_n", "mma_tile_k"},

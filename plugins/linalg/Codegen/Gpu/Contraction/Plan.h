@@ -36,7 +36,9 @@ struct Side {
 
 struct Plan {
   /// Reads the params of `target`, and refuses those that do not go together.
-  static Result<Plan> make(const Kernel &kernel, const Target &target);
+  static Result<Plan> make(const Kernel &kernel,
+                           llvm::ArrayRef<int64_t> unsetSizes,
+                           const Target &target);
 
   int64_t getThreads() const;
   mlir::Type getStagedType() const { return sides[0].value.getType(); }
