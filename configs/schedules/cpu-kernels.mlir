@@ -13,7 +13,7 @@ module attributes {transform.with_named_sequence} {
   }
 
   transform.named_sequence @is_reduction(%op: !op {transform.readonly}) -> !op {
-    transform.graft.kernel.match_reduction %op : (!op) -> ()
+    transform.graft.kernel.match_reduction %op {in_order} : (!op) -> ()
     transform.graft.kernel.match_vectorizable %op : !op
     transform.yield %op : !op
   }

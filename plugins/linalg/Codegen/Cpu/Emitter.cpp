@@ -14,10 +14,10 @@ std::optional<int64_t> Index::getConstant() const {
   return getConstantIntValue(value);
 }
 
-template <typename Op, typename... Attributes>
-static Index fold(Index a, IndexLike b, Attributes... attributes) {
+template <typename Op, typename... Leading>
+static Index fold(Index a, IndexLike b, Leading... leading) {
   Emitter &e = *a.emitter;
-  return {&e, e.builder.createOrFold<Op>(e.loc, attributes..., a.value,
+  return {&e, e.builder.createOrFold<Op>(e.loc, leading..., a.value,
                                          e.get(b).value)};
 }
 
@@ -34,6 +34,9 @@ Index cpu::min(Index a, IndexLike b) { return fold<arith::MinSIOp>(a, b); }
 Index cpu::max(Index a, IndexLike b) { return fold<arith::MaxSIOp>(a, b); }
 Index cpu::ceilDiv(Index a, IndexLike b) {
   return (a + (a.emitter->get(b) - 1)) / b;
+}
+Index cpu::select(Value condition, Index a, IndexLike b) {
+  return fold<arith::SelectOp>(a, b, condition);
 }
 Value cpu::isLess(Index a, IndexLike b) {
   return fold<arith::CmpIOp>(a, b, arith::CmpIPredicate::slt);
@@ -87,10 +90,10 @@ void Emitter::loop(IndexLike begin, IndexLike end, int64_t step,
   });
 }
 
-void Emitter::parallelLoop(IndexLike end, function_ref<void(Index)> body) {
-  Index count = get(end);
-  if (count.getConstant() == 1)
-    return body(get(0));
+void Emitter::forEach(Index count, bool isParallel,
+                      function_ref<void(Index)> body) {
+  if (!isParallel || count.getConstant() == 1)
+    return loop(0, count, 1, body);
   create<scf::ParallelOp>(
       get(0).value, count.value, get(1).value,
       [&](OpBuilder &, Location, ValueRange index) { body(get(index[0])); });

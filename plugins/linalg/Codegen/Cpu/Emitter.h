@@ -40,6 +40,7 @@ Index operator%(Index a, IndexLike b);
 Index min(Index a, IndexLike b);
 Index max(Index a, IndexLike b);
 Index ceilDiv(Index a, IndexLike b);
+Index select(mlir::Value condition, Index a, IndexLike b);
 mlir::Value isLess(Index a, IndexLike b);
 mlir::Value isEqual(Index a, IndexLike b);
 
@@ -76,8 +77,9 @@ public:
               llvm::function_ref<Values(Index, mlir::ValueRange)> body);
   void loop(IndexLike begin, IndexLike end, int64_t step,
             llvm::function_ref<void(Index)> body);
-  /// An `scf.parallel` from 0.
-  void parallelLoop(IndexLike end, llvm::function_ref<void(Index)> body);
+  /// A loop from 0, which may be an `scf.parallel`.
+  void forEach(Index count, bool isParallel,
+               llvm::function_ref<void(Index)> body);
 
   /// Emits only one side if `condition` is a constant.
   Values choose(mlir::Value condition, llvm::function_ref<Values()> then,

@@ -7,6 +7,9 @@
 
 namespace graft::cpu {
 
+/// Up to this stride, a load is a shuffle of a longer one, not a gather.
+constexpr int64_t maxSpacing = 4;
+
 /// `width` consecutive indices from `first`.
 struct Lanes {
   Index first;

@@ -50,12 +50,12 @@ void Product::packRight(const Part &part) const {
                          (step * tileVectors + vector % tileVectors) * width);
   };
   if (right.packing == Packing::AcrossDepth) {
-    int64_t stepsAhead = 4;
+    constexpr int64_t stepsAhead = 4;
     e.loop(0, part.steps, 1, [&](Index step) {
       Values point = right.depth.place(part.point, part.firstStep + step);
       e.loop(0, part.vectors, 1, [&](Index vector) {
         auto [run, first] = locateVector(part.firstVector + vector);
-        if (right.depth.isOneRun() && stepsAhead != 0)
+        if (right.depth.isOneRun())
           prefetch(e, right,
                    columns.place(right.depth.place(
                                      point, part.firstStep + step + stepsAhead),

@@ -62,13 +62,11 @@ private:
     Index blocks = ceilDiv(tiles, blockTiles);
     // Threads that share a block each pack it.
     if (threads != 1 && batch.total.getConstant() == 1)
-      blocks = e.get(e.create<arith::SelectOp>(
-                          isLess(rows.total, team * 256),
-                          min(ceilDiv(blocks, team) * team, tiles), blocks)
-                         .getResult());
+      blocks = select(isLess(rows.total, team * 256),
+                      min(ceilDiv(blocks, team) * team, tiles), blocks);
     Index panels = ceilDiv(rows.total, tileRows);
     Index units = batch.total * blocks * panels;
-    e.parallelLoop(team, [&](Index thread) {
+    e.forEach(team, /*isParallel=*/true, [&](Index thread) {
       Part part;
       part.right = {scratch, thread * size};
       part.left = part.right + rightSize;
@@ -171,7 +169,7 @@ private:
                  part.firstStep + step));
       ahead = 2 * tileVectors * width;
     }
-    if (ahead != 0 && number * width * getBytes(type) % lineBytes == 0)
+    if (number * width * getBytes(type) % lineBytes == 0)
       e.prefetch(address + ahead, /*isNear=*/true);
     return e.load(getVectorType(), address);
   }
@@ -188,15 +186,14 @@ private:
     return e.create<arith::MulIOp>(a, b);
   }
 
-  /// Prefetches what one row of the tile will update, and the tile's share of
-  /// that row in the next left panel.
-  void emitPrefetches(const Part &part, const Tile &tile, Index row) {
-    auto prefetchLines = [&](const Access &access, Address first,
-                             int64_t elements) {
-      for (int64_t offset = 0; offset < elements;
-           offset += lineBytes / access.getElementBytes())
-        e.prefetch(first + offset, /*isNear=*/false);
-    };
+  void prefetchLines(const Access &access, Address first, int64_t elements) {
+    for (int64_t offset = 0; offset < elements;
+         offset += lineBytes / access.getElementBytes())
+      e.prefetch(first + offset, /*isNear=*/false);
+  }
+
+  /// Prefetches what one row of the tile will update.
+  void prefetchOutputs(const Part &part, const Tile &tile, Index row) {
     auto [run, first] = locateVector(tile.firstVector);
     Values point =
         columns.place(rows.place(part.point, tile.firstRow + row), run, first);
@@ -209,26 +206,39 @@ private:
         continue;
       Address address = access.getAddress(e, point);
       if (access.buffer != outputs.front().buffer)
-        address.position =
-            e.get(e.create<arith::SelectOp>(isLast, address.position, e.get(0))
-                      .getResult());
+        address.position = select(isLast, address.position, 0);
       else if (!kernel.isInitLive.front() && getConstantIntValue(isLast))
         continue;
       prefetchLines(access, address, tileVectors * width + 1);
     }
+  }
 
-    if (left.packing == Packing::AcrossDepth || !left.depth.isOneRun())
+  /// Prefetches a share of the left panel that will take this one's place. Over
+  /// all rows of all tiles, the shares make up that panel.
+  void prefetchLeft(const Part &part, const Tile &tile, Index row) {
+    if (!left.depth.isOneRun())
       return;
     // Blocks differ by up to one tile.
-    int64_t share = llvm::divideCeilSigned(
-        blockDepth + width, std::max<int64_t>(blockTiles - 1, 1));
-    point =
-        left.depth.place(rows.place(part.point, tile.firstRow + row + tileRows),
-                         part.firstStep + min(tile.number * share, part.steps));
-    for (const Access &access : left.accesses)
-      if (left.depth.isContiguous(access))
-        prefetchLines(access, access.getAddress(e, point),
-                      std::min<int64_t>(share, 32 * width));
+    int64_t tiles = std::max<int64_t>(blockTiles - 1, 1);
+    Index next = tile.firstRow + panelGroup * tileRows;
+    auto prefetchFrom = [&](Index firstRow, Index step, const Axis &along,
+                            int64_t elements) {
+      Values point = left.depth.place(rows.place(part.point, firstRow),
+                                      part.firstStep + min(step, part.steps));
+      for (const Access &access : left.accesses)
+        if (along.isContiguous(access))
+          prefetchLines(access, access.getAddress(e, point), elements);
+    };
+    if (left.packing != Packing::AcrossDepth) {
+      int64_t share = llvm::divideCeilSigned(blockDepth + width, tiles);
+      return prefetchFrom(next + row, tile.number * share, left.depth,
+                          std::min<int64_t>(share, 32 * width));
+    }
+    int64_t share = std::min<int64_t>(
+        llvm::divideCeilSigned(blockDepth, tiles * tileRows), 16);
+    for (int64_t step : llvm::seq(share))
+      prefetchFrom(next + tileRows,
+                   (tile.number * tileRows + row) * share + step, rows, 1);
   }
 
   /// Sums a piece of the tile in registers, and leaves it in `part.sums`.
@@ -263,7 +273,8 @@ private:
       // stall, so they go between stretches of the depth.
       Index stretch = ceilDiv(part.steps / count, height) * count;
       sums = e.loop(0, height, 1, sums, [&](Index row, ValueRange sofar) {
-        emitPrefetches(part, tile, firstRow + row);
+        prefetchOutputs(part, tile, firstRow + row);
+        prefetchLeft(part, tile, firstRow + row);
         return emitSteps(row * stretch, min((row + 1) * stretch, end), count,
                          sofar);
       });

@@ -48,6 +48,7 @@ static int64_t chooseEdge(Index total, int64_t size) {
 void Product::chooseTile(const Machine &machine, const PanelSizes &wanted) {
   // Beside the sums, registers hold a row of the right panel, an element of the
   // left one, and without a fused multiply-add a product.
+  // Of x86 and Arm, only SSE has so few bytes of registers, and no such add.
   bool isFused = isa<FloatType>(type) &&
                  machine.vectorRegisters * machine.vectorBytes > 256;
   int64_t usable = machine.vectorRegisters - (isFused ? 1 : 2);
@@ -84,6 +85,7 @@ void Product::choosePacking(const Machine &machine) {
            factor.value.getType() == type && factor.depth.isOneRun() &&
            axis.isOneRun() && axis.total.getConstant();
   };
+  // Packing does not pay for a factor that at most two tiles read.
   bool isLeftAlong = left.depth.isContiguous(left.accesses);
   if (isLeftAlong && isPlain(left, rows) && isAtMost(vectors, 2 * tileVectors))
     left.packing = Packing::None;
@@ -114,6 +116,9 @@ void Product::chooseBlocks(const Machine &machine, const PanelSizes &wanted) {
   int64_t tileColumns = tileVectors * width;
   blockDepth = std::min(static_cast<int64_t>(std::sqrt(2 * area)),
                         machine.l1Bytes * 3 / 4 / (tileRows * bytes));
+  // A transposed left factor costs more to pack, so blocks are wider and fewer.
+  if (left.packing == Packing::AcrossDepth)
+    blockDepth /= 2;
   blockDepth = std::max<int64_t>(blockDepth / width, 1) * width;
   // Unpacked, each step is a stream for the prefetcher, which follows only few.
   if (right.packing == Packing::None &&
@@ -137,7 +142,7 @@ void Product::chooseBlocks(const Machine &machine, const PanelSizes &wanted) {
     return (divideCeilSigned(size, line) | 1) * line;
   };
   if (left.packing == Packing::AcrossDepth) {
-    panelGroup = 8;
+    panelGroup = 4;
     leftRowStride = 1;
     leftStepStride = tileRows;
     leftPanelStride = pad((blockDepth + 2) * tileRows);

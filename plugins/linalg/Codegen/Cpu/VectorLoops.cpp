@@ -2,10 +2,10 @@
 
 #include "Codegen/Cpu/Access.h"
 #include "Codegen/Cpu/Lanes.h"
+#include "Codegen/Cpu/Squares.h"
 #include "Codegen/Cpu/Strategies.h"
 #include "Support/Combiners.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -95,7 +95,7 @@ public:
     else if (isSerial(best))
       emitAlongReduction(best);
     else if (std::optional<unsigned> across = findAcross(best))
-      emitTransposing(best, *across);
+      emitSquares(e, kernel, {best, *across, width, threads != 1});
     else
       emitAlongParallel(best);
   }
@@ -108,13 +108,6 @@ private:
     return isSerial(last)
                ? Axis(e, moveLast(kernel.serialLoops, last), sizes, inputs)
                : Axis(e, moveLast(kernel.parallelLoops, last), sizes, all);
-  }
-
-  /// Whether `input` is far apart along `loop` and dense along `across`.
-  static bool runsAcross(const Access &input, unsigned loop, unsigned across) {
-    std::optional<int64_t> stride = input.getStride(loop);
-    return input.buffer && (!stride || *stride > 4) &&
-           input.getStride(across) == 1;
   }
 
   /// A loop along which to read squares of inputs, for lanes along `loop`.
@@ -139,7 +132,7 @@ private:
       for (const Access &access : accesses) {
         int64_t stride =
             access.buffer ? access.getStride(loop).value_or(-1) : 1;
-        if (stride >= 0 && stride <= (areInputs ? 4 : 1))
+        if (stride >= 0 && stride <= (areInputs ? maxSpacing : 1))
           sum += stride;
         else if (areInputs && across && runsAcross(access, loop, *across))
           sum += llvm::Log2_64(width);
@@ -160,13 +153,6 @@ private:
                                    : share * count(outputs, false));
   }
 
-  void forUnits(Index count, function_ref<void(Index)> body) {
-    if (threads == 1)
-      e.loop(0, count, 1, body);
-    else
-      e.parallelLoop(count, body);
-  }
-
   /// For a reduction to one element that must stay in order.
   void emitScalar() {
     emitSerialLoops(e.builder, kernel, sizes,
@@ -185,10 +171,10 @@ private:
       pieces = ceilDiv(pieces, team) * team;
     }
     if (pieces.getConstant() == 1)
-      return forUnits(axis.runs,
-                      [&](Index run) { body(run, e.get(0), axis.length); });
+      return e.forEach(axis.runs, threads != 1,
+                       [&](Index run) { body(run, e.get(0), axis.length); });
     Index size = ceilDiv(ceilDiv(axis.length, max(pieces, 1)), step) * step;
-    forUnits(axis.runs * pieces, [&](Index unit) {
+    e.forEach(axis.runs * pieces, threads != 1, [&](Index unit) {
       Index begin = min(unit % pieces * size, axis.length);
       body(unit / pieces, begin, min(begin + size, axis.length));
     });
@@ -286,7 +272,7 @@ private:
     if (run >= 2 * chains * width)
       widths.insert(widths.begin(), chains * width);
 
-    forUnits(points.total, [&](Index position) {
+    e.forEach(points.total, threads != 1, [&](Index position) {
       Values point = points.place(origin, position), partials;
       for (int64_t lanes : llvm::reverse(widths))
         for (Operation *combiner : combiners)
@@ -315,92 +301,6 @@ private:
           value = combine(init, value, parts[init]);
         kernel.emitFinish(e.builder, point, values);
         return Values();
-      });
-    });
-  }
-
-  /// Puts a square of `input` in `square`, with `loop` along its rows.
-  void stageSquare(const Access &input, Value square, Values point,
-                   unsigned loop, unsigned across) {
-    Index column = e.get(point[loop]), last = e.getSize(sizes[loop]) - 1;
-    auto stage = [&](const Lanes &lanes) {
-      Values vectors;
-      for (int64_t lane : llvm::seq(width)) {
-        point[loop] = min(column + lane, last);
-        vectors.append(widen(e, lanes, {}, [&](Index index, ValueRange) {
-          Values at = point;
-          at[across] = index;
-          return Values{e.create<memref::LoadOp>(
-              input.buffer, emitIndices(e.builder, e.loc, input.map, at))};
-        }));
-      }
-      transpose(e, vectors);
-      for (auto [row, vector] : llvm::enumerate(vectors))
-        e.store(vector, {square, e.get(width) * static_cast<int64_t>(row)});
-    };
-    withVector(e, e.get(point[across]), e.getSize(sizes[across]), width, width,
-               stage);
-  }
-
-  /// The elementwise root at `point`, with `values` for the inputs `staged`.
-  void emitWithInputs(ValueRange point, ArrayRef<Access> staged,
-                      ValueRange values) {
-    IRMapping known;
-    for (auto [input, value] : llvm::zip(staged, values))
-      known.map(root.getMatchingBlockArgument(input.operand), value);
-    Values results =
-        emitValues(e.builder, root, point,
-                   root.getBlock()->getTerminator()->getOperands(), known);
-    for (auto [init, result] : llvm::zip(outputs, results))
-      e.create<memref::StoreOp>(result, init.buffer,
-                                emitIndices(e.builder, e.loc, init.map, point));
-  }
-
-  void emitTransposing(unsigned loop, unsigned across) {
-    width = std::min<int64_t>(width, 16);
-    int64_t band = 4 * width;
-    SmallVector<unsigned> others = kernel.parallelLoops;
-    llvm::erase_if(others,
-                   [&](unsigned i) { return i == loop || i == across; });
-    Axis outer(e, others, sizes, all);
-    Accesses staged(llvm::make_filter_range(inputs, [&](const Access &input) {
-      return runsAcross(input, loop, across);
-    }));
-    Index rows = e.getSize(sizes[across]), columns = e.getSize(sizes[loop]);
-    Index bands = ceilDiv(rows, band);
-
-    forUnits(outer.total * bands, [&](Index unit) {
-      Values point = outer.place(origin, unit / bands), squares;
-      for (const Access &input : staged)
-        squares.push_back(e.create<memref::AllocaOp>(
-            MemRefType::get(width * width, getElementTypeOrSelf(input.buffer)),
-            e.builder.getI64IntegerAttr(lineBytes)));
-      auto emitRows = [&](Index top, const Lanes &lanes) {
-        e.loop(0, min(rows - top, width), 1, [&](Index row) {
-          Values vectors;
-          for (Value square : squares)
-            vectors.push_back(
-                e.load(VectorType::get(width, getElementTypeOrSelf(square)),
-                       {square, row * width}));
-          widen(e, lanes, vectors, [&](Index index, ValueRange values) {
-            Values at = point;
-            at[across] = top + row;
-            at[loop] = index;
-            emitWithInputs(at, staged, values);
-            return Values();
-          });
-        });
-      };
-      Index begin = unit % bands * band;
-      e.loop(0, columns, width, [&](Index column) {
-        e.loop(begin, min(begin + band, rows), width, [&](Index top) {
-          point[loop] = column;
-          point[across] = top;
-          for (auto [input, square] : llvm::zip(staged, squares))
-            stageSquare(input, square, point, loop, across);
-          withVector(e, column, columns, width, width,
-                     [&](const Lanes &lanes) { emitRows(top, lanes); });
-        });
       });
     });
   }

@@ -191,7 +191,6 @@ private:
   }
 
   void emitOp(memref::LoadOp op) {
-    constexpr int64_t maxSpacing = 4;
     Place place = locate(op.getMemRef(), op.getIndices());
     auto [flat, position] = place.address;
     VectorType type = getType(op.getType());
