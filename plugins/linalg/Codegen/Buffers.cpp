@@ -3,6 +3,7 @@
 #include "Rewriting/Hazards.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -21,14 +22,65 @@ static bool isOrigin(Value buffer) {
   return isAllocated(buffer) || buffer.getDefiningOp<memref::GetGlobalOp>();
 }
 
+/// Whether `buffer` is allocated when `other` already has its value.
+static bool isNewer(Value buffer, Value other) {
+  if (!isAllocated(buffer))
+    return false;
+  Operation *place =
+      other.getParentBlock()->findAncestorOpInBlock(*buffer.getDefiningOp());
+  Operation *source = other.getDefiningOp();
+  return place && (!source || source->isBeforeInBlock(place));
+}
+
+/// The origins that `buffer` may be a name of, through loops and branches;
+/// nothing if some are unknown.
+static std::optional<SmallVector<Value>> findOrigins(Value buffer) {
+  llvm::SmallSetVector<Value, 4> names;
+  names.insert(buffer);
+  SmallVector<Value> origins;
+  for (size_t next = 0; next < names.size(); ++next) {
+    Value name = getUnderlyingBuffer(names[next]);
+    if (isOrigin(name)) {
+      origins.push_back(name);
+      continue;
+    }
+    auto result = dyn_cast<OpResult>(name);
+    Operation *owner =
+        result ? result.getOwner() : name.getParentBlock()->getParentOp();
+    if (auto loop = dyn_cast<scf::ForOp>(owner)) {
+      BlockArgument carried =
+          result ? loop.getTiedLoopRegionIterArg(loop.getTiedLoopInit(result))
+                 : cast<BlockArgument>(name);
+      names.insert(loop.getTiedLoopInit(carried)->get());
+      names.insert(loop.getTiedLoopYieldedValue(carried)->get());
+    } else if (auto branch = dyn_cast<scf::IfOp>(owner)) {
+      names.insert(branch.thenYield().getOperand(result.getResultNumber()));
+      names.insert(branch.elseYield().getOperand(result.getResultNumber()));
+    } else {
+      return std::nullopt;
+    }
+  }
+  return origins;
+}
+
+static bool isSameOrigin(Value a, Value b) {
+  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
+  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
+  return globalA && globalB ? globalA.getName() == globalB.getName() : a == b;
+}
+
 bool graft::mayShareMemory(Value a, Value b) {
   a = getUnderlyingBuffer(a);
   b = getUnderlyingBuffer(b);
-  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
-  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
-  if (globalA && globalB)
-    return globalA.getName() == globalB.getName();
-  return a == b || !isOrigin(a) || !isOrigin(b);
+  if (isOrigin(a) && isOrigin(b))
+    return isSameOrigin(a, b);
+  if (isNewer(a, b) || isNewer(b, a))
+    return false;
+  std::optional<SmallVector<Value>> ofA = findOrigins(a), ofB = findOrigins(b);
+  return !ofA || !ofB || llvm::any_of(*ofA, [&](Value origin) {
+    return llvm::any_of(
+        *ofB, [&](Value other) { return isSameOrigin(origin, other); });
+  });
 }
 
 std::optional<SmallVector<Value>> graft::getReadsOfBody(linalg::LinalgOp op) {
