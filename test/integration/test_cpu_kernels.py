@@ -10,6 +10,7 @@ import os
 import platform
 import random
 import re
+import sys
 import unittest
 from pathlib import Path
 
@@ -207,6 +208,65 @@ class Kernels(FolderTest):
             arrays.append(np.zeros((m, n), "f"))
             self.assertEqual(call(library.f, *(x for a in arrays for x in (a, *a.shape))), 0)
             np.testing.assert_array_equal(arrays[3], arrays[2])
+
+    def test_a_product_in_a_loop_is_a_kernel(self):
+        square = "tensor<32x32xf32>"
+        text = f"""func.func @f(%x: {square}, %w: {square}, %n: index) -> {square} {{
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %last = scf.for %i = %c0 to %n step %c1 iter_args(%h = %x) -> {square} {{
+            %next = linalg.matmul ins(%h, %w : {square}, {square}) outs(%x : {square}) -> {square}
+            scf.yield %next : {square}
+          }}
+          %r = linalg.matmul ins(%last, %w : {square}, {square}) outs(%x : {square}) -> {square}
+          return %r : {square}
+        }}"""
+        kernels = output_of("graft-opt", "--config=cpu", "--stop-after=kernels", stdin=text)
+        self.assertNotIn("linalg.", kernels)
+        x, w = np.random.default_rng(0).integers(-1, 2, (2, 32, 32)).astype("f")
+        result = np.empty_like(x)
+        self.assertEqual(call(self.load(text, "loop").f, x, w, 2, result), 0)
+        np.testing.assert_array_equal(result, ((x @ w + x) @ w + x) @ w + x)
+
+    def test_an_ordered_reduction_takes_its_neighbours(self):
+        text = """!v = tensor<300xi32>
+        func.func @f(%x: tensor<70x300xi32>, %y: !v) -> !v {
+          %one = arith.constant 1 : i32
+          %ones = linalg.fill ins(%one : i32) outs(%y : !v) -> !v
+          %last = linalg.reduce ins(%x : tensor<70x300xi32>) outs(%ones : !v) dimensions = [0]
+            (%next: i32, %sofar: i32) {
+              %difference = arith.subi %next, %sofar : i32
+              linalg.yield %difference : i32
+            }
+          %r = linalg.mul ins(%last, %y : !v, !v) outs(%y : !v) -> !v
+          return %r : !v
+        }"""
+        kernels = output_of("graft-opt", "--config=cpu", "--stop-after=kernels", stdin=text)
+        self.assertEqual(kernels.count("call @"), 1)
+        x = np.random.default_rng(0).integers(-99, 99, (70, 300), "i")
+        result = np.empty(300, "i")
+        self.assertEqual(call(self.load(text, "ordered").f, x, x[0], result), 0)
+        np.testing.assert_array_equal(result, (x[1::2].sum(0) - x[::2].sum(0) + 1) * x[0])
+
+    def test_later_calls_take_no_page_faults(self):
+        square = "tensor<384x384xf32>"
+        steps = "".join(
+            f"%h{i + 1} = linalg.matmul ins(%h{i}, %h0 : {square}, {square})"
+            f" outs(%h0 : {square}) -> {square}\n"
+            for i in range(4)
+        )
+        path = self.folder / "k.so"
+        text = f"func.func @f(%h0: {square}) -> {square} {{ {steps} return %h4 : {square} }}"
+        output_of("graft-opt", "--config=cpu", "-o", path, stdin=text)
+        # In a new process, since any large block that was freed before would hide them.
+        program = f"""if True:
+            import ctypes, resource
+            f, x, y = ctypes.CDLL({str(path)!r}).f, *((ctypes.c_float * 384**2)() for _ in "xy")
+            for _ in range(4):
+                before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+                assert f(x, y) == 0
+            print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)"""
+        self.assertLess(int(output_of(sys.executable, "-c", program)), 20)
 
     def test_approximations(self):
         exact = {"exp": np.exp, "log": np.log, "tanh": np.tanh}

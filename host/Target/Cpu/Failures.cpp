@@ -35,7 +35,30 @@ done:
   ret void
 }
 
+; glibc trims its heap when twice the largest mapped block that it has freed, of
+; under 32 MiB, is unused. Each call would then fault its temporaries in again,
+; so this frees a block of eight times their size, once, without touching it.
+@graft.reserved = internal global i64 65536
+define internal void @graft.reserve(i64 %size) {
+  ; LLVM would drop a block that goes nowhere.
+  %escape = alloca ptr
+  %capped = call i64 @llvm.umin.i64(i64 %size, i64 4128768)
+  %known = load atomic i64, ptr @graft.reserved monotonic, align 8
+  %larger = icmp ugt i64 %capped, %known
+  br i1 %larger, label %grow, label %done
+grow:
+  store atomic i64 %capped, ptr @graft.reserved monotonic, align 8
+  %bytes = mul i64 %capped, 8
+  %block = call ptr @malloc(i64 %bytes)
+  store volatile ptr %block, ptr %escape
+  call void @free(ptr %block)
+  br label %done
+done:
+  ret void
+}
+
 define noalias align 64 ptr @graft.allocate(i64 %wanted, i64 %size, ptr %state) noinline {
+  call void @graft.reserve(i64 %size)
   %alignment = call i64 @llvm.umax.i64(i64 %wanted, i64 64)
   %room = add i64 %alignment, 15
   %total = call i64 @llvm.uadd.sat.i64(i64 %size, i64 %room)
