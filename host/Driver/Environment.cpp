@@ -66,6 +66,7 @@ static void registerGraftPasses() {
   registerMergeKernelsPass();
   registerParallelizePass();
   registerPrepareLLVMPass();
+  registerPrepareROCDLPass();
   registerSinkIntoLaunchesPass();
 }
 

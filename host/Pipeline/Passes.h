@@ -38,6 +38,7 @@ void registerMergeKernelsPass();
 void registerParallelizePass();
 void registerPrepareLLVMPass();
 void registerSinkIntoLaunchesPass();
+void registerPrepareROCDLPass();
 
 } // namespace graft
 

@@ -35,12 +35,20 @@ public:
 /// mistake in the target at its place.
 llvm::FailureOr<std::unique_ptr<Backend>> createBackend(const Config &config);
 
+/// Reports a target that has no chip, or one of its `chips` that is not
+/// `known`.
+llvm::LogicalResult checkChips(const Config &config,
+                               llvm::ArrayRef<llvm::StringRef> chips,
+                               llvm::ArrayRef<llvm::StringRef> known);
+
 llvm::FailureOr<std::unique_ptr<Backend>>
 createCpuBackend(const Config &config);
 llvm::FailureOr<std::unique_ptr<Backend>>
 createCudaBackend(const Config &config);
 llvm::FailureOr<std::unique_ptr<Backend>>
 createVulkanBackend(const Config &config);
+llvm::FailureOr<std::unique_ptr<Backend>>
+createRocmBackend(const Config &config);
 
 } // namespace graft
 

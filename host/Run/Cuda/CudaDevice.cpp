@@ -2,8 +2,8 @@
 // hold.
 
 #include "Run/Plan.h"
-#include "Target/Cuda/CudaToolkit.h"
 #include "Target/Cuda/HostCode.h"
+#include "Target/Cuda/Images.h"
 #include "Target/Cuda/Nvptx.h"
 #include "Target/Cuda/Runtime/Runtime.h"
 
@@ -19,7 +19,7 @@ static std::string adviseOnChip(StringRef chip) {
       GRAFT_CUDA_TRY(cuDeviceGetAttribute, &minor, CudaMinorAttribute, device))
     return "";
   std::string actual = "sm_" + std::to_string(major * 10 + minor);
-  if (actual == chip)
+  if (llvm::is_contained(splitChips(chip), actual))
     return "; the driver may be older than this code needs";
   return "; the code is for " + chip.str() + " and the GPU is " + actual +
          ", so try --set=chip=" + actual;
@@ -49,18 +49,15 @@ public:
     llvm::erase_if(*functions, [&](const HostFunction &function) {
       return function.name != call.function;
     });
-    FailureOr<std::string> ptx =
-        compileNvptx(call.module, *functions, chip, NvptxForm::Ptx);
-    if (failed(ptx))
+    FailureOr<DriverImages> images =
+        compileForDriver(call.module, *functions, chip);
+    if (failed(images))
       return failure();
     // The plan words what the runtime would only give a status for.
     FailureOr<Plan> plan = planCall(call, *functions);
     if (failed(plan))
       return failure();
-    FailureOr<std::string> cubin = assembleIfPossible(*ptx, chip);
-    if (failed(cubin))
-      return failure();
-    program = encodeCudaProgram(*functions, *cubin, *ptx);
+    program = encodeCudaProgram(*functions, images->binary, images->ptx);
     inputs = getInputs(call, functions->front());
     return upload(
         *plan,

@@ -118,7 +118,7 @@ public:
     HostFunction &function = *find_if(functions, [&](const HostFunction &f) {
       return f.name == call.function;
     });
-    StringRef chip = call.config.chip.text;
+    StringRef chip = splitChips(call.config.chip.text).front();
     FailureOr<std::string> text =
         compileNvptx(call.module, function, chip, NvptxForm::OptimizedIR);
     if (failed(text) || failed(compile(*text, call.module->getContext())) ||

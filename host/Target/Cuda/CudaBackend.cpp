@@ -1,6 +1,7 @@
 #include "Target/Backend.h"
 #include "Target/Cuda/CudaToolkit.h"
 #include "Target/Cuda/HostCode.h"
+#include "Target/Cuda/Images.h"
 #include "Target/Cuda/Nvptx.h"
 #include "Target/Native/Object.h"
 
@@ -14,19 +15,30 @@ namespace {
 
 class CudaBackend : public Backend {
 public:
-  explicit CudaBackend(std::string chip) : chip(std::move(chip)) {}
+  explicit CudaBackend(const Setting &chip)
+      : chip(llvm::join(splitChips(chip.text), ",")), place(chip.place) {}
 
   ArrayRef<StringRef> getKinds() const override {
-    static constexpr StringRef kinds[] = {"llvm", "ptx", "cubin", "object",
-                                          "shared"};
+    static constexpr StringRef kinds[] = {"llvm",   "ptx",    "cubin",
+                                          "fatbin", "object", "shared"};
     return kinds;
   }
 
   LogicalResult prepare(StringRef kind) override {
-    if (kind != "cubin" && kind != "shared")
+    bool hasSeveral = StringRef(chip).contains(',');
+    if (hasSeveral && llvm::is_contained({"llvm", "ptx", "cubin"}, kind))
+      return place.reportError(
+          "--emit=" + kind + " is for one chip, got '" + chip +
+          "'; use --emit=fatbin, object or shared for several");
+    if ((kind == "cubin" || kind == "fatbin") && failed(findPtxas()))
+      return failure();
+    if ((kind == "fatbin" || (hasSeveral && hasPtxas())) &&
+        failed(findFatbinary()))
+      return failure();
+    if (kind != "shared")
       return success();
-    FailureOr<std::string> found = kind == "cubin" ? findPtxas() : findLinker();
-    tool = found.value_or("");
+    FailureOr<std::string> found = findLinker();
+    linker = found.value_or("");
     return found;
   }
 
@@ -34,23 +46,25 @@ public:
     FailureOr<std::vector<HostFunction>> functions = readLaunches(module);
     if (failed(functions))
       return failure();
+    if (kind == "object" || kind == "shared")
+      return addHostCode(module, *functions, kind == "shared");
     FailureOr<std::string> code =
-        compileNvptx(module, *functions, chip,
-                     kind == "llvm" ? NvptxForm::OptimizedIR : NvptxForm::Ptx);
+        kind == "fatbin" ? compileFatbin(module, *functions, chip)
+                         : compileNvptx(module, *functions, chip,
+                                        kind == "llvm" ? NvptxForm::OptimizedIR
+                                                       : NvptxForm::Ptx);
     if (succeeded(code) && kind == "cubin")
-      code = assemblePtx(tool, *code, chip);
+      code = assemblePtx(*code, chip);
     if (failed(code))
       return failure();
-    if (kind == "object" || kind == "shared")
-      return addHostCode(module, *functions, *code, kind == "shared");
     return Artifacts{std::move(*code),
                      describeLaunches(*functions, "cuda", chip), ""};
   }
 
 private:
   FailureOr<Artifacts> addHostCode(ModuleOp module,
-                                   ArrayRef<HostFunction> functions,
-                                   StringRef ptx, bool isShared) const {
+                                   MutableArrayRef<HostFunction> functions,
+                                   bool isShared) const {
     SymbolTable symbols(module);
     std::vector<CFunction> entries;
     for (const HostFunction &function : functions) {
@@ -62,11 +76,13 @@ private:
     }
     if (failed(checkCNames(entries, module.getLoc())))
       return failure();
-    FailureOr<std::string> code = assembleIfPossible(ptx, chip);
-    if (succeeded(code))
-      code = emitCudaObject(encodeCudaProgram(functions, *code, ptx), entries);
+    FailureOr<DriverImages> images = compileForDriver(module, functions, chip);
+    if (failed(images))
+      return failure();
+    FailureOr<std::string> code = emitCudaObject(
+        encodeCudaProgram(functions, images->binary, images->ptx), entries);
     if (succeeded(code) && isShared)
-      code = linkShared(tool, *code, {"libdl.so.2", "libpthread.so.0"});
+      code = linkShared(linker, *code, {"libdl.so.2", "libpthread.so.0"});
     if (failed(code))
       return failure();
     return Artifacts{std::move(*code),
@@ -74,22 +90,17 @@ private:
                      writeHeader(entries, /*hasStream=*/true)};
   }
 
+  /// One or several, with commas between them.
   std::string chip;
-  /// ptxas for a cubin, and the linker for a library.
-  std::string tool;
+  Place place;
+  std::string linker;
 };
 
 } // namespace
 
 FailureOr<std::unique_ptr<Backend>>
 graft::createCudaBackend(const Config &config) {
-  if (!config.chip)
-    return config.targetKind.place.reportError(
-        "the target 'cuda' needs a 'chip'");
-  std::vector<StringRef> chips = getNvptxChips();
-  if (!llvm::is_contained(chips, config.chip.text))
-    return config.chip.place.reportError("unknown chip '" + config.chip.text +
-                                         "'; expected one of " +
-                                         llvm::join(chips, ", "));
-  return {std::make_unique<CudaBackend>(config.chip.text)};
+  if (failed(checkChips(config, splitChips(config.chip.text), getNvptxChips())))
+    return failure();
+  return {std::make_unique<CudaBackend>(config.chip)};
 }

@@ -10,6 +10,9 @@ namespace graft {
 /// The chips that LLVM can make PTX for.
 std::vector<llvm::StringRef> getNvptxChips();
 
+/// The distinct names in a list such as "sm_80,sm_90". There is at least one.
+llvm::SmallVector<llvm::StringRef> splitChips(llvm::StringRef list);
+
 enum class NvptxForm { OptimizedIR, Ptx };
 
 /// Compiles every kernel that `functions` launch into one text, with what they

@@ -1,10 +1,9 @@
 #include "Target/Native/Object.h"
 
-#include "Support/Files.h"
+#include "Support/Programs.h"
 #include "Support/Report.h"
 
 #include "mlir/ExecutionEngine/OptUtils.h"
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -122,6 +121,16 @@ FailureOr<std::string> graft::emitObject(TargetMachine &machine,
   return std::string(bytes);
 }
 
+std::optional<std::string> graft::searchLld() {
+  if (ErrorOr<std::string> path =
+          sys::findProgramByName("ld.lld", {GRAFT_LLVM_TOOLS}))
+    return *path;
+  for (StringRef name : {"ld.lld-" GRAFT_LLVM_MAJOR, "ld.lld"})
+    if (ErrorOr<std::string> path = sys::findProgramByName(name))
+      return *path;
+  return std::nullopt;
+}
+
 FailureOr<std::string> graft::findLinker() {
   if (std::optional<std::string> only = sys::Process::GetEnv("GRAFT_LINKER")) {
     ErrorOr<std::string> path = sys::findProgramByName(*only);
@@ -130,12 +139,10 @@ FailureOr<std::string> graft::findLinker() {
     return reportError("GRAFT_LINKER is '" + *only +
                        "', which is not a program");
   }
-  if (ErrorOr<std::string> path =
-          sys::findProgramByName("ld.lld", {GRAFT_LLVM_TOOLS}))
+  if (std::optional<std::string> lld = searchLld())
+    return *lld;
+  if (ErrorOr<std::string> path = sys::findProgramByName("ld"))
     return *path;
-  for (StringRef name : {"ld.lld-" GRAFT_LLVM_MAJOR, "ld.lld", "ld"})
-    if (ErrorOr<std::string> path = sys::findProgramByName(name))
-      return *path;
   return reportError("a shared library needs a linker, but there is no ld.lld "
                      "in " GRAFT_LLVM_TOOLS " or on PATH; install lld, set "
                      "GRAFT_LINKER, or use --emit=object");
@@ -164,19 +171,9 @@ FailureOr<std::string> graft::findSystemLibrary(StringRef name) {
 
 FailureOr<std::string> graft::linkShared(StringRef linker, StringRef object,
                                          ArrayRef<StringRef> libraries) {
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("graft", folder))
-    return reportError("cannot make a temporary folder: " + error.message());
-  scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
-  std::string input = (folder + "/code.o").str();
-  std::string output = (folder + "/code.so").str();
-  if (failed(writeFiles({{input, object.str()}})))
-    return failure();
-
   std::vector<std::string> words = {
       linker.str(),    "-shared", "--build-id=none", "--eh-frame-hdr",
-      "-znoexecstack", "-zrelro", "-Bsymbolic",      "-o",
-      output,          input,     "--as-needed"};
+      "-znoexecstack", "-zrelro", "-Bsymbolic",      "--as-needed"};
   // Unloading libgomp would take the code from under its idle threads.
   if (is_contained(libraries, "libgomp.so.1"))
     words.emplace_back("-znodelete");
@@ -189,15 +186,14 @@ FailureOr<std::string> graft::linkShared(StringRef linker, StringRef object,
     words.push_back(std::move(*path));
   }
 
-  std::string problem;
-  int status = sys::ExecuteAndWait(linker, to_vector_of<StringRef>(words),
-                                   std::nullopt, {}, 0, 0, &problem);
-  if (status < 0)
-    return reportError("cannot run '" + linker + "': " + problem);
-  auto library = MemoryBuffer::getFile(output);
-  if (status != 0 || !library)
-    return reportError("'" + linker +
-                       "' made no shared library; set GRAFT_LINKER to another "
-                       "linker, or use --emit=object");
-  return (*library)->getBuffer().str();
+  return runOnFiles(
+      {{"code.o", object.str()}},
+      [&](ArrayRef<std::string> inputs, const std::string &output) {
+        words.insert(words.begin() + 1, {"-o", output, inputs[0]});
+        return words;
+      },
+      [] {
+        return "made no shared library; set GRAFT_LINKER to another linker, or "
+               "use --emit=object";
+      });
 }

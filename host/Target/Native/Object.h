@@ -9,6 +9,7 @@
 #include "llvm/Support/LogicalResult.h"
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace llvm {
@@ -36,7 +37,10 @@ llvm::LogicalResult optimizeFor(llvm::TargetMachine &machine,
 llvm::FailureOr<std::string> emitObject(llvm::TargetMachine &machine,
                                         llvm::Module &module);
 
-/// The path of ld.lld: GRAFT_LINKER, or else LLVM's own, or else from PATH.
+/// The path of LLVM's own ld.lld, or else of one on PATH.
+std::optional<std::string> searchLld();
+
+/// A linker for this machine: GRAFT_LINKER, or else ld.lld, or else ld.
 llvm::FailureOr<std::string> findLinker();
 
 /// The path of a library that is named as for dlopen, as in "libdl.so.2". It is

@@ -16,6 +16,8 @@ using Values = Kernel::Values;
 /// How many neighbouring threads should read neighbouring elements.
 constexpr int64_t coalescedThreads = 32;
 
+constexpr int64_t shuffleWidth = 32;
+
 /// A thread that takes this many steps is worth what it costs to merge.
 constexpr int64_t stepsPerThread = 8;
 
@@ -229,7 +231,8 @@ Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
                                            Target &target) {
   Limits limits{};
   GRAFT_TRY(limits.threads, target.readNamedInt("threads", {1, 1024}));
-  GRAFT_TRY(limits.warpSize, target.readNamedInt("warp_size", {0, 128}));
+  GRAFT_TRY(limits.warpSize,
+            target.readNamedInt("warp_size", IntRange::nonNegative()));
   GRAFT_TRY(limits.minBlocks, target.readNamedInt("min_blocks", {1, 65535}));
   GRAFT_TRY(limits.maxBlocks,
             target.readNamedInt("max_blocks", {1, INT32_MAX}));
@@ -239,6 +242,9 @@ Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
             target.readNamedInt("shared_bytes", IntRange::nonNegative()));
   GRAFT_CHECK(requirePowerOfTwo(limits.threads, "threads", target));
   GRAFT_CHECK(requirePowerOfTwo(limits.warpSize, "warp_size", target));
+  // NVIDIA cannot shuffle within less than a warp, and wider waves can by
+  // halves.
+  limits.warpSize = limits.warpSize < shuffleWidth ? 0 : shuffleWidth;
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
   GRAFT_TRY(Reduction reduction, Reduction::match(kernel, target));
 

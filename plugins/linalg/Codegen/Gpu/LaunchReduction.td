@@ -6,9 +6,9 @@ def LaunchReductionOp : Graft_EachOp<"graft.kernel.launch_reduction", "::mlir::l
   let description = [{
     The threads of a team share out the reduction's loops, so that neighbouring
     threads read neighbouring elements of the largest input, up to `vector_bytes`
-    at once. They merge their parts by shuffles within each `warp_size` threads,
-    and through shared memory beyond that. A `warp_size` of 0 means no shuffles;
-    otherwise it must divide the device's. A block has up to `threads` threads.
+    at once. They merge their parts by shuffles within each 32 threads, and
+    through shared memory beyond that. A `warp_size` under 32, such as 0, means
+    no shuffles. A block has up to `threads` threads.
 
     A deep reduction that would fill fewer than `min_blocks` blocks is cut into
     parts. One launch leaves them in a temporary, and a second merges them. With

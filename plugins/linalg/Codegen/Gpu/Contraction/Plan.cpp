@@ -54,8 +54,8 @@ bool Plan::isAsync(const Side &side, int64_t width) const {
   return usesTensorCores && side.value == side.argument && width > 1;
 }
 
-/// 90 for "sm_90a"; 0 for another maker's chip.
-static int64_t readCapability(const Target &target) {
+/// 80 and 90 for "sm_90a,sm_80", in that order; none for another maker's chip.
+static SmallVector<int64_t> readCapabilities(const Target &target) {
   OpFoldResult source = target.findNamed("chip");
   auto chip = dyn_cast_if_present<Attribute>(source);
   if (auto param = dyn_cast_if_present<Value>(source)) {
@@ -64,11 +64,15 @@ static int64_t readCapability(const Target &target) {
       chip = all[all.size() == 1 ? 0 : target.getIndex()];
   }
   auto text = dyn_cast_if_present<StringAttr>(chip);
-  StringRef name = text ? text.getValue() : "";
-  int64_t capability = 0;
-  return name.consume_front("sm_") && !name.consumeInteger(10, capability)
-             ? capability
-             : 0;
+  SmallVector<int64_t> capabilities;
+  for (StringRef name : llvm::split(text ? text.getValue() : "", ',')) {
+    name = name.trim();
+    if (int64_t number = 0;
+        name.consume_front("sm_") && !name.consumeInteger(10, number))
+      capabilities.push_back(number);
+  }
+  llvm::sort(capabilities);
+  return capabilities;
 }
 
 /// The most shared memory that a block of an NVIDIA chip can ask for.
@@ -297,7 +301,8 @@ Result<Plan> Plan::make(const Kernel &kernel, ArrayRef<int64_t> unsetSizes,
   GRAFT_TRY(plan.maxBlocks, target.readNamedInt("max_blocks", {1, INT32_MAX}));
   GRAFT_TRY(Contraction form, Contraction::match(kernel, target));
 
-  int64_t capability = readCapability(target);
+  SmallVector<int64_t> capabilities = readCapabilities(target);
+  int64_t capability = capabilities.empty() ? 0 : capabilities.front();
   Value left = findHalf(form.left), right = findHalf(form.right);
   plan.usesTensorCores = mayUseTensorCores && capability >= 80 && left &&
                          right && left.getType() == right.getType();
@@ -318,8 +323,8 @@ Result<Plan> Plan::make(const Kernel &kernel, ArrayRef<int64_t> unsetSizes,
   const Wishes &wishes = plan.usesTensorCores ? tensor : plain;
   chooseTiles(plan, wishes, kernel.root, aims);
   chooseSlabDepth(plan, wishes, kernel.root);
-  if (capability != 0)
-    sharedBytes = std::min(sharedBytes, getSharedLimit(capability));
+  for (int64_t each : capabilities)
+    sharedBytes = std::min(sharedBytes, getSharedLimit(each));
   while (plan.getSharedBytes() > sharedBytes)
     if (!saveSharedMemory(plan))
       return target.refuse() << "expected at most " << sharedBytes

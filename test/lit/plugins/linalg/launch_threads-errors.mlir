@@ -1,0 +1,54 @@
+// RUN: graft-opt %s --split-input-file --transform-interpreter --verify-diagnostics -o /dev/null
+// RUN: %{stock-linalg} %s --split-input-file --transform-interpreter --verify-diagnostics -o /dev/null
+
+!op = !transform.any_op
+func.func @f(%a: tensor<8xf32>) {
+  // expected-note @below {{when applied to this op}}
+  %r = linalg.exp ins(%a : tensor<8xf32>) outs(%a : tensor<8xf32>) -> tensor<8xf32>
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match interface{LinalgOp} in %root : (!op) -> !op
+    // expected-error @below {{expected an op on buffers; bufferize it first}}
+    transform.graft.kernel.launch_threads %op : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+func.func @f(%a: memref<8x4xf32>, %s: memref<8xf32>, %n: index) {
+  gpu.launch blocks(%x, %y, %z) in (%gx = %n, %gy = %n, %gz = %n) threads(%u, %v, %w) in (%bx = %n, %by = %n, %bz = %n) {
+  // expected-note @below {{when applied to this op}}
+  linalg.reduce { arith.addf } ins(%a : memref<8x4xf32>) outs(%s : memref<8xf32>) dimensions = [1]
+  gpu.terminator
+  }
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match interface{LinalgOp} in %root : (!op) -> !op
+    // expected-error @below {{expected an op outside kernels}}
+    transform.graft.kernel.launch_threads %op : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+func.func @f(%a: memref<8x4xf32>, %s: memref<8xf32>) {
+  // expected-note @below {{when applied to this op}}
+  linalg.reduce { arith.addf } ins(%a : memref<8x4xf32>) outs(%s : memref<8xf32>) dimensions = [1]
+  return
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %op = transform.structured.match interface{LinalgOp} in %root : (!op) -> !op
+    // expected-error @below {{1025}}
+    transform.graft.kernel.launch_threads %op {threads = 1025} : (!op) -> !op
+    transform.yield
+  }
+}
