@@ -121,6 +121,44 @@ func.func @linear_relu(%a: {a}, %b: {b}, %c: {c}) -> {result} {{
     )
 
 
+BLOCKS: Sequence[Params] = ({}, {"threads": 512}, {"min_blocks": 4096})
+
+
+def sums(m: int, n: int, dimension: int) -> Case:
+    a, result = tensor("f32", m, n), tensor("f32", m if dimension else n)
+    return Case(
+        name=f"{'row' if dimension else 'column'}_sums_f32_{m}x{n}",
+        payload=f"""func.func @sums(%a: {a}) -> {result} {{
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : {result}
+  %zeros = linalg.fill ins(%zero : f32) outs(%empty : {result}) -> {result}
+  %sums = linalg.reduce {{ arith.addf }} ins(%a : {a}) outs(%zeros : {result})
+      dimensions = [{dimension}]
+  return %sums : {result}
+}}""",
+        reference=f"a.sum({dimension})",
+        baselines=[f"a.sum({dimension})"],
+        variants=BLOCKS,
+        bytes_moved=4 * m * n,
+    )
+
+
+def softmax(m: int, n: int) -> Case:
+    a = tensor("f32", m, n)
+    return Case(
+        name=f"softmax_f32_{m}x{n}",
+        payload=f"""func.func @softmax(%a: {a}) -> {a} {{
+  %empty = tensor.empty() : {a}
+  %result = linalg.softmax dimension(1) ins(%a : {a}) outs(%empty : {a}) -> {a}
+  return %result : {a}
+}}""",
+        reference="torch.softmax(a, 1)",
+        baselines=["torch.softmax(a, 1)"],
+        variants=BLOCKS,
+        bytes_moved=8 * m * n,
+    )
+
+
 CASES = [
     matmul(4096, 4096, 4096),
     matmul(1024, 1024, 1024),
@@ -129,4 +167,8 @@ CASES = [
     matmul(512, 512, 256, batch=32),
     matmul(4096, 4096, 4096, "f16", variants=MMA_TILES),
     matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
+    sums(8192, 4096, 1),
+    sums(8192, 4096, 0),
+    sums(2, 1 << 24, 1),
+    softmax(8192, 4096),
 ]
