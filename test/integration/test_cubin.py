@@ -108,7 +108,8 @@ class Cubin(FolderTest):
         self.assertIn(b".target sm_80", (self.folder / "a.o").read_bytes())
 
     def test_kernels_suit_the_oldest_chip(self):
-        payload = """func.func @f(%a: tensor<64x64xf16>, %c: tensor<64x64xf32>) -> tensor<64x64xf32> {
+        payload = """func.func @f(%a: tensor<64x64xf16>, %c: tensor<64x64xf32>)
+            -> tensor<64x64xf32> {
           %r = linalg.matmul ins(%a, %a : tensor<64x64xf16>, tensor<64x64xf16>)
               outs(%c : tensor<64x64xf32>) -> tensor<64x64xf32>
           return %r : tensor<64x64xf32>

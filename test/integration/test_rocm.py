@@ -14,7 +14,8 @@ BINARY = "math.atan2 math.copysign math.powf arith.divf arith.remf arith.maximum
 
 def elementwise(name, kind, element, body):
     return f"""func.func @{name}(%a: tensor<{kind}>) -> tensor<{kind}> {{
-      %r = linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}}
+      %r = linalg.generic
+          {{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}}
           outs(%a : tensor<{kind}>) {{
       ^bb0(%x: {element}):
         {body}
