@@ -35,8 +35,8 @@ CASES = [
     linear_relu(40, 24, 8, [tiles(32, 32, 8, *thread) for thread in ((2, 2), (4, 4), (2, 4))]),
     matmul(9, 7, 5, "f16", variants=SMALL),
     matmul(4, 8, 8, batch=3, variants=SMALL),
-    Case("chain", CHAIN, "(a @ b) + (a @ b).sum(1).reshape((4, 1))", ["torch.matmul(a, b)"], SMALL,
-         bytes_moved=64_000),
+    Case("chain", CHAIN, "(a @ b) + (a @ b).sum(1).reshape((4, 1))", ["torch.matmul(a, b)"],
+         [tiles(4, 4, 4, 1, 1)], bytes_moved=64_000),
 ]
 '''
 ONE_CASE = "from cases import *\nCASES = [matmul(8, 8, 8, variants=[tiles(8, 8, 8, 2, 2)])]\n"

@@ -31,6 +31,8 @@ log = Path(os.environ["STAND_IN_LOG"]).open()  # noqa: SIM115
 log.seek(0, os.SEEK_END)
 clock_ms = 0.0
 has_faulted = False
+# The launches so far in this call. Equal kernels share a name, so that does not tell them apart.
+position = 0
 arrays = {}
 
 
@@ -78,14 +80,14 @@ def compute(name, defect):
 
 def finish():
     """Runs what was launched. A launch takes a microsecond for each thread of a block."""
-    global clock_ms
+    global clock_ms, position
     for launch in map(json.loads, log.readlines()):
         if "kernel" not in launch:
             continue
         kernel, last = next(
             (kernel, description["kernels"][-1])
             for description in DESCRIPTIONS
-            for kernel in description["kernels"]
+            for kernel in description["kernels"][position : position + 1]
             if [kernel[key] for key in ("name", "grid", "block", "dynamic_shared_bytes")]
             == [launch[key] for key in ("kernel", "grid", "block", "shared")]
         )
@@ -94,6 +96,7 @@ def finish():
             assert array.ctypes.data == address
         threads = math.prod(launch["block"])
         clock_ms += threads / 1000
+        position = 0 if kernel is last else position + 1
         if kernel is last:
             compute(kernel["function"], DEFECTS.get(str(threads)))
     if has_faulted:
