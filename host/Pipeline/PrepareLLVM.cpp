@@ -40,12 +40,14 @@ static LogicalResult recordInterface(func::FuncOp function) {
 }
 
 /// Keeps the payload's `free` or `erf` from being taken for the C library's.
+/// Each new name costs a walk of the module, so kernels keep theirs.
 static LogicalResult avoidLibraryNames(ModuleOp module) {
   SymbolTable symbols(module);
   for (auto symbol : module.getOps<SymbolOpInterface>()) {
     if (!isa<func::FuncOp, memref::GlobalOp>(symbol) ||
         symbol.isDeclaration() || symbol.getName().starts_with("_") ||
-        symbol.getName().starts_with("graft.local.") ||
+        (symbol.getName().starts_with("graft.") &&
+         symbol.getName() != assertFunctionName) ||
         getCName(symbol.getName()) == symbol.getName())
       continue;
     std::string name = ("graft.local." + symbol.getName()).str();
