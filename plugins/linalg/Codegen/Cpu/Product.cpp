@@ -34,6 +34,12 @@ static int64_t balance(int64_t total, int64_t most) {
   return divideCeilSigned(total, divideCeilSigned(total, most));
 }
 
+/// The same, but a little larger if that saves a pass over the other operands.
+static int64_t balanceLoosely(int64_t total, int64_t most) {
+  int64_t parts = divideCeilSigned(total - most / 8, most);
+  return divideCeilSigned(total, std::max<int64_t>(parts, 1));
+}
+
 /// What is left of `total` after parts of `size`; for a dynamic one, a size of
 /// which a few make up any remainder.
 static int64_t chooseEdge(Index total, int64_t size) {
@@ -125,7 +131,7 @@ void Product::chooseBlocks(const Machine &machine, const PanelSizes &wanted) {
       !isAtMost(columns.total * right.depth.total, area))
     blockDepth = 32;
   if (std::optional<int64_t> depth = left.depth.total.getConstant())
-    blockDepth = llvm::alignTo(balance(*depth, blockDepth), width);
+    blockDepth = llvm::alignTo(balanceLoosely(*depth, blockDepth), width);
   if (wanted.blockDepth != 0)
     blockDepth = wanted.blockDepth;
 
@@ -133,7 +139,8 @@ void Product::chooseBlocks(const Machine &machine, const PanelSizes &wanted) {
       wanted.blockColumns != 0 ? wanted.blockColumns : area / blockDepth;
   blockTiles = std::max<int64_t>(blockColumns / tileColumns, 1);
   if (std::optional<int64_t> count = vectors.getConstant())
-    blockTiles = balance(divideCeilSigned(*count, tileVectors), blockTiles);
+    blockTiles =
+        balanceLoosely(divideCeilSigned(*count, tileVectors), blockTiles);
 
   // Packing writes whole vectors, which may pass the end of a row or a panel.
   // Odd numbers of lines spread rows and panels over the sets of a cache.
