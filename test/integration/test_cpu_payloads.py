@@ -238,7 +238,7 @@ class Payloads(FolderTest):
     def test_output_of_each_stage(self):
         cases = {name: CASES[name] for name in ("pad_concat", "carried", "contraction")}
         text = "".join(write_function(name, *case) for name, case in cases.items()) + SURROUNDINGS
-        for stage in ("prepare", "bufferize", "memory", "loops", "llvm"):
+        for stage in ("prepare", "fuse", "kernels", "memory", "loops", "llvm"):
             with self.subTest(stage):
                 middle = output_of("graft-opt", "--config=cpu", f"--stop-after={stage}", stdin=text)
                 self.check(self.load(middle, f"{stage}.so"), cases)

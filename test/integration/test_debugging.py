@@ -57,7 +57,7 @@ class Reproducers(FolderTest):
         self.assert_same_error("--graft-interpreter", stdin=text)
 
     def test_schedule_of_a_config_with_its_knobs(self):
-        self.assert_same_error(EXAMPLE, "--config=cuda", "--emit=ptx", "--set=tile_k=128")
+        self.assert_same_error(EXAMPLE, "--config=cuda", "--emit=ptx", "--set=shared_bytes=16")
 
     def test_passes_of_a_config(self):
         config = self.write("c.yaml", "version: 1\npipeline: [passes: graft-buffer-signature]")
@@ -65,7 +65,8 @@ class Reproducers(FolderTest):
         self.assert_same_error(f"--config={config}", stdin=text)
 
     def test_target(self):
-        self.assert_same_error("--config=cuda", "--emit=ptx", stdin=function())
+        text = "func.func private @g()\nfunc.func @f() { call @g() : () -> ()\n return }"
+        self.assert_same_error("--config=cuda", "--emit=ptx", stdin=text)
 
     def test_crash_names_its_step(self):
         text = function() + schedule(MATCH + CRASH)

@@ -37,6 +37,9 @@ class EveryPayload(FolderTest):
     def test_cuda(self):
         self.assert_all_pass("graft-run", "--config=cuda", "--device=sim", "--check")
 
+    def test_rocm_compiles(self):
+        self.assert_all_pass("graft-opt", "--config=rocm", "--set=chip=gfx942", "-o", os.devnull)
+
     def test_vulkan(self):
         self.assert_all_pass("graft-run", "--config=vulkan", "--check")
 
