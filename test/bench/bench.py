@@ -1,9 +1,10 @@
-"""Times Graft beside stock mlir-opt. Runs alternate, and each figure is a median."""
+"""Runs the benchmarks. Those here time the tools; runs alternate, and each figure is a median."""
 
 import argparse
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import NamedTuple
 
 from workloads import CHAINS, SHAPES
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "configs/examples/linear_relu.mlir"
+SOURCE = Path(__file__).resolve().parents[2]
+EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
+PARTS = ["start", "cpu", "tune", "gpu", "lengths", "interpreter"]
 
 
 class Cost(NamedTuple):
@@ -39,7 +42,7 @@ def medians(commands, rounds):
 
 
 def compare_interpreters(graft, stock, folder, with_checked):
-    print("\n| 10,000 matmuls in | Graft | Stock, checks off | Ratio | Memory ratio ", end="")
+    print("| 10,000 matmuls in | Graft | Stock, checks off | Ratio | Memory ratio ", end="")
     print("| Against 1,000 | Stock, checks on |\n|---|---|---|---|---|---|---|")
     for name, make in SHAPES.items():
         small, large = folder / "small.mlir", folder / "large.mlir"
@@ -62,37 +65,63 @@ def compare_interpreters(graft, stock, folder, with_checked):
 
 
 def compare_lengths(graft, folder):
-    print("\n| Chain | Config | 100 ops | 1,000 ops | Ratio |\n|---|---|---|---|---|")
+    print("| Chain | Config | 100 ops | 1,000 ops | Ratio |\n|---|---|---|---|---|")
     for name, make in CHAINS.items():
         files = [folder / "short.mlir", folder / "long.mlir"]
         for file, length in zip(files, (100, 1000), strict=True):
             file.write_text(make(length))
         for config in ("cuda", "cpu"):
             commands = [[graft, file, f"--config={config}", "-o", folder / "out"] for file in files]
-            short, long = (cost.cpu for cost in medians(commands, rounds=3))
+            short, long = medians(commands[:1], rounds=3)[0].cpu, measure(commands[1]).cpu
             print(
                 f"| {name} | {config} | {short:.2f} s | {long:.2f} s | {long / short:.1f} |",
                 flush=True,
             )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tools", type=Path, help="the folder of graft-opt")
-    parser.add_argument("--with-checked", action="store_true", help="time stock's checks too")
-    args = parser.parse_args()
-    graft = args.tools / "graft-opt"
-    folder = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip()
-    stock = Path(folder) / "mlir-opt"
-
+def compare_start(graft, stock):
     ours, theirs = (1000 * cost.wall for cost in medians([[graft], [stock]], rounds=100))
     print(f"Start-up on an empty module, all plugins loaded: {ours:.0f} ms")
     print(f"  mlir-opt: {theirs:.0f} ms; ratio {ours / theirs:.2f}")
     (compiling,) = medians([[graft, EXAMPLE, "--config=cuda", "--emit=ptx"]], rounds=10)
-    print(f"{EXAMPLE.name} to PTX: {1000 * compiling.wall:.0f} ms", flush=True)
+    print(f"{EXAMPLE.name} to PTX: {1000 * compiling.wall:.0f} ms")
+
+
+def run_script(path, *arguments):
+    subprocess.run([sys.executable, path, *arguments], check=True)
+
+
+def report_gpu_kernels(graft, folder):
+    """Without a GPU, what can be shown is what the cubins hold."""
+    bundle = folder / "bundle"
+    make = SOURCE / "scripts/gpu_bundle/make.py"
+    run_script(make, f"--graft-opt={graft}", "--chips=sm_90", "-o", bundle)
+    run_script(bundle / "run.py", "--report")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tools", type=Path, help="the folder of graft-opt")
+    parser.add_argument("--with-checked", action="store_true", help="time stock's checks too")
+    parser.add_argument("--only", action="append", choices=PARTS, help="run just this part")
+    args = parser.parse_args()
+    graft = args.tools / "graft-opt"
+    stock = Path(subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip())
+    stock /= "mlir-opt"
+
     with tempfile.TemporaryDirectory() as scratch:
-        compare_lengths(graft, Path(scratch))
-        compare_interpreters(graft, stock, Path(scratch), args.with_checked)
+        folder = Path(scratch)
+        parts = {
+            "start": lambda: compare_start(graft, stock),
+            "cpu": lambda: run_script(SOURCE / "test/bench/gemm.py", args.tools),
+            "tune": lambda: run_script(SOURCE / "test/bench/tune.py", args.tools),
+            "gpu": lambda: report_gpu_kernels(graft, folder),
+            "lengths": lambda: compare_lengths(graft, folder),
+            "interpreter": lambda: compare_interpreters(graft, stock, folder, args.with_checked),
+        }
+        for name in args.only or PARTS:
+            print(f"\n## {name}\n", flush=True)
+            parts[name]()
 
 
 if __name__ == "__main__":
