@@ -82,6 +82,7 @@ def elementwise(length):
 
 CHAINS = {
     "equal layers": lambda length: layers(length, lambda _: 64),
-    "layers that all differ": lambda length: layers(length, lambda layer: 64 + 4 * layer),
+    # Short and long chains draw from the same widths, since a wider layer has more code.
+    "layers that all differ": lambda length: layers(length, lambda i: 64 + 4 * (i * 81 % 211)),
     "elementwise": elementwise,
 }
