@@ -9,7 +9,9 @@ set(CPACK_PACKAGE_CONTACT "The Graft maintainers")
 set(CPACK_PACKAGE_FILE_NAME graft-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmlir-22, libllvm22, libyaml-cpp0.7, libstdc++6, libc6")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libmlir-22, libllvm22, lld-22, libyaml-cpp0.7, libgomp1, libstdc++6, libc6")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "rocm-device-libs, libvulkan1")
 # What a plugin's author needs.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "libmlir-22-dev, mlir-22-tools, llvm-22-dev, llvm-22-tools, libzstd-dev, cmake, make, g++")

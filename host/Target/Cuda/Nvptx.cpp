@@ -83,7 +83,7 @@ graft::compileNvptx(ModuleOp module, MutableArrayRef<HostFunction> functions,
   llvm::Module program("kernels", context);
   if (failed(linkKernels(module, functions, "nvvm", *machine, program)) ||
       failed(linkLibrary(program, "__nv_", findLibdevice)) ||
-      failed(optimizeKernels(module.getLoc(), program, *machine,
+      failed(optimizeKernels(module, program, *machine,
                              {"vprintf", "__assertfail"})) ||
       failed(checkInstructions(module.getLoc(), program, chip)))
     return failure();

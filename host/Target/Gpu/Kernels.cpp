@@ -212,7 +212,20 @@ graft::linkLibrary(llvm::Module &program, StringRef prefix,
       }));
 }
 
-LogicalResult graft::optimizeKernels(Location loc, llvm::Module &program,
+/// Of the first call of `callee`, or else of the module.
+static Location locateCall(ModuleOp module, StringRef callee) {
+  Location loc = module.getLoc();
+  module.walk([&](CallOpInterface call) {
+    auto symbol = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+    if (!symbol || symbol.getLeafReference() != callee)
+      return WalkResult::advance();
+    loc = call.getLoc();
+    return WalkResult::interrupt();
+  });
+  return loc;
+}
+
+LogicalResult graft::optimizeKernels(ModuleOp module, llvm::Module &program,
                                      llvm::TargetMachine &machine,
                                      ArrayRef<StringRef> provided) {
   if (llvm::Error error = makeOptimizingTransformer(3, 0, &machine)(&program))
@@ -222,6 +235,7 @@ LogicalResult graft::optimizeKernels(Location loc, llvm::Module &program,
     if (!function.isDeclaration() || function.isIntrinsic() ||
         function.use_empty() || llvm::is_contained(provided, name))
       continue;
+    Location loc = locateCall(module, name);
     if (name == "malloc")
       return emitError(
           loc, "a kernel allocates device memory; keep its temporaries "

@@ -28,9 +28,10 @@ mlir::LogicalResult linkLibrary(
     llvm::Module &program, llvm::StringRef prefix,
     llvm::function_ref<mlir::FailureOr<std::string>(llvm::StringRef)> find);
 
-/// Optimizes `program`, and refuses it if it still calls a function that it
-/// does not define and that is not `provided` by the driver.
-mlir::LogicalResult optimizeKernels(mlir::Location loc, llvm::Module &program,
+/// Optimizes `program`, made of `module`, and refuses it if it still calls a
+/// function that it does not define and that is not `provided` by the driver.
+mlir::LogicalResult optimizeKernels(mlir::ModuleOp module,
+                                    llvm::Module &program,
                                     llvm::TargetMachine &machine,
                                     llvm::ArrayRef<llvm::StringRef> provided);
 

@@ -168,7 +168,7 @@ public:
         failed(complete(program, *machine)))
       return failure();
     boundBlocks(program, *functions);
-    if (failed(optimizeKernels(module.getLoc(), program, *machine, {})))
+    if (failed(optimizeKernels(module, program, *machine, {})))
       return failure();
 
     FailureOr<std::string> code = std::string();
