@@ -9,6 +9,6 @@ pipeline:
       func.func(scf-forall-to-for,convert-linalg-to-loops,lower-vector-mask,
       lower-vector-multi-reduction,convert-vector-to-scf{full-unroll})
   - replace: map
-    passes: expand-strided-metadata,lower-affine,canonicalize
+    passes: graft-expand-reshapes,expand-strided-metadata,lower-affine,canonicalize
   - before: nvvm
     passes: gpu.module(convert-nvgpu-to-nvvm)

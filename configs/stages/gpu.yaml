@@ -22,5 +22,5 @@ pipeline:
       graft-sink-into-launches,
       graft-if-present{dialect=math pipeline="convert-math-to-funcs{min-width-of-fpowi-exponent=33}"},
       gpu-kernel-outlining,graft-merge-kernels,graft-expand-kernel-arguments,symbol-dce,
-      gpu.module(convert-complex-to-standard,math-expand-ops{ops=clampf},expand-strided-metadata,
-      affine-expand-index-ops,lower-affine,cse)
+      gpu.module(convert-complex-to-standard,math-expand-ops{ops=clampf},graft-expand-reshapes,
+      expand-strided-metadata,affine-expand-index-ops,lower-affine,cse)

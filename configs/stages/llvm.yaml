@@ -5,7 +5,7 @@ pipeline:
   - name: loops
     passes: >-
       convert-linalg-to-loops,convert-bufferization-to-memref,
-      convert-complex-to-standard,memref-expand,expand-strided-metadata,
+      convert-complex-to-standard,memref-expand,graft-expand-reshapes,expand-strided-metadata,
       affine-expand-index-ops,lower-affine
   - name: llvm
     passes: >-

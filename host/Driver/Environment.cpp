@@ -58,6 +58,7 @@ static void registerGraftPasses() {
   registerDecomposePass();
   registerDescribeCpuPass();
   registerEraseSchedulesPass();
+  registerExpandReshapesPass();
   registerExpandKernelArgumentsPass();
   registerFlattenControlFlowPass();
   registerFreeBuffersPass();

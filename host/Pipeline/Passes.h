@@ -29,6 +29,7 @@ void registerCheckExtentsPass();
 void registerDecomposePass();
 void registerDescribeCpuPass();
 void registerEraseSchedulesPass();
+void registerExpandReshapesPass();
 void registerExpandKernelArgumentsPass();
 void registerFlattenControlFlowPass();
 void registerFreeBuffersPass();
