@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # OpenBLAS reads these as it loads. A forced core type would slow it down.
@@ -66,11 +67,13 @@ class Bench:
 
     def race(self, title, ours, theirs, got, expected, peer="OpenBLAS", flops=0, clock=None):
         """Checks that `got` and `expected` come to agree, and prints a row."""
+        # Wall time suffers from whatever else the machine does, so it gets more chances.
+        seconds = self.args.seconds * (8 if clock else 1)
         clock = clock or time.process_time
         ours()
         theirs()
         np.testing.assert_allclose(got, expected, atol=1e-4 * abs(expected).max(), err_msg=title)
-        best, rounds, end = [math.inf, math.inf], 0, time.perf_counter() + self.args.seconds
+        best, rounds, end = [math.inf, math.inf], 0, time.perf_counter() + seconds
         while rounds < 5 or time.perf_counter() < end:
             rounds += 1
             for side, function in enumerate((ours, theirs)):
@@ -78,7 +81,7 @@ class Bench:
                 function()
                 best[side] = min(best[side], clock() - start)
         rate = f"{1e-9 * flops / best[0]:.0f}" if flops else ""
-        times = " | ".join(f"{1000 * seconds:.3f}" for seconds in best)
+        times = " | ".join(f"{1000 * least:.3f}" for least in best)
         print(f"| {title} | {peer} | {times} | {rate} | {best[1] / best[0]:.2f} |", flush=True)
         return best[1] / best[0]
 
@@ -137,6 +140,17 @@ class Bench:
         two, one = self.compile(text, a, b, got, threads=2), self.compile(text, a, b, expected)
         title = "2048x2048x2048, 2 threads"
         self.race(title, two, one, got, expected, "1 thread", 2 * 2048**3, time.perf_counter)
+
+        # What the machine's two cores can give: halves that share nothing, on a thread each.
+        half = named("matmul", *spell(a[:1024], b, got[:1024]))
+        rows = slice(1024), slice(1024, None)
+        halves = [self.compile(half, a[part], b, expected[part]) for part in rows]
+        with ThreadPoolExecutor(2) as pool:
+
+            def both():
+                return list(pool.map(lambda f: f(), halves))
+
+            self.race(title, two, both, got, expected, "2 halves", 2 * 2048**3, time.perf_counter)
 
     def convolution(self):
         image, weights = random(1, 58, 58, 128), random(3, 3, 128, 128)
