@@ -12,10 +12,15 @@
 
 #define ERRORS(X)                                                              \
   X(INVALID_VALUE, 1)                                                          \
-  X(OUT_OF_MEMORY, 2) X(NOT_INITIALIZED, 3) X(NO_DEVICE, 100)                  \
-      X(INVALID_IMAGE, 200) X(INVALID_CONTEXT, 201) X(NO_BINARY_FOR_GPU, 209)  \
-          X(INVALID_PTX, 218) X(INVALID_HANDLE, 400) X(NOT_FOUND, 500)         \
-              X(ILLEGAL_ADDRESS, 700) X(NOT_SUPPORTED, 801)
+  X(OUT_OF_MEMORY, 2)                                                          \
+  X(NOT_INITIALIZED, 3)                                                        \
+  X(NO_DEVICE, 100)                                                            \
+  X(INVALID_IMAGE, 200)                                                        \
+  X(INVALID_CONTEXT, 201)                                                      \
+  X(NO_BINARY_FOR_GPU, 209)                                                    \
+  X(INVALID_PTX, 218)                                                          \
+  X(INVALID_HANDLE, 400)                                                       \
+  X(NOT_FOUND, 500) X(ILLEGAL_ADDRESS, 700) X(NOT_SUPPORTED, 801)
 #define ENUMERATOR(name, code) name = code,
 enum { ERRORS(ENUMERATOR) };
 
