@@ -1,0 +1,10 @@
+version: 1
+description: Vectors that LLVM has, and a lifetime for each temporary.
+
+pipeline:
+  - name: memory
+    passes: >-
+      graft-if-present{dialect=vector pipeline="
+        func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
+      graft-if-present{dialect=bufferization pipeline="canonicalize"},
+      expand-realloc,lower-affine,graft-free-buffers

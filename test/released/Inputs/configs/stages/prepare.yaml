@@ -1,0 +1,13 @@
+version: 1
+description: From any payload to Linalg on tensors, in functions that take buffers.
+
+pipeline:
+  - name: prepare
+    passes: >-
+      graft-erase-schedules,
+      graft-if-present{dialect=tosa pipeline="
+        func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
+        tosa-to-scf,tosa-to-linalg-named,canonicalize,tosa-make-broadcastable,tosa-to-linalg,
+        tosa-to-arith{include-apply-rescale},tosa-to-tensor),tosa-to-mlprogram,canonicalize"},
+      inline{default-pipeline=},symbol-dce,
+      graft-buffer-signature,graft-check-extents{late}
