@@ -19,16 +19,12 @@ target_link_libraries(GraftHost PUBLIC Graft::SDK GraftManifest
                       PRIVATE GraftThrowing $<TARGET_FILE:MLIRTestTransformDialect>)
 graft_use_precompiled_header(GraftHost)
 
-# A part that needs more than its .cpp files says so in a .cmake file in its folder.
-file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.cmake)
-foreach(part IN LISTS parts)
-  include(${part})
-endforeach()
-
 get_property(bundled GLOBAL PROPERTY GRAFT_BUNDLED_PLUGINS)
-list(JOIN bundled "," bundled_names)
-set_source_files_properties(Plugins/PluginSet.cpp PROPERTIES
-                            COMPILE_DEFINITIONS GRAFT_BUNDLED_PLUGINS="${bundled_names}")
+foreach(list GRAFT_BUNDLED_PLUGINS GRAFT_PLUGINS_WITHOUT_OPS)
+  get_property(names GLOBAL PROPERTY ${list})
+  list(JOIN names "," names)
+  set_property(SOURCE Plugins/PluginSet.cpp APPEND PROPERTY COMPILE_DEFINITIONS ${list}="${names}")
+endforeach()
 set_source_files_properties(Driver/Opt.cpp Tune/Trials.cpp PROPERTIES
                             COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 
@@ -42,4 +38,9 @@ endforeach()
 add_dependencies(graft-opt ${bundled})
 
 graft_ship_directory(${PROJECT_SOURCE_DIR}/configs share/graft/configs)
-graft_ship_directory(${CMAKE_CURRENT_SOURCE_DIR}/Seeing/page share/graft/report)
+graft_ship_directory(${CMAKE_CURRENT_SOURCE_DIR}/Trace/page share/graft/report)
+
+# The JSON Schema of configs, for editors.
+set(schema ${PROJECT_SOURCE_DIR}/configs/config.schema.json)
+configure_file(${schema} ${PROJECT_BINARY_DIR}/share/graft/config.schema.json COPYONLY)
+install(FILES ${schema} DESTINATION share/graft)

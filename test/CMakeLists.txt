@@ -25,7 +25,7 @@ graft_add_test(unit 120 unit-tests)
 
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     lit/sdk lit/host lit/configs lit/plugins/*)
+     lit/sdk lit/host lit/configs lit/plugins/*/*)
 foreach(suite IN LISTS suites)
   graft_add_test(${suite} 900 ${GRAFT_LIT} -sv --timeout=180 ${CMAKE_CURRENT_BINARY_DIR}/${suite})
 endforeach()

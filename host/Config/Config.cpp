@@ -2,8 +2,7 @@
 
 #include "Config/Reader.h"
 #include "Config/Text.h"
-#include "Support/Depfile.h"
-#include "graft/Spelling.h"
+#include "graft/Inputs.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -48,20 +47,10 @@ static LogicalResult fillParams(Config &config) {
   return success();
 }
 
-static LogicalResult checkEmit(const Setting &emit) {
-  constexpr StringRef kinds[] = {"mlir",  "llvm",  "ptx",    "cubin", "fatbin",
-                                 "hsaco", "spirv", "object", "shared"};
-  if (!emit || is_contained(kinds, emit.text))
-    return success();
-  return emit.place.reportError("cannot emit '" + emit.text + "'" +
-                                suggestName(emit.text, kinds));
-}
-
 FailureOr<Config> graft::loadConfig(StringRef nameOrPath,
                                     ArrayRef<std::string> assignments) {
   FailureOr<Config> config = readConfig(nameOrPath, assignments);
-  if (failed(config) || failed(fillParams(*config)) ||
-      failed(checkEmit(config->emit)))
+  if (failed(config) || failed(fillParams(*config)))
     return failure();
   // MLIR parts a pass's options only at spaces.
   for (Stage &stage : config->pipeline)

@@ -2,7 +2,7 @@
 
 #include "Config/Reader.h"
 #include "Config/Schema.h"
-#include "Support/Files.h"
+#include "graft/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -3,8 +3,8 @@
 #include "Config/Lighthouse.h"
 #include "Config/NewParams.h"
 #include "Config/Schema.h"
-#include "Support/Depfile.h"
-#include "Support/Files.h"
+#include "graft/Files.h"
+#include "graft/Inputs.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"

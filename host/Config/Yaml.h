@@ -3,7 +3,7 @@
 #ifndef GRAFT_HOST_CONFIG_YAML_H
 #define GRAFT_HOST_CONFIG_YAML_H
 
-#include "Support/Report.h"
+#include "Support/Place.h"
 
 #include <string>
 #include <vector>

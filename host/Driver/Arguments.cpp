@@ -1,6 +1,6 @@
 #include "Driver/Arguments.h"
 
-#include "Support/Report.h"
+#include "graft/Report.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CommandLine.h"
@@ -21,7 +21,8 @@ static void declareFlags() {
       cl::desc("Load every plugin in a folder"));
   static cl::opt<bool> noDefaults(
       "no-default-plugins", cl::ValueDisallowed,
-      cl::desc("Leave out GRAFT_PLUGIN_PATH and the bundled plugins"));
+      cl::desc(
+          "Leave out GRAFT_PLUGIN_PATH and the bundled plugins that have ops"));
 }
 
 LogicalResult Arguments::read(int argc, char **argv) {

@@ -14,7 +14,6 @@ struct Environment {
   Arguments arguments;
   /// Empty without --config.
   Config config;
-  PluginSet plugins;
   mlir::DialectRegistry registry;
 
   /// Registers all of MLIR, reads the config, and loads the plugins.

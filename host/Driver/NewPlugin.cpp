@@ -1,8 +1,8 @@
 // graft-new-plugin: writes a plugin project from the shipped template.
 
 #include "Driver/Tools.h"
-#include "Support/Files.h"
-#include "Support/Report.h"
+#include "graft/Files.h"
+#include "graft/Report.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"

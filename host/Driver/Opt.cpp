@@ -5,15 +5,15 @@
 #include "Driver/VerifyOnce.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/Stages.h"
-#include "Seeing/Observer.h"
+#include "Plugins/Import.h"
 #include "Support/Depfile.h"
 #include "Target/Emit.h"
+#include "Trace/Observer.h"
 #include "graft/Nesting.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -26,8 +26,7 @@ namespace {
 struct Flags {
   cl::opt<std::string> emit{
       "emit", cl::value_desc("kind"),
-      cl::desc("What to write: mlir, llvm, ptx, cubin, fatbin, hsaco, spirv, "
-               "object or shared")};
+      cl::desc("What to write: mlir, or an output of the config's target")};
   cl::opt<std::string> depfile{
       "depfile", cl::value_desc("file"),
       cl::desc("Write the files that were read, as a rule for Make or Ninja")};
@@ -37,36 +36,57 @@ struct Flags {
                             cl::desc("List the shipped configs")};
   cl::opt<bool> printConfig{"print-config",
                             cl::desc("Print the config, resolved")};
+  cl::opt<bool> printStockFlags{
+      "print-mlir-opt-flags",
+      cl::desc("Print a response file with which mlir-opt runs the config")};
   ObserverFlags observer;
 };
 } // namespace
 
-static std::unique_ptr<llvm::MemoryBuffer> readInput(StringRef path) {
+/// The input as MLIR's text or bytecode; null after an error.
+static std::unique_ptr<llvm::MemoryBuffer>
+readInput(StringRef path, const DialectRegistry &registry) {
   if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading standard input; end it with ctrl-d)\n";
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(path, &problem);
-  if (!input)
+  if (!input) {
     llvm::errs() << problem << "\n";
-  return input;
+    return nullptr;
+  }
+  return hasImporter(path) ? importAsBytecode(*input, registry)
+                           : std::move(input);
 }
 
 /// Finds the mistakes in a config's target and `emit`, with no tool looked for.
 static LogicalResult checkTarget(const Config &config) {
-  SmallVector<StringRef> kinds = {"mlir"};
-  FailureOr<std::unique_ptr<Backend>> backend = std::unique_ptr<Backend>();
-  if (config.targetKind) {
-    backend = createBackend(config);
-    if (failed(backend))
-      return failure();
-    llvm::append_range(kinds, (*backend)->getKinds());
+  bool isIR = !config.emit || config.emit.text == "mlir";
+  if (!config.targetKind)
+    return isIR ? success()
+                : config.emit.place.reportError(
+                      "cannot emit '" + config.emit.text +
+                      "' from a config that has no target");
+  FailureOr<ConfigTarget> target = ConfigTarget::create(config);
+  return success(succeeded(target) &&
+                 (isIR || succeeded(target->findOutput(config.emit))));
+}
+
+/// Prints a response file, one flag a line, in LLVM's quoting.
+static LogicalResult printStockFlags(const Environment &environment) {
+  MLIRContext context(environment.registry, MLIRContext::Threading::DISABLED);
+  FailureOr<std::string> pipeline = formatPipeline(
+      environment.config, environment.arguments.stopAfter, context);
+  if (failed(pipeline))
+    return failure();
+  std::vector<std::string> flags = PluginSet::get().getStockFlags();
+  flags.push_back("--pass-pipeline=" + *pipeline);
+  for (StringRef flag : flags) {
+    llvm::outs() << '"';
+    for (char c : flag)
+      llvm::outs() << (c == '"' || c == '\\' ? "\\" : "") << c;
+    llvm::outs() << "\"\n";
   }
-  if (!config.emit || llvm::is_contained(kinds, config.emit.text))
-    return success();
-  return config.emit.place.reportError(
-      "cannot emit '" + config.emit.text + "'" +
-      (*backend ? "; expected one of " + llvm::join(kinds, ", ")
-                : " from a config that has no target"));
+  return success();
 }
 
 /// Records the files that the passes of the command line and the config name.
@@ -115,11 +135,12 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     return failure();
   if (!emitter->printsIR() && !stock.inputSplitMarker().empty())
     return reportError("--split-input-file goes only with --emit=mlir");
-  std::unique_ptr<llvm::MemoryBuffer> input = readInput(inputPath);
+  std::unique_ptr<llvm::MemoryBuffer> input =
+      readInput(inputPath, environment.registry);
   if (!input || failed(checkTextNesting(*input)))
     return failure();
 
-  Observer observer(flags.observer, environment.plugins.getFlags());
+  Observer observer(flags.observer, PluginSet::get().getFlags());
   std::vector<OutputFile> files;
   MlirOptMainConfig options = stock;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
@@ -174,7 +195,7 @@ LogicalResult graft::runOpt(int argc, char **argv) {
     // The list is most wanted when a plugin is refused.
     if (llvm::is_contained(ArrayRef(arguments.getArgv(), arguments.getArgc()),
                            StringRef("--list-plugins")))
-      environment.plugins.print(llvm::outs());
+      PluginSet::get().print(llvm::outs());
     return failure();
   }
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
@@ -183,7 +204,7 @@ LogicalResult graft::runOpt(int argc, char **argv) {
       environment.registry);
 
   if (flags.listPlugins) {
-    environment.plugins.print(llvm::outs());
+    PluginSet::get().print(llvm::outs());
     return success();
   }
   if (flags.listConfigs)
@@ -196,5 +217,9 @@ LogicalResult graft::runOpt(int argc, char **argv) {
     printConfig(environment.config, llvm::outs());
     return success();
   }
+  if (flags.printStockFlags)
+    return arguments.config
+               ? printStockFlags(environment)
+               : reportError("--print-mlir-opt-flags needs a --config");
   return compile(environment, flags, inputPath, outputPath);
 }

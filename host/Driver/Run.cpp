@@ -8,8 +8,8 @@
 #include "Run/Lowering.h"
 #include "Run/Npy.h"
 #include "Run/Timing.h"
-#include "Support/Files.h"
 #include "Support/Isolation.h"
+#include "graft/Files.h"
 
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -50,7 +50,7 @@ struct Flags : RunFlags {
 class Runner {
 public:
   Runner(const Flags &flags, const PassPipelineCLParser &passes,
-         const Config &config, const Device &device, const Payload &payload)
+         const Config &config, const OpenDevice &device, const Payload &payload)
       : flags(flags), passes(passes), config(config), device(device),
         payload(payload) {}
 
@@ -64,7 +64,7 @@ private:
   const Flags &flags;
   const PassPipelineCLParser &passes;
   const Config &config;
-  const Device &device;
+  const OpenDevice &device;
   const Payload &payload;
 };
 
@@ -158,7 +158,8 @@ LogicalResult Runner::run() {
         " of --output, for the results and memref arguments of '" +
         payload.function + "', got " + Twine(flags.outputs.size()));
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
-  Call call{config, *module, payload.function, payload.operands};
+  ConfigOptions target(config);
+  Call call{target, *module, payload.function, payload.operands};
   Observation observed;
   divertOutput(flags.isOutputReserved(), [&] {
     if (succeeded(compile(*module)))
@@ -199,8 +200,7 @@ LogicalResult graft::runRun(int argc, char **argv) {
     return reportError("--json and --repeat go with --bench");
   if (flags.repeat > maxTimedRuns)
     return reportError("expected a --repeat of at most " + Twine(maxTimedRuns));
-  FailureOr<const Device *> device =
-      chooseDevice(flags.device, environment.config);
+  FailureOr<OpenDevice> device = chooseDevice(flags.device, environment.config);
   if (failed(device) || failed(flags.checkOutputs(flags.outputs)))
     return failure();
 
@@ -210,5 +210,5 @@ LogicalResult graft::runRun(int argc, char **argv) {
                [&] { payload = loadPayload(flags.getRequest(), workspace); });
   if (failed(payload))
     return failure();
-  return Runner(flags, passes, environment.config, **device, *payload).run();
+  return Runner(flags, passes, environment.config, *device, *payload).run();
 }

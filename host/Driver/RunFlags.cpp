@@ -1,8 +1,8 @@
 #include "Driver/RunFlags.h"
 
 #include "Driver/Environment.h"
-#include "Support/Depfile.h"
-#include "Support/Files.h"
+#include "graft/Files.h"
+#include "graft/Inputs.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassManager.h"

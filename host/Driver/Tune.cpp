@@ -4,10 +4,10 @@
 #include "Driver/Environment.h"
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"
-#include "Support/Files.h"
 #include "Support/Isolation.h"
 #include "Tune/Search.h"
 #include "Tune/Trials.h"
+#include "graft/Files.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
@@ -68,7 +68,7 @@ public:
         config(environment.config), records(std::move(records)), shard(shard),
         fixed(getFixedParams(arguments)) {}
 
-  LogicalResult run(const Payload &payload, const Device &device);
+  LogicalResult run(const Payload &payload, const OpenDevice &device);
 
 private:
   bool hasBudget() const;
@@ -179,7 +179,7 @@ LogicalResult Tuner::writeBest() const {
           "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
 }
 
-LogicalResult Tuner::run(const Payload &payload, const Device &device) {
+LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device) {
   Search search(config.params, fixed, flags.seed, shard);
   if (search.getSize() == 1)
     return reportError("there is nothing to search: expected a param that has "
@@ -252,8 +252,7 @@ LogicalResult graft::runTune(int argc, char **argv) {
   FailureOr<Shard> shard = parseShard(flags.shard);
   if (failed(shard))
     return failure();
-  FailureOr<const Device *> device =
-      chooseDevice(flags.device, environment.config);
+  FailureOr<OpenDevice> device = chooseDevice(flags.device, environment.config);
   if (failed(device))
     return failure();
   std::string recordsPath =
@@ -275,7 +274,7 @@ LogicalResult graft::runTune(int argc, char **argv) {
     return failure();
   FailureOr<SearchKey> key = getSearchKey(
       *payload, flags.tolerance, environment.config,
-      getFixedParams(environment.arguments), **device, flags.hardware);
+      getFixedParams(environment.arguments), *device, flags.hardware);
   if (failed(key))
     return failure();
   FailureOr<Records> records = Records::open(recordsPath, *key, flags.merged);
@@ -283,5 +282,5 @@ LogicalResult graft::runTune(int argc, char **argv) {
     return failure();
   records->forgetTimeouts(flags.getTimeout());
   return Tuner(flags, environment, std::move(*records), *shard)
-      .run(*payload, **device);
+      .run(*payload, *device);
 }

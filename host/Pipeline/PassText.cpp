@@ -1,7 +1,8 @@
 #include "Pipeline/PassText.h"
 
-#include "Support/Depfile.h"
-#include "Support/Files.h"
+#include "Plugins/Provided.h"
+#include "graft/Files.h"
+#include "graft/Inputs.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -16,13 +17,23 @@ struct PipelineOption {
 };
 } // namespace
 
-/// The options whose value is a pipeline.
+/// The options of MLIR's passes whose value is a pipeline.
 constexpr PipelineOption pipelineOptions[] = {
-    {"graft-if-present", "pipeline", "builtin.module"},
     {"composite-fixed-point-pass", "pipeline", "any"},
     {"inline", "default-pipeline", "any"},
     {"inline", "op-pipelines", "any"},
 };
+
+/// The op that the pipeline in an option runs on, if the pass runs on `anchor`.
+/// Empty if the option is no pipeline.
+static StringRef getInnerAnchor(StringRef pass, StringRef key,
+                                StringRef anchor) {
+  for (const PipelineOption &known : pipelineOptions)
+    if (known.pass == pass && known.key == key)
+      return known.anchor;
+  const Manifest::Pass *entry = Provided(&Manifest::passes).find(pass);
+  return entry && is_contained(entry->pipelineOptions, key) ? anchor : "";
+}
 
 /// The length of the `{...}` that `text` starts with; npos if it has no end.
 static size_t measureBraces(StringRef text) {
@@ -117,10 +128,9 @@ struct Splitter {
       text = text.drop_front(length);
     }
     for (const PassOption &option : splitOptions(options))
-      for (const PipelineOption &known : pipelineOptions)
-        if (known.pass == name && known.key == option.key &&
-            failed(splitAll(option.value, known.anchor, depth + 1)))
-          return failure();
+      if (StringRef inner = getInnerAnchor(name, option.key, anchor);
+          !inner.empty() && failed(splitAll(option.value, inner, depth + 1)))
+        return failure();
     words.push_back({name, options, anchor});
     return success();
   }

@@ -1,10 +1,10 @@
 #include "Pipeline/Stages.h"
 
+#include "Pipeline/PassCalls.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/StageAction.h"
 #include "graft/Spelling.h"
 
-#include "mlir/IR/Builders.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -66,49 +66,10 @@ private:
 
 } // namespace
 
-static Attribute toAttribute(const ParamValue &value, Builder &builder) {
-  if (const auto *flag = std::get_if<bool>(&value))
-    return builder.getBoolAttr(*flag);
-  if (const auto *integer = std::get_if<int64_t>(&value))
-    return builder.getI64IntegerAttr(*integer);
-  if (const auto *real = std::get_if<double>(&value))
-    return builder.getF64FloatAttr(*real);
-  return builder.getStringAttr(std::get<std::string>(value));
-}
-
-/// Spells an option's value for MLIR's option parser, which has no escapes.
-static FailureOr<std::string> quoteOption(const Setting &value) {
-  for (char quote : {'"', '\''})
-    if (!StringRef(value.text).contains(quote))
-      return quote + value.text + quote;
-  return value.place.reportError("'" + value.text +
-                                 "' cannot hold both kinds of quotation mark");
-}
-
 static LogicalResult addSchedule(const Stage &stage, const Params &params,
                                  MLIRContext *context, OpPassManager &passes) {
-  const Place &place = stage.schedule.place;
-  const PassInfo *interpreter = PassInfo::lookup("graft-interpreter");
-  if (!interpreter)
-    return place.reportError("a schedule needs the plugin 'core', which is not "
-                             "loaded (see --list-plugins)");
-  FailureOr<std::string> entry = quoteOption(stage.entry);
-  if (failed(entry))
-    return failure();
-
-  Builder builder(context);
-  NamedAttrList knobs;
-  for (const auto &[name, param] : params)
-    knobs.append(name, toAttribute(param.value, builder));
-  std::string options;
-  llvm::raw_string_ostream os(options);
-  os << "schedule-hex=" << llvm::toHex(stage.schedule.text)
-     << " knobs=" << knobs.getDictionary(context);
-  if (stage.entry)
-    os << " entry-point=" << *entry;
-  return interpreter->addToPipeline(passes, options, [&](const Twine &message) {
-    return place.reportError(message);
-  });
+  FailureOr<PassCall> call = interpretSchedule(stage, params, *context);
+  return failed(call) ? failure() : call->addTo(passes);
 }
 
 static LogicalResult addPasses(const Setting &pipeline, OpPassManager &passes) {
@@ -144,6 +105,11 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
   FailureOr<size_t> count = countStages(config.pipeline, stopAfter);
   if (failed(count))
     return failure();
+  if (config.targetKind) {
+    FailureOr<PassCall> call = describeHardware(config, *manager.getContext());
+    if (failed(call) || failed(call->addTo(manager)))
+      return failure();
+  }
   for (auto [index, stage] :
        llvm::enumerate(ArrayRef(config.pipeline).take_front(*count))) {
     OpPassManager passes(manager.getOpAnchorName());
@@ -158,4 +124,30 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
         std::make_unique<StagePass>(title, stage, std::move(passes)));
   }
   return success();
+}
+
+FailureOr<std::string> graft::formatPipeline(const Config &config,
+                                             StringRef stopAfter,
+                                             MLIRContext &context) {
+  FailureOr<size_t> count = countStages(config.pipeline, stopAfter);
+  if (failed(count))
+    return failure();
+  SmallVector<std::string> parts;
+  auto add = [&](const FailureOr<PassCall> &call) {
+    if (succeeded(call))
+      parts.push_back(call->format());
+    return succeeded(call);
+  };
+  if (config.targetKind && !add(describeHardware(config, context)))
+    return failure();
+  for (const Stage &stage : ArrayRef(config.pipeline).take_front(*count)) {
+    if (stage.schedule) {
+      if (!add(interpretSchedule(stage, config.params, context)))
+        return failure();
+    } else if (StringRef passes = dropModuleAnchor(stage.passes.text).trim();
+               !passes.empty()) {
+      parts.push_back(passes.str());
+    }
+  }
+  return "builtin.module(" + llvm::join(parts, ",") + ")";
 }

@@ -6,6 +6,7 @@
 #include "Config/Config.h"
 
 namespace mlir {
+class MLIRContext;
 class PassManager;
 } // namespace mlir
 
@@ -16,11 +17,16 @@ namespace graft {
 llvm::FailureOr<size_t> countStages(llvm::ArrayRef<Stage> stages,
                                     llvm::StringRef stopAfter);
 
-/// Adds one pass for each stage of `config`, up to the one named `stopAfter` if
-/// that is not empty. Reports a mistake at its place in the config, which must
-/// outlive the run.
+/// Adds a pass that describes the target's hardware, and then one for each
+/// stage of `config`, up to the one named `stopAfter` if that is not empty.
+/// Reports a mistake at its place in the config, which must outlive the run.
 llvm::LogicalResult addStages(const Config &config, llvm::StringRef stopAfter,
                               mlir::PassManager &manager);
+
+/// What addStages runs, as a value of --pass-pipeline that needs only plugins.
+llvm::FailureOr<std::string> formatPipeline(const Config &config,
+                                            llvm::StringRef stopAfter,
+                                            mlir::MLIRContext &context);
 
 } // namespace graft
 

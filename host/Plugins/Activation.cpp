@@ -1,8 +1,7 @@
 #include "Plugins/Activation.h"
 
 #include "Plugins/OpProbe.h"
-#include "Plugins/SharedLibrary.h"
-#include "Support/Report.h"
+#include "graft/Report.h"
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -33,8 +32,9 @@ static Error explainLoaderError(Error error) {
       reason);
 }
 
-static Error runEntryPoints(const std::string &path, const PluginFile &file,
-                            mlir::DialectRegistry &registry) {
+static Expected<EntryPoints> runEntryPoints(const std::string &path,
+                                            const PluginFile &file,
+                                            mlir::DialectRegistry &registry) {
   Expected<EntryPoints> entries = openSharedLibrary(path);
   if (!entries)
     return explainLoaderError(entries.takeError());
@@ -55,7 +55,7 @@ static Error runEntryPoints(const std::string &path, const PluginFile &file,
       return error;
     callback();
   }
-  return Error::success();
+  return entries;
 }
 
 [[noreturn]] static void abandon(const std::string &path, const Twine &reason) {
@@ -63,8 +63,9 @@ static Error runEntryPoints(const std::string &path, const PluginFile &file,
   std::_Exit(1);
 }
 
-Error graft::activatePlugin(const std::string &path, const PluginFile &file,
-                            mlir::DialectRegistry &registry) {
+Expected<EntryPoints> graft::activatePlugin(const std::string &path,
+                                            const PluginFile &file,
+                                            mlir::DialectRegistry &registry) {
   if (file.manifest)
     if (Error error = checkOpNamesAreFree(*file.manifest, registry))
       return error;
@@ -75,10 +76,10 @@ Error graft::activatePlugin(const std::string &path, const PluginFile &file,
         abandon(*static_cast<std::string *>(path), reason);
       },
       const_cast<std::string *>(&path));
-  std::optional<Error> result;
+  std::optional<Expected<EntryPoints>> result;
   CrashRecoveryContext::Enable();
   bool survived = CrashRecoveryContext().RunSafely(
-      [&] { result = runEntryPoints(path, file, registry); });
+      [&] { result.emplace(runEntryPoints(path, file, registry)); });
   CrashRecoveryContext::Disable();
   if (!survived)
     abandon(path, "expected it to register itself, but its code crashed");

@@ -4,6 +4,7 @@
 #define GRAFT_HOST_PLUGINS_ACTIVATION_H
 
 #include "Plugins/PluginFile.h"
+#include "Plugins/SharedLibrary.h"
 
 namespace mlir {
 class DialectRegistry;
@@ -14,8 +15,9 @@ namespace graft {
 /// Loads an inspected plugin, and registers its ops and passes. If the plugin's
 /// own code crashes, the process is past saving: this names the plugin and
 /// exits with status 1.
-llvm::Error activatePlugin(const std::string &path, const PluginFile &file,
-                           mlir::DialectRegistry &registry);
+llvm::Expected<EntryPoints> activatePlugin(const std::string &path,
+                                           const PluginFile &file,
+                                           mlir::DialectRegistry &registry);
 
 } // namespace graft
 

@@ -1,7 +1,7 @@
 #include "Plugins/PluginFile.h"
 
 #include "Plugins/SharedLibrary.h"
-#include "Support/Files.h"
+#include "graft/Files.h"
 #include "graft/Version.h"
 
 #include "llvm/BinaryFormat/Magic.h"

@@ -2,20 +2,43 @@
 
 #include "Plugins/Activation.h"
 #include "Plugins/SharedLibrary.h"
-#include "Support/Depfile.h"
-#include "Support/Files.h"
-#include "Support/Report.h"
+#include "graft/Files.h"
+#include "graft/Inputs.h"
+#include "graft/Report.h"
 
+#include "mlir/IR/DialectRegistry.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace graft;
 
+constexpr StringLiteral ownFolder = "lib/graft/plugins";
+
+PluginSet &PluginSet::get() {
+  static PluginSet plugins;
+  return plugins;
+}
+
 void PluginSet::Plugin::refuse(Error error) {
   state = State::Refused;
   reason = toString(std::move(error));
+}
+
+LogicalResult PluginSet::Plugin::reportRefusal() const {
+  return reportError("cannot load plugin '" + path + "': " + reason);
+}
+
+Error PluginSet::Plugin::activate(mlir::DialectRegistry &registry) {
+  Expected<EntryPoints> entries = activatePlugin(path, file, registry);
+  if (!entries)
+    return entries.takeError();
+  findFactory = entries->findFactory;
+  state = State::Loaded;
+  recordInput(path);
+  return Error::success();
 }
 
 void PluginSet::consider(StringRef path, Origin origin) {
@@ -24,12 +47,12 @@ void PluginSet::consider(StringRef path, Origin origin) {
     return other.path == absolute || sys::fs::equivalent(other.path, absolute);
   });
   if (plugin == plugins.end()) {
-    plugin = plugins.insert(
-        plugin, {absolute, origin, State::Pending, "", PluginFile()});
+    plugins.push_back({absolute, origin, State::Pending, "", PluginFile()});
+    plugin = std::prev(plugins.end());
     if (Error error = PluginFile::inspect(absolute).moveInto(plugin->file))
       plugin->refuse(std::move(error));
-  } else if (origin == Origin::Bundled && !plugin->isNamed()) {
-    plugin->origin = origin;
+  } else if (!plugin->isNamed()) {
+    plugin->origin = std::max(plugin->origin, origin);
   }
   if (plugin->state == State::Refused)
     return;
@@ -71,8 +94,15 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
     if (std::error_code error = considerFolder(folder))
       return reportError("cannot read the plugin folder '" + folder +
                          "': " + error.message());
-  if (!request.useDefaults)
+  std::string own = getInstallPath(ownFolder);
+  auto considerBundled = [&](StringRef names) {
+    for (StringRef name : split(names, ','))
+      consider((own + "/lib" + name + ".so").str(), Origin::Bundled);
+  };
+  if (!request.useDefaults) {
+    considerBundled(GRAFT_PLUGINS_WITHOUT_OPS);
     return success();
+  }
 
   // Like PATH, the variable may name folders that do not exist. Unlike there,
   // an empty entry is not the working directory.
@@ -82,11 +112,20 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
     if (!folder.empty())
       std::ignore = considerFolder(folder);
 
-  std::string own = getInstallPath("lib/graft/plugins");
-  for (StringRef name : split(GRAFT_BUNDLED_PLUGINS, ','))
-    consider((own + "/lib" + name + ".so").str(), Origin::Bundled);
+  considerBundled(GRAFT_BUNDLED_PLUGINS);
   std::ignore = considerFolder(own);
   return success();
+}
+
+/// A file that a manifest `loads` lies beside its plugin, or else beside the
+/// bundled ones.
+void PluginSet::considerCompanions(const Plugin &plugin) {
+  for (const std::string &name : plugin.file.manifest->loads) {
+    std::string path = (sys::path::parent_path(plugin.path) + "/" + name).str();
+    consider(sys::fs::exists(path) ? path
+                                   : getInstallPath(ownFolder + "/" + name),
+             Origin::Companion);
+  }
 }
 
 /// Lower turns load first. A stray file on the search path may stand in for a
@@ -101,26 +140,40 @@ int PluginSet::getTurn(const Plugin &plugin) const {
   });
 }
 
+/// As in "ops", if `standIn` lacks one of those that `manifest` has.
+static StringRef findLostKind(const Manifest &manifest,
+                              const Manifest &standIn) {
+  auto loses = [&](auto list) {
+    return !all_of(manifest.*list, [&](const Manifest::Entry &entry) {
+      return std::ranges::count(standIn.*list, entry.name,
+                                &Manifest::Entry::name) != 0;
+    });
+  };
+  return loses(&Manifest::ops)         ? "ops"
+         : loses(&Manifest::passes)    ? "passes"
+         : loses(&Manifest::targets)   ? "targets"
+         : loses(&Manifest::devices)   ? "devices"
+         : loses(&Manifest::importers) ? "importers"
+                                       : "";
+}
+
 Error PluginSet::admit(Plugin &plugin, mlir::DialectRegistry &registry) {
   const std::optional<Manifest> &manifest = plugin.file.manifest;
   auto rivals = make_filter_range(plugins, [&](const Plugin &other) {
-    return manifest && other.state == State::Loaded && other.file.manifest;
+    return manifest && other.isAdmitted() && other.file.manifest;
   });
   for (const Plugin &other : rivals) {
     bool isCopy = *manifest == *other.file.manifest;
     if (plugin.isNamed() ? isCopy
                          : manifest->name == other.file.manifest->name) {
       plugin.state = State::Skipped;
-      bool losesOps = !all_of(manifest->ops, [&](const Manifest::Op &op) {
-        return std::ranges::count(other.file.manifest->ops, op.name,
-                                  &Manifest::Op::name) != 0;
-      });
-      plugin.isMissed =
-          plugin.isNamed() || (plugin.origin == Origin::Bundled && losesOps);
-      plugin.reason = (isCopy ? "it is a copy of '" : "it is shadowed by '") +
-                      other.path +
-                      (losesOps ? "', which lacks some of its ops"
-                                : "', which is already loaded");
+      StringRef lost = findLostKind(*manifest, *other.file.manifest);
+      plugin.isMissed = plugin.isNamed() ||
+                        (plugin.origin == Origin::Bundled && !lost.empty());
+      plugin.reason =
+          (isCopy ? "it is a copy of '" : "it is shadowed by '") + other.path +
+          (lost.empty() ? "', which is already loaded"
+                        : "', which lacks some of its " + lost.str());
       return Error::success();
     }
   }
@@ -128,10 +181,12 @@ Error PluginSet::admit(Plugin &plugin, mlir::DialectRegistry &registry) {
     if (Error error =
             manifest->checkDistinctFrom(*other.file.manifest, other.path))
       return error;
-  if (Error error = activatePlugin(plugin.path, plugin.file, registry))
+  if (manifest && manifest->isOnDemand && !plugin.isNamed())
+    plugin.state = State::Waiting;
+  else if (Error error = plugin.activate(registry))
     return error;
-  plugin.state = State::Loaded;
-  recordInput(plugin.path);
+  if (manifest)
+    considerCompanions(plugin);
   return Error::success();
 }
 
@@ -139,9 +194,12 @@ LogicalResult PluginSet::load(const PluginRequest &request,
                               mlir::DialectRegistry &registry) {
   if (failed(considerAll(request)))
     return failure();
+  detail::leaveLoadingToHost();
+  // Admitting a plugin may add its companions to the end.
   for (int turn : {0, 1, 2})
-    for (Plugin &plugin : plugins)
-      if (plugin.state == State::Pending && getTurn(plugin) == turn)
+    for (size_t index = 0; index < plugins.size(); ++index)
+      if (Plugin &plugin = plugins[index];
+          plugin.state == State::Pending && getTurn(plugin) <= turn)
         if (Error error = admit(plugin, registry))
           plugin.refuse(std::move(error));
 
@@ -149,8 +207,7 @@ LogicalResult PluginSet::load(const PluginRequest &request,
   for (const Plugin &plugin : plugins) {
     bool isRefused = plugin.state == State::Refused;
     if (isRefused && plugin.origin != Origin::Folder)
-      result = reportError("cannot load plugin '" + plugin.path +
-                           "': " + plugin.reason);
+      result = plugin.reportRefusal();
     else if (isRefused || (plugin.state == State::Skipped && plugin.isMissed))
       WithColor::warning() << "skipping plugin '" << plugin.path
                            << "': " << plugin.reason << "\n";
@@ -158,41 +215,31 @@ LogicalResult PluginSet::load(const PluginRequest &request,
   return result;
 }
 
-std::vector<StringRef> PluginSet::getLoadedNames() const {
-  std::vector<StringRef> names;
+std::vector<const Manifest *> PluginSet::getManifests() const {
+  std::vector<const Manifest *> manifests;
   for (const Plugin &plugin : plugins)
-    if (plugin.state == State::Loaded && plugin.file.manifest)
-      names.emplace_back(plugin.file.manifest->name);
-  return names;
+    if (plugin.isAdmitted() && plugin.file.manifest)
+      manifests.push_back(&*plugin.file.manifest);
+  return manifests;
 }
 
-std::vector<std::string> PluginSet::getFlags() const {
-  std::vector<std::string> flags;
-  for (const Plugin &plugin : plugins)
-    if (plugin.state == State::Loaded && plugin.origin != Origin::Bundled)
-      flags.push_back((plugin.file.hasDialectEntry ? "--load-dialect-plugin="
-                                                   : "--load-pass-plugin=") +
-                      plugin.path);
-  return flags;
-}
-
-void PluginSet::print(raw_ostream &os) const {
-  for (const Plugin &plugin : plugins) {
-    if (plugin.state != State::Loaded) {
-      os << (plugin.state == State::Skipped ? "skipped " : "refused ")
-         << plugin.path << "\n  " << plugin.reason << "\n";
-      continue;
+FailureOr<detail::Factory> PluginSet::getFactory(const Manifest &manifest,
+                                                 const char *kind,
+                                                 const std::string &name) {
+  Plugin &plugin = *find_if(plugins, [&](const Plugin &one) {
+    return one.file.manifest && &*one.file.manifest == &manifest;
+  });
+  if (plugin.state == State::Waiting) {
+    mlir::DialectRegistry unused;
+    if (Error error = plugin.activate(unused)) {
+      plugin.refuse(std::move(error));
+      return plugin.reportRefusal();
     }
-    os << "loaded  " << plugin.path << "\n";
-    const std::optional<Manifest> &manifest = plugin.file.manifest;
-    if (!manifest) {
-      os << "  a plain MLIR plugin, without a manifest\n";
-      continue;
-    }
-    os << "  " << manifest->name << " " << manifest->version << " (SDK ABI "
-       << manifest->sdkAbi << ", MLIR " << manifest->mlir << ", "
-       << manifest->compiler << ")\n";
-    for (const Manifest::Op &op : manifest->ops)
-      os << "    " << op.name << ": " << op.summary << "\n";
   }
+  if (plugin.findFactory)
+    if (detail::Factory factory = plugin.findFactory(kind, name.c_str()))
+      return factory;
+  plugin.refuse(createStringError("expected the " + Twine(kind) + " '" + name +
+                                  "' that its manifest lists, found none"));
+  return plugin.reportRefusal();
 }

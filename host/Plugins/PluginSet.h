@@ -4,8 +4,11 @@
 #define GRAFT_HOST_PLUGINS_PLUGINSET_H
 
 #include "Plugins/PluginFile.h"
+#include "graft/PluginEntry.h"
 
 #include "llvm/Support/LogicalResult.h"
+
+#include <deque>
 
 namespace mlir {
 class DialectRegistry;
@@ -19,29 +22,45 @@ struct PluginRequest {
   /// Plugins of either kind.
   std::vector<std::string> files;
   std::vector<std::string> folders;
-  /// Whether to search GRAFT_PLUGIN_PATH and the bundled plugins.
+  /// Whether to search GRAFT_PLUGIN_PATH and Graft's own folder. The bundled
+  /// plugins that have no ops are there either way.
   bool useDefaults = true;
 };
 
 class PluginSet {
 public:
+  /// A process has one, as it has one set of libraries and of passes.
+  static PluginSet &get();
+
   /// Loads what `request` names, then what its folders hold, then the defaults;
   /// of several plugins with one name, the first. A plugin that cannot be
-  /// loaded is an error if it is bundled or named, and a warning otherwise.
+  /// loaded is an error if it is bundled or named, and a warning otherwise. One
+  /// that is `on_demand` and is not named waits for getFactory.
   llvm::LogicalResult load(const PluginRequest &request,
                            mlir::DialectRegistry &registry);
 
-  std::vector<llvm::StringRef> getLoadedNames() const;
+  /// Of the plugins that are loaded or waiting, in order of precedence.
+  std::vector<const Manifest *> getManifests() const;
+
+  /// The factory of a `kind` and `name` that one of those manifests lists.
+  /// Loads its plugin if that is waiting, and reports an error if it cannot.
+  llvm::FailureOr<detail::Factory> getFactory(const Manifest &manifest,
+                                              const char *kind,
+                                              const std::string &name);
 
   /// The flags that load the same plugins, beside the bundled ones.
   std::vector<std::string> getFlags() const;
 
-  /// Lists every file that was considered: its ops, or why it is not loaded.
+  /// The flags that give stock mlir-opt the same ops and passes.
+  std::vector<std::string> getStockFlags() const;
+
+  /// Lists every file that was considered: what it defines, or why it is not
+  /// loaded.
   void print(llvm::raw_ostream &os) const;
 
 private:
-  enum class Origin { DialectFlag, PassFlag, File, Folder, Bundled };
-  enum class State { Pending, Loaded, Skipped, Refused };
+  enum class Origin { DialectFlag, PassFlag, File, Folder, Companion, Bundled };
+  enum class State { Pending, Waiting, Loaded, Skipped, Refused };
 
   struct Plugin {
     std::string path;
@@ -51,18 +70,27 @@ private:
     PluginFile file;
     /// Skipped, though it was named, or is bundled and has no full stand-in.
     bool isMissed = false;
+    detail::FindFactory *findFactory = nullptr;
 
     bool isNamed() const { return origin <= Origin::File; }
+    bool isAdmitted() const {
+      return state == State::Waiting || state == State::Loaded;
+    }
     void refuse(llvm::Error error);
+    llvm::LogicalResult reportRefusal() const;
+    llvm::Error activate(mlir::DialectRegistry &registry);
   };
+
+  PluginSet() = default;
 
   void consider(llvm::StringRef path, Origin origin);
   llvm::LogicalResult considerAll(const PluginRequest &request);
+  void considerCompanions(const Plugin &plugin);
   int getTurn(const Plugin &plugin) const;
   llvm::Error admit(Plugin &plugin, mlir::DialectRegistry &registry);
 
   /// In order of precedence.
-  std::vector<Plugin> plugins;
+  std::deque<Plugin> plugins;
 };
 
 } // namespace graft

@@ -25,6 +25,7 @@ graft::openSharedLibrary(const std::string &path) {
     EntryPoints entries;
     find(library, dialectEntryName, entries.dialect);
     find(library, passEntryName, entries.passes);
+    find(library, detail::factoryEntryName, entries.findFactory);
     return entries;
   } catch (const std::exception &exception) {
     // Boost wraps the loader's reason in words and an errno of its own.

@@ -3,6 +3,8 @@
 #ifndef GRAFT_HOST_PLUGINS_SHAREDLIBRARY_H
 #define GRAFT_HOST_PLUGINS_SHAREDLIBRARY_H
 
+#include "graft/PluginEntry.h"
+
 #include "llvm/Support/Error.h"
 
 namespace mlir {
@@ -15,10 +17,11 @@ namespace graft {
 inline constexpr char dialectEntryName[] = "mlirGetDialectPluginInfo";
 inline constexpr char passEntryName[] = "mlirGetPassPluginInfo";
 
-/// Either is null if the library lacks it.
+/// Each is null if the library lacks it.
 struct EntryPoints {
   mlir::DialectPluginLibraryInfo (*dialect)() = nullptr;
   mlir::PassPluginLibraryInfo (*passes)() = nullptr;
+  detail::FindFactory *findFactory = nullptr;
 };
 
 /// Loads the library at the absolute `path` for the life of the process. Its

@@ -83,8 +83,10 @@ static Verdict judge(ModuleOp module, const Reference &reference) {
   if (failed(verify(module)))
     return CannotRun;
   const Payload &payload = reference.getPayload();
-  bool isOnGpu = hasKernels(module);
-  // Far longer than any schedule should make it, even on the simulator.
+  FailureOr<OpenDevice> device = chooseReferenceDevice(module);
+  if (failed(device))
+    return CannotRun;
+  // Far longer than any schedule should make it, even on a simulator.
   double timeout = 60 + 100 * reference.getSeconds();
   for (bool isReversed : {false, true}) {
     Observation run = executePlainly(module, payload.function, payload.operands,
@@ -93,7 +95,7 @@ static Verdict judge(ModuleOp module, const Reference &reference) {
       return CannotRun;
     if (!run.hasRun() || !reference.compare(run.operands).empty())
       return Wrong;
-    if (!isOnGpu)
+    if (!device->hasTwoOrders)
       break;
   }
   return Right;

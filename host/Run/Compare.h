@@ -3,7 +3,7 @@
 #ifndef GRAFT_HOST_RUN_COMPARE_H
 #define GRAFT_HOST_RUN_COMPARE_H
 
-#include "Run/Array.h"
+#include "graft/Backend/Array.h"
 
 namespace mlir {
 class Operation;

@@ -60,14 +60,14 @@ static LogicalResult timeRuns(function_ref<FailureOr<double>()> run,
 }
 
 /// The child's part. Leaves the first run's operands in `outputs`.
-static LogicalResult loadAndRun(const Device &device, Call call,
+static LogicalResult loadAndRun(const OpenDevice &device, Call call,
                                 const ExecuteOptions &options,
                                 ArrayRef<Array> outputs, Progress &progress) {
   FailureOr<std::vector<Array>> operands = cloneAll(call.operands);
   if (failed(operands))
     return failure();
   call.operands = *operands;
-  Loaded execution = device.load(call);
+  Loaded execution = device.instance->load(call);
   if (failed(execution))
     return failure();
 
@@ -89,7 +89,7 @@ static LogicalResult loadAndRun(const Device &device, Call call,
   return success();
 }
 
-Observation graft::execute(const Device &device, const Call &call,
+Observation graft::execute(const OpenDevice &device, const Call &call,
                            const ExecuteOptions &options) {
   FailureOr<std::vector<Array>> outputs = cloneAll(call.operands);
   if (failed(outputs))

@@ -3,7 +3,7 @@
 #ifndef GRAFT_HOST_RUN_EXECUTE_H
 #define GRAFT_HOST_RUN_EXECUTE_H
 
-#include "Run/Device.h"
+#include "Run/Devices.h"
 
 namespace graft {
 
@@ -32,7 +32,7 @@ struct Observation {
 };
 
 /// Runs `call` on copies of its operands. Reports what goes wrong.
-Observation execute(const Device &device, const Call &call,
+Observation execute(const OpenDevice &device, const Call &call,
                     const ExecuteOptions &options);
 
 } // namespace graft

@@ -29,25 +29,17 @@ LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
   return manager.run(module);
 }
 
-bool graft::hasKernels(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return op->getName().getDialectNamespace() == "gpu"
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 Observation graft::executePlainly(ModuleOp module, StringRef function,
                                   ArrayRef<Array> operands, bool isReversed,
                                   double timeout) {
-  bool isOnGpu = hasKernels(module);
-  FailureOr<Config> config =
-      loadConfig(isOnGpu ? "reference-cuda" : "reference", {});
+  FailureOr<OpenDevice> device = chooseReferenceDevice(module);
+  if (failed(device))
+    return {};
+  FailureOr<Config> config = loadConfig(device->referenceConfig, {});
   OwningOpRef<ModuleOp> copy = module.clone();
   if (failed(config) || failed(lowerByConfig(*copy, function, *config)))
     return {};
-  return execute(*findDevice(isOnGpu ? "sim" : "cpu"),
-                 {*config, *copy, function, operands, isReversed}, {timeout});
+  return execute(
+      *device, {ConfigOptions(*config), *copy, function, operands, isReversed},
+      {timeout});
 }

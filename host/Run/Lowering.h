@@ -13,14 +13,11 @@ llvm::LogicalResult lowerByConfig(mlir::ModuleOp module,
                                   llvm::StringRef function,
                                   const Config &config);
 
-/// Runs `function` of a copy of `module` with no schedule: as plain loops, or
-/// on the simulator if it has kernels already. This defines what it means.
+/// Runs `function` of a copy of `module` with no schedule, on the device of
+/// chooseReferenceDevice. This defines what it means.
 Observation executePlainly(mlir::ModuleOp module, llvm::StringRef function,
                            llvm::ArrayRef<Array> operands,
                            bool isReversed = false, double timeout = 0);
-
-/// Whether `module` has ops that only a GPU runs.
-bool hasKernels(mlir::ModuleOp module);
 
 } // namespace graft
 

@@ -1,7 +1,7 @@
 #include "Run/Npy.h"
 
 #include "Run/Elements.h"
-#include "Support/Report.h"
+#include "graft/Report.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/TypeUtilities.h"

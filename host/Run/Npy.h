@@ -3,7 +3,7 @@
 #ifndef GRAFT_HOST_RUN_NPY_H
 #define GRAFT_HOST_RUN_NPY_H
 
-#include "Run/Array.h"
+#include "graft/Backend/Array.h"
 
 namespace graft {
 

@@ -1,5 +1,6 @@
 #include "Run/Payload.h"
 
+#include "Plugins/Import.h"
 #include "Run/Elements.h"
 #include "Run/Lowering.h"
 #include "Run/Npy.h"
@@ -225,12 +226,14 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
       openInputFile(request.path, &problem);
   if (!file)
     return reportError(problem);
-  if (failed(checkTextNesting(*file)))
-    return failure();
-  workspace.sources.AddNewSourceBuffer(std::move(file), SMLoc());
   Payload payload;
-  payload.module =
-      parseSourceFile<ModuleOp>(workspace.sources, &workspace.context);
+  if (hasImporter(request.path)) {
+    payload.module = importFile(*file, workspace.context);
+  } else if (succeeded(checkTextNesting(*file))) {
+    workspace.sources.AddNewSourceBuffer(std::move(file), SMLoc());
+    payload.module =
+        parseSourceFile<ModuleOp>(workspace.sources, &workspace.context);
+  }
   if (!payload.module || failed(checkRegionNesting(*payload.module)))
     return failure();
   FailureOr<func::FuncOp> function =

@@ -3,7 +3,7 @@
 #ifndef GRAFT_HOST_RUN_PAYLOAD_H
 #define GRAFT_HOST_RUN_PAYLOAD_H
 
-#include "Run/Array.h"
+#include "graft/Backend/Array.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/SourceMgr.h"

@@ -1,33 +1,15 @@
 #include "Support/Depfile.h"
 
-#include "Support/Files.h"
-#include "Support/Report.h"
+#include "graft/Files.h"
+#include "graft/Report.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-#include <mutex>
 #include <set>
 
 using namespace llvm;
 using namespace graft;
-
-static std::mutex inputsMutex;
-
-static std::set<std::string> &getInputs() {
-  static std::set<std::string> inputs;
-  return inputs;
-}
-
-void graft::recordInput(StringRef path) {
-  std::scoped_lock lock(inputsMutex);
-  getInputs().emplace(path);
-}
-
-std::vector<std::string> graft::getRecordedInputs() {
-  std::scoped_lock lock(inputsMutex);
-  return {getInputs().begin(), getInputs().end()};
-}
 
 /// An absolute path without `..`, which Ninja would drop without looking for
 /// links on the way.
@@ -58,9 +40,8 @@ static LogicalResult appendEscaped(StringRef path, std::string &rule) {
 }
 
 FailureOr<std::string> graft::formatDepfile(StringRef output) {
-  std::scoped_lock lock(inputsMutex);
   std::set<std::string> paths;
-  for (StringRef path : getInputs())
+  for (const std::string &path : getRecordedInputs())
     if (!isStream(path) && sys::fs::exists(path))
       paths.insert(normalize(path));
   std::string rule;

@@ -17,8 +17,8 @@ static std::string replaceExtension(StringRef path, StringRef extension) {
   return std::string(result);
 }
 
-class Emitter::EmitPass
-    : public PassWrapper<EmitPass, OperationPass<ModuleOp>> {
+class Emitter::EmitPass : public PassWrapper<EmitPass, OperationPass<ModuleOp>>,
+                          private Artifacts {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
 
@@ -30,21 +30,21 @@ public:
 
   void runOnOperation() override {
     markAllAnalysesPreserved();
-    if (failed(StageAction::run({"target", getOperation(), emitter.replay},
-                                [&] { return emit(); })))
+    if (failed(
+            StageAction::run({"target", getOperation(), emitter.replay}, [&] {
+              return emitter.target.backend->compile(getOperation(),
+                                                     emitter.kind, *this);
+            })))
       signalPassFailure();
   }
 
 private:
-  LogicalResult emit() {
-    FailureOr<Artifacts> made =
-        emitter.backend->compile(getOperation(), emitter.kind);
-    if (failed(made))
-      return failure();
-    files.push_back({emitter.outputPath, std::move(made->code)});
-    addBeside("json", std::move(made->launchDescription));
-    addBeside("h", std::move(made->header));
-    return success();
+  void setCode(std::string bytes) override {
+    files.push_back({emitter.outputPath, std::move(bytes)});
+  }
+  void setHeader(std::string text) override { addBeside("h", std::move(text)); }
+  void setLaunchDescription(std::string text) override {
+    addBeside("json", std::move(text));
   }
 
   /// Nothing can lie beside a stream.
@@ -58,14 +58,13 @@ private:
   std::vector<OutputFile> &files;
 };
 
-LogicalResult Emitter::checkOutputPath() const {
-  if (kind != "llvm" && kind != "ptx" && outputPath == "-" &&
-      llvm::outs().is_displayed())
+LogicalResult Emitter::checkOutputPath(const Manifest::Output &output) const {
+  if (!output.isText && outputPath == "-" && llvm::outs().is_displayed())
     return reportError("--emit=" + kind + " is binary; name a file with -o");
-  bool hasHeader = kind == "object" || kind == "shared";
   StringRef extension = llvm::sys::path::extension(outputPath);
   if (!isStream(outputPath) &&
-      (extension == ".json" || (hasHeader && extension == ".h")))
+      ((output.hasLaunchDescription && extension == ".json") ||
+       (output.hasHeader && extension == ".h")))
     return reportError(
         Twine(extension == ".h" ? "the header" : "the launch description") +
         " would overwrite '" + outputPath +
@@ -80,25 +79,22 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
   emitter.kind = wanted ? wanted.text : "mlir";
   emitter.outputPath = outputPath;
   if (config.targetKind) {
-    FailureOr<std::unique_ptr<Backend>> backend = createBackend(config);
-    if (failed(backend))
+    FailureOr<ConfigTarget> target = ConfigTarget::create(config);
+    if (failed(target))
       return failure();
-    emitter.backend = std::move(*backend);
+    emitter.target = std::move(*target);
   }
   if (emitter.printsIR())
     return emitter;
 
-  if (!emitter.backend)
+  if (!config.targetKind)
     return wanted.place.reportError("emitting '" + emitter.kind +
-                                    "' needs a config with a target, such as "
-                                    "--config=cuda");
-  ArrayRef<StringRef> kinds = emitter.backend->getKinds();
-  if (!llvm::is_contained(kinds, emitter.kind))
-    return wanted.place.reportError("cannot emit '" + emitter.kind +
-                                    "'; expected one of mlir, " +
-                                    llvm::join(kinds, ", "));
-  if (failed(emitter.checkOutputPath()) ||
-      failed(emitter.backend->prepare(emitter.kind)))
+                                    "' needs a config with a target (see "
+                                    "--list-configs)");
+  FailureOr<const Manifest::Output *> output =
+      emitter.target.findOutput(wanted);
+  if (failed(output) || failed(emitter.checkOutputPath(**output)) ||
+      failed(emitter.target.backend->prepare(emitter.kind)))
     return failure();
   emitter.replay = "{version: 1, target: {kind: " + config.targetKind.text;
   if (config.chip)

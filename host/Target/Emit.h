@@ -3,8 +3,8 @@
 #ifndef GRAFT_HOST_TARGET_EMIT_H
 #define GRAFT_HOST_TARGET_EMIT_H
 
-#include "Support/Files.h"
-#include "Target/Backend.h"
+#include "Target/ConfigTarget.h"
+#include "graft/Files.h"
 
 namespace mlir {
 class PassManager;
@@ -30,14 +30,14 @@ public:
 
 private:
   class EmitPass;
-  llvm::LogicalResult checkOutputPath() const;
+  llvm::LogicalResult checkOutputPath(const Manifest::Output &output) const;
 
   std::string kind;
   std::string outputPath;
   /// A config that has this target and nothing else.
   std::string replay;
-  /// Null if the config has no target.
-  std::unique_ptr<Backend> backend;
+  /// Without a back end if the config has no target.
+  ConfigTarget target;
 };
 
 } // namespace graft

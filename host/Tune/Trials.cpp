@@ -56,7 +56,8 @@ static Status measure(const TrialSetup &setup, const Candidate &candidate,
   }
 
   const Trial *best = findBest(earlier);
-  Call call{*config, *module, payload.function, payload.operands};
+  ConfigOptions target(*config);
+  Call call{target, *module, payload.function, payload.operands};
   ExecuteOptions options{best ? std::max(1.0, hopelessRatio * best->seconds)
                               : 0,
                          /*isTimed=*/true, /*repeats=*/0, timedSeconds};
@@ -142,10 +143,10 @@ static FailureOr<std::string> describe(const Config &config,
 }
 
 /// Asks in another process, since a driver does not survive a fork.
-static FailureOr<std::string> getHardwareName(const Device &device) {
+static FailureOr<std::string> getHardwareName(const OpenDevice &device) {
   Shared<std::array<char, 512>> name;
   Ending ending = runIsolated([&] {
-    FailureOr<std::string> found = device.getHardwareName();
+    FailureOr<std::string> found = device.instance->getHardwareName();
     if (succeeded(found))
       found->copy(name->data(), name->size() - 1);
     return failed(found);
@@ -155,13 +156,13 @@ static FailureOr<std::string> getHardwareName(const Device &device) {
                        "' crashed");
   if (ending.status != 0)
     return failure();
-  return (device.name + ": " + name->data()).str();
+  return device.name + ": " + name->data();
 }
 
 FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
                                          double tolerance, const Config &config,
                                          ArrayRef<StringRef> fixed,
-                                         const Device &device,
+                                         const OpenDevice &device,
                                          StringRef hardware) {
   FailureOr<std::string> configText = describe(config, fixed);
   FailureOr<std::string> name =

@@ -4,7 +4,7 @@
 #define GRAFT_HOST_TUNE_TRIALS_H
 
 #include "Run/Check.h"
-#include "Run/Device.h"
+#include "Run/Devices.h"
 #include "Tune/Records.h"
 
 namespace graft {
@@ -13,7 +13,7 @@ struct TrialSetup {
   /// The values of --config and --set.
   llvm::StringRef config;
   llvm::ArrayRef<std::string> assignments;
-  const Device &device;
+  const OpenDevice &device;
   const Reference &reference;
   /// The seconds that a whole trial may take; 0 for no limit.
   double timeout;
@@ -30,7 +30,7 @@ Trial runTrial(const TrialSetup &setup, const Candidate &candidate,
 llvm::FailureOr<SearchKey> getSearchKey(const Payload &payload,
                                         double tolerance, const Config &config,
                                         llvm::ArrayRef<llvm::StringRef> fixed,
-                                        const Device &device,
+                                        const OpenDevice &device,
                                         llvm::StringRef hardware);
 
 } // namespace graft

@@ -1,13 +1,16 @@
 # graft_add_plugin(<target>
 #                  SOURCES <file.td | file.cpp>...
+#                  [PASSES <file.td>...] [PROVIDES <file.td>...]
 #                  [NAME <name>] [VERSION <version>]
-#                  [REGISTER <function>] [REGISTER_PASSES <function>])
+#                  [REGISTER <function>] [REGISTER_PASSES <function>]
+#                  [LOADS <file.so>...] [PART_OF <name>])
 #
 # Builds lib<target>.so, which loads in graft-opt and in stock mlir-opt, and
-# writes its op reference to <name>.md. The arguments are in docs/sdk.md.
+# writes its reference to <name>.md. The arguments are in docs/sdk.md.
 
 function(graft_add_plugin target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;VERSION;REGISTER;REGISTER_PASSES" "SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;VERSION;REGISTER;REGISTER_PASSES;PART_OF"
+                        "SOURCES;PASSES;PROVIDES;LOADS")
   if(arg_UNPARSED_ARGUMENTS OR NOT arg_SOURCES)
     message(FATAL_ERROR "graft_add_plugin(${target}): expected SOURCES followed by .td and "
                         ".cpp files, got '${arg_UNPARSED_ARGUMENTS}'")
@@ -28,34 +31,46 @@ function(graft_add_plugin target)
   set(sources "")
   set(descriptions "")
   set(stems "")
-  foreach(file IN LISTS arg_SOURCES)
+  foreach(file IN LISTS arg_SOURCES arg_PASSES arg_PROVIDES)
     if(NOT file MATCHES "\\.td$")
       list(APPEND sources ${file})
       continue()
     endif()
+    set(given ${file})
     cmake_path(ABSOLUTE_PATH file)
     cmake_path(GET file STEM stem)
     if(stem IN_LIST stems)
       message(FATAL_ERROR "graft_add_plugin(${target}): two files are named ${stem}.td")
     endif()
     list(APPEND stems ${stem})
-    _graft_tablegen(mlir-tblgen -gen-op-decls ${stem}.h.inc)
-    _graft_tablegen(mlir-tblgen -gen-op-defs ${stem}.cpp.inc)
-    _graft_tablegen(Graft::tblgen -gen-ops ${stem}.ops.inc)
-    _graft_tablegen(Graft::tblgen -gen-description ${stem}.json)
-    list(APPEND sources ${out}/${stem}.h.inc ${out}/${stem}.cpp.inc ${out}/${stem}.ops.inc)
+    if(given IN_LIST arg_PASSES)
+      _graft_tablegen(mlir-tblgen -gen-pass-decls ${stem}.h.inc)
+      _graft_tablegen(Graft::tblgen -gen-pass-description ${stem}.json)
+    elseif(given IN_LIST arg_PROVIDES)
+      _graft_tablegen(Graft::tblgen -gen-factories ${stem}.h.inc)
+      _graft_tablegen(Graft::tblgen -gen-provided-description ${stem}.json)
+    else()
+      _graft_tablegen(mlir-tblgen -gen-op-decls ${stem}.h.inc)
+      _graft_tablegen(mlir-tblgen -gen-op-defs ${stem}.cpp.inc)
+      _graft_tablegen(Graft::tblgen -gen-ops ${stem}.ops.inc)
+      _graft_tablegen(Graft::tblgen -gen-description ${stem}.json)
+      list(APPEND sources ${out}/${stem}.cpp.inc ${out}/${stem}.ops.inc)
+    endif()
+    list(APPEND sources ${out}/${stem}.h.inc)
     list(APPEND descriptions ${out}/${stem}.json)
   endforeach()
 
+  list(TRANSFORM arg_LOADS PREPEND --loads=)
   add_custom_command(
     OUTPUT ${out}/Entry.cpp ${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.md
     COMMAND Graft::tblgen plugin ${descriptions} --name=${arg_NAME} --plugin-version=${arg_VERSION}
             "--compiler=${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}"
             --mlir=${LLVM_PACKAGE_VERSION}
             --register=${arg_REGISTER} --register-passes=${arg_REGISTER_PASSES}
+            ${arg_LOADS} --part-of=${arg_PART_OF}
             --entry=${out}/Entry.cpp --docs=${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.md
     DEPENDS Graft::tblgen ${descriptions}
-    COMMENT "Generating the entry point and op reference of ${arg_NAME}"
+    COMMENT "Generating the entry points and reference of ${arg_NAME}"
     VERBATIM)
   set_source_files_properties(${out}/Entry.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

@@ -6,6 +6,9 @@
 #include "graft/Spelling.h"
 
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
+#include "mlir/Tools/Plugins/DialectPlugin.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
@@ -84,16 +87,23 @@ static std::string judge(SeenPlugin &plugin, ArrayRef<SeenPlugin> earlier) {
   return "";
 }
 
+static std::mutex mutex;
+static std::vector<SeenPlugin> seen;
+static bool doesHostLoad = false;
+
+/// The shared object that holds `address`.
+static std::string getFileOf(const void *address) {
+  Dl_info file;
+  return dladdr(address, &file) ? file.dli_fname : "<unknown>";
+}
+
 Admission graft::detail::admitPlugin(const PluginDescriptor &descriptor) {
-  static std::mutex mutex;
-  static std::vector<SeenPlugin> seen;
   std::scoped_lock lock(mutex);
   for (const SeenPlugin &plugin : seen)
     if (plugin.descriptor == &descriptor)
       return plugin.admission;
 
-  Dl_info file;
-  std::string path = dladdr(&descriptor, &file) ? file.dli_fname : "<unknown>";
+  std::string path = getFileOf(&descriptor);
   SeenPlugin plugin{&descriptor, path, {}, Admission::Refused};
   std::string reason = judge(plugin, seen);
   if (plugin.admission == Admission::Copy)
@@ -105,12 +115,35 @@ Admission graft::detail::admitPlugin(const PluginDescriptor &descriptor) {
   return seen.emplace_back(std::move(plugin)).admission;
 }
 
+void graft::detail::leaveLoadingToHost() { doesHostLoad = true; }
+
+/// Loads the file `name` from beside `plugin`, or else from beside the bundled
+/// plugins.
+static void loadCompanion(const PluginDescriptor &plugin, StringRef name,
+                          DialectRegistry &registry) {
+  using llvm::sys::path::parent_path;
+  std::string path = (parent_path(getFileOf(&plugin)) + "/" + name).str();
+  if (!llvm::sys::fs::exists(path))
+    path = (parent_path(getFileOf(&seen)) + "/graft/plugins/" + name).str();
+  llvm::Expected<DialectPlugin> companion = DialectPlugin::load(path);
+  if (companion)
+    companion->registerDialectRegistryCallbacks(registry);
+  else
+    llvm::errs() << "error: cannot load plugin '" << path
+                 << "': " << toString(companion.takeError()) << "\n";
+}
+
 void graft::detail::extendTransformDialect(const PluginDescriptor &plugin,
                                            DialectRegistry &registry) {
   // A registry keeps one extension for each ID, so the ID is the plugin's own.
-  registry.addExtension(TypeID::getFromOpaquePointer(&plugin),
-                        std::make_unique<PluginExtension>(plugin));
+  bool isNew = registry.addExtension(TypeID::getFromOpaquePointer(&plugin),
+                                     std::make_unique<PluginExtension>(plugin));
   registerOpNameHints(registry);
+  if (!isNew || doesHostLoad)
+    return;
+  Manifest manifest = cantFail(Manifest::parse(plugin.manifest));
+  for (const std::string &name : manifest.loads)
+    loadCompanion(plugin, name, registry);
 }
 
 void graft::detail::loadGeneratedDialect(Dialect &transform, const char *name,
@@ -122,11 +155,27 @@ void graft::detail::loadGeneratedDialect(Dialect &transform, const char *name,
         << "', which this program has not registered";
 }
 
+/// Whether a plugin defines the op `name`, and so does a part of it.
+static bool isKeptFromPart(StringRef name) {
+  std::scoped_lock lock(mutex);
+  llvm::StringSet<> definers;
+  for (const SeenPlugin &plugin : seen) {
+    if (plugin.admission != Admission::Admitted ||
+        !std::ranges::count(plugin.manifest.ops, name, &Manifest::Op::name))
+      continue;
+    if (definers.contains(plugin.manifest.partOf))
+      return true;
+    definers.insert(plugin.manifest.name);
+  }
+  return false;
+}
+
 bool graft::detail::isOpNameFree(Dialect &transform, const char *name) {
   MLIRContext *context = transform.getContext();
   if (!RegisteredOperationName::lookup(name, context))
     return true;
-  emitError(UnknownLoc::get(context))
-      << "a plugin defines '" << name << "', which is already registered";
+  if (!isKeptFromPart(name))
+    emitError(UnknownLoc::get(context))
+        << "a plugin defines '" << name << "', which is already registered";
   return false;
 }

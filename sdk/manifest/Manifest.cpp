@@ -10,11 +10,43 @@ using namespace llvm;
 
 namespace graft {
 
-static bool fromJSON(const json::Value &value, Manifest::Op &op,
+static bool fromJSON(const json::Value &value, Manifest::Entry &entry,
                      json::Path path) {
   json::ObjectMapper object(value, path);
-  return object && object.map("name", op.name) &&
-         object.map("summary", op.summary);
+  return object && object.map("name", entry.name) &&
+         object.map("summary", entry.summary);
+}
+
+static bool fromJSON(const json::Value &value, Manifest::Pass &pass,
+                     json::Path path) {
+  return fromJSON(value, static_cast<Manifest::Entry &>(pass), path) &&
+         json::ObjectMapper(value, path)
+             .map("pipeline_options", pass.pipelineOptions);
+}
+
+static bool fromJSON(const json::Value &value, Manifest::Output &output,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return object && object.map("name", output.name) &&
+         object.map("text", output.isText) &&
+         object.map("header", output.hasHeader) &&
+         object.map("launch_description", output.hasLaunchDescription);
+}
+
+static bool fromJSON(const json::Value &value, Manifest::Target &target,
+                     json::Path path) {
+  return fromJSON(value, static_cast<Manifest::Entry &>(target), path) &&
+         json::ObjectMapper(value, path).map("outputs", target.outputs);
+}
+
+static bool fromJSON(const json::Value &value, Manifest::Device &device,
+                     json::Path path) {
+  json::ObjectMapper object(value, path);
+  return fromJSON(value, static_cast<Manifest::Entry &>(device), path) &&
+         object.map("target", device.target) &&
+         object.map("two_orders", device.hasTwoOrders) &&
+         object.map("reference_config", device.referenceConfig) &&
+         object.map("reference_dialect", device.referenceDialect);
 }
 
 static bool fromJSON(const json::Value &value, Manifest &manifest,
@@ -25,7 +57,14 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          object.map("sdk_abi", manifest.sdkAbi) &&
          object.map("mlir", manifest.mlir) &&
          object.map("compiler", manifest.compiler) &&
-         object.map("ops", manifest.ops);
+         object.map("ops", manifest.ops) &&
+         object.mapOptional("passes", manifest.passes) &&
+         object.mapOptional("targets", manifest.targets) &&
+         object.mapOptional("devices", manifest.devices) &&
+         object.mapOptional("importers", manifest.importers) &&
+         object.mapOptional("loads", manifest.loads) &&
+         object.mapOptional("part_of", manifest.partOf) &&
+         object.mapOptional("on_demand", manifest.isOnDemand);
 }
 
 /// The number that `version` starts with, or 0.
@@ -61,14 +100,25 @@ Error Manifest::checkDistinctFrom(const Manifest &other,
   if (name == other.name)
     return createStringError("expected one plugin named '" + name +
                              "', found another in '" + otherPath + "'");
-  StringSet<> taken;
-  for (const Op &op : other.ops)
-    taken.insert(op.name);
-  for (const Op &op : ops)
-    if (taken.contains(op.name))
-      return createStringError("expected new op names, found '" + op.name +
-                               "', which '" + otherPath + "' already defines");
-  return Error::success();
+  std::string clash;
+  auto compare = [&](StringRef kind, const auto &own, const auto &others) {
+    StringSet<> taken;
+    for (const Entry &entry : others)
+      taken.insert(entry.name);
+    for (const Entry &entry : own)
+      if (clash.empty() && taken.contains(entry.name))
+        clash = ("expected new " + kind + " names, found '" + entry.name).str();
+  };
+  if (partOf != other.name)
+    compare("op", ops, other.ops);
+  compare("pass", passes, other.passes);
+  compare("target", targets, other.targets);
+  compare("device", devices, other.devices);
+  compare("importer", importers, other.importers);
+  if (clash.empty())
+    return Error::success();
+  return createStringError(clash + "', which '" + otherPath +
+                           "' already defines");
 }
 
 bool isForeignMLIRLibrary(StringRef fileName) {

@@ -2,6 +2,7 @@
 
 #include "Description.h"
 
+#include "graft/PluginEntry.h"
 #include "graft/Version.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -9,13 +10,30 @@
 using namespace llvm;
 using namespace graft::tblgen;
 
-static std::vector<OpDescription>
-getSortedOps(const PluginDescription &plugin) {
-  std::vector<OpDescription> ops;
+namespace {
+struct Kind {
+  StringRef name, key, heading;
+};
+} // namespace
+
+constexpr Kind kinds[] = {{"op", "ops", "Op"},
+                          {"pass", "passes", "Pass"},
+                          {"target", "targets", "Target"},
+                          {"device", "devices", "Device"},
+                          {"importer", "importers", "Importer"}};
+
+/// The definitions that have a factory.
+static std::vector<Definition> getProvided(const PluginDescription &plugin) {
+  std::vector<Definition> provided;
   for (const FileDescription &file : plugin.files)
-    append_range(ops, file.ops);
-  std::ranges::sort(ops, {}, &OpDescription::name);
-  return ops;
+    copy_if(file.definitions, std::back_inserter(provided),
+            [](const Definition &one) { return !one.factory.empty(); });
+  return provided;
+}
+
+static bool isOnDemand(const PluginDescription &plugin) {
+  return !getProvided(plugin).empty() && plugin.getAll("op").empty() &&
+         plugin.registerHook.empty() && plugin.registerPassesHook.empty();
 }
 
 static std::string getManifest(const PluginDescription &plugin) {
@@ -28,10 +46,19 @@ static std::string getManifest(const PluginDescription &plugin) {
     out.attribute("sdk_abi", graft::sdkAbi);
     out.attribute("mlir", plugin.mlir);
     out.attribute("compiler", plugin.compiler);
-    out.attributeArray("ops", [&] {
-      for (const OpDescription &op : getSortedOps(plugin))
-        out.value(json::Object{{"name", op.name}, {"summary", op.summary}});
-    });
+    for (const Kind &kind : kinds) {
+      json::Array entries;
+      for (const Definition &definition : plugin.getAll(kind.name)) {
+        json::Object entry = *definition.details.getAsObject();
+        entry["name"] = definition.name;
+        entry["summary"] = definition.summary;
+        entries.push_back(std::move(entry));
+      }
+      out.attribute(kind.key, std::move(entries));
+    }
+    out.attribute("loads", plugin.loads);
+    out.attribute("part_of", plugin.partOf);
+    out.attribute("on_demand", isOnDemand(plugin));
   });
   return text;
 }
@@ -41,17 +68,6 @@ static std::string quote(StringRef text) {
   std::string literal;
   raw_string_ostream(literal).write_escaped(text);
   return '"' + literal + '"';
-}
-
-/// Declares a function that is known by its qualified name.
-static void declare(StringRef function, StringRef parameters, raw_ostream &os) {
-  function.consume_front("::");
-  auto [scope, name] = function.rsplit("::");
-  if (name.empty())
-    os << formatv("void {0}({1});\n", function, parameters);
-  else
-    os << formatv("namespace {0} {{ void {1}({2}); }\n", scope, name,
-                  parameters);
 }
 
 /// An entry point whose callback takes `parameters` and runs `body`. The
@@ -81,6 +97,22 @@ extern "C" {0}PluginInfo mlirGet{0}PluginInfo() {{
                 body);
 }
 
+static void emitFactoryEntry(ArrayRef<Definition> provided, raw_ostream &os) {
+  os << "\n#include <string_view>\n";
+  emitFactories(provided, os);
+  os << formatv(R"(
+extern "C" FindFactory {0};
+extern "C" Factory {0}(const char *kind, const char *name) {{
+)",
+                StringRef(graft::detail::factoryEntryName));
+  for (const Definition &one : provided)
+    os << formatv("  if (std::string_view({0}) == kind && "
+                  "std::string_view({1}) == name)\n"
+                  "    return reinterpret_cast<Factory>(&{2});\n",
+                  quote(one.kind), quote(one.name), one.factory);
+  os << "  return nullptr;\n}\n";
+}
+
 void graft::tblgen::emitEntry(const PluginDescription &plugin,
                               raw_ostream &os) {
   os << "// Generated: the manifest and the entry points of a plugin.\n"
@@ -88,7 +120,9 @@ void graft::tblgen::emitEntry(const PluginDescription &plugin,
         "using namespace graft::detail;\n\n";
   std::string addOps;
   for (const FileDescription &file : plugin.files) {
-    declare(file.registrar, "mlir::Dialect &", os);
+    if (file.registrar.empty())
+      continue;
+    declare("void", file.registrar, "mlir::Dialect &", os);
     addOps += "  " + file.registrar + "(dialect);\n";
   }
   os << formatv(R"(
@@ -105,29 +139,39 @@ static const PluginDescriptor plugin = {{sizeof(PluginDescriptor), manifest, add
 
   std::string body = "extendTransformDialect(plugin, *registry);";
   if (!plugin.registerHook.empty()) {
-    declare(plugin.registerHook, "mlir::DialectRegistry &", os);
+    declare("void", plugin.registerHook, "mlir::DialectRegistry &", os);
     body += " " + plugin.registerHook + "(*registry);";
   }
   emitEntryPoint(plugin, "Dialect", "mlir::DialectRegistry *registry", body,
                  os);
 
   if (!plugin.registerPassesHook.empty()) {
-    declare(plugin.registerPassesHook, "", os);
+    declare("void", plugin.registerPassesHook, "", os);
     emitEntryPoint(plugin, "Pass", "", plugin.registerPassesHook + "();", os);
   }
+  if (std::vector<Definition> provided = getProvided(plugin); !provided.empty())
+    emitFactoryEntry(provided, os);
 }
 
 void graft::tblgen::emitReference(const PluginDescription &plugin,
                                   raw_ostream &os) {
   os << "<!-- Generated from the plugin's .td files. -->\n\n"
-     << "# Ops of the " << plugin.name << " plugin\n\n"
-     << "| Op | Summary |\n|---|---|\n";
-  std::vector<OpDescription> ops = getSortedOps(plugin);
-  for (const OpDescription &op : ops) {
-    std::string anchor = op.name;
-    std::erase(anchor, '.');
-    os << formatv("| [`{0}`](#{1}) | {2} |\n", op.name, anchor, op.summary);
+     << (plugin.getAll("op").empty() ? "# The " : "# Ops of the ")
+     << plugin.name << " plugin\n";
+  std::string entries;
+  for (const Kind &kind : kinds) {
+    std::vector<Definition> all = plugin.getAll(kind.name);
+    if (!all.empty())
+      os << "\n| " << kind.heading << " | Summary |\n|---|---|\n";
+    for (const Definition &one : all) {
+      std::string anchor = one.name, cell = "`" + one.name + "`";
+      std::erase(anchor, '.');
+      if (!one.reference.empty()) {
+        cell = formatv("[{0}](#{1})", cell, anchor).str();
+        entries += "\n" + one.reference;
+      }
+      os << formatv("| {0} | {1} |\n", cell, one.summary);
+    }
   }
-  for (const OpDescription &op : ops)
-    os << "\n" << op.reference;
+  os << entries;
 }

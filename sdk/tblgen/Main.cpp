@@ -1,4 +1,4 @@
-// graft-tblgen: generates a plugin's registration, manifest and op reference.
+// graft-tblgen: generates a plugin's registration, manifest and reference.
 // graft_add_plugin() runs it.
 
 #include "Description.h"
@@ -12,11 +12,24 @@
 using namespace llvm;
 using namespace graft::tblgen;
 
-enum class Backend { Ops, Description };
+enum class Backend {
+  Ops,
+  Factories,
+  DescribeOps,
+  DescribePasses,
+  DescribeProvided
+};
 static cl::opt<Backend> backend(cl::values(
     clEnumValN(Backend::Ops, "gen-ops", "Define and register a file's ops"),
-    clEnumValN(Backend::Description, "gen-description",
-               "Describe a file's ops as JSON")));
+    clEnumValN(
+        Backend::Factories, "gen-factories",
+        "Declare the factories of a file's targets, devices and importers"),
+    clEnumValN(Backend::DescribeOps, "gen-description",
+               "Describe a file's ops as JSON"),
+    clEnumValN(Backend::DescribePasses, "gen-pass-description",
+               "Describe a file's passes as JSON"),
+    clEnumValN(Backend::DescribeProvided, "gen-provided-description",
+               "Describe a file's targets, devices and importers as JSON")));
 
 static cl::SubCommand plugin("plugin", "Write a plugin's entry point and docs");
 static cl::list<std::string> inputs(cl::Positional, cl::sub(plugin),
@@ -27,22 +40,33 @@ static cl::opt<std::string> mlir("mlir", cl::sub(plugin), cl::Required);
 static cl::opt<std::string> compiler("compiler", cl::sub(plugin));
 static cl::opt<std::string> hook("register", cl::sub(plugin));
 static cl::opt<std::string> passesHook("register-passes", cl::sub(plugin));
+static cl::list<std::string> loads("loads", cl::sub(plugin));
+static cl::opt<std::string> partOf("part-of", cl::sub(plugin));
 static cl::opt<std::string> entryPath("entry", cl::sub(plugin), cl::Required);
 static cl::opt<std::string> docsPath("docs", cl::sub(plugin), cl::Required);
 
 static void writePlugin() {
   ExitOnError check("graft-tblgen: error: ");
-  PluginDescription description{name, version,    mlir, compiler,
-                                hook, passesHook, {}};
-  StringSet<> opNames;
+  PluginDescription description{name,
+                                version,
+                                mlir,
+                                compiler,
+                                hook,
+                                passesHook,
+                                {loads.begin(), loads.end()},
+                                partOf,
+                                {}};
+  StringSet<> names;
   for (const std::string &path : inputs) {
     auto text = check(errorOrToExpected(MemoryBuffer::getFile(path)));
     description.files.push_back(
         check(json::parse<FileDescription>(text->getBuffer())));
-    for (const OpDescription &op : description.files.back().ops)
-      if (!opNames.insert(op.name).second)
-        check(createStringError("the plugin defines '" + op.name + "' twice"));
+    for (const Definition &one : description.files.back().definitions)
+      if (!names.insert(one.kind + " " + one.name).second)
+        check(createStringError("the plugin defines '" + one.name + "' twice"));
   }
+  if (!description.getAll("pass").empty() && passesHook.empty())
+    check(createStringError("a plugin with PASSES needs REGISTER_PASSES"));
   auto write = [&](StringRef path, auto emit) {
     check(writeToOutput(path, [&](raw_ostream &os) {
       emit(description, os);
@@ -53,6 +77,27 @@ static void writePlugin() {
   write(docsPath, emitReference);
 }
 
+static bool generate(raw_ostream &os, const RecordKeeper &records) {
+  switch (backend) {
+  case Backend::Ops:
+    emitOps(records, os);
+    break;
+  case Backend::Factories:
+    emitFactories(describeProvided(records).definitions, os);
+    break;
+  case Backend::DescribeOps:
+    os << toJSON(describeOps(records));
+    break;
+  case Backend::DescribePasses:
+    os << toJSON(describePasses(records));
+    break;
+  case Backend::DescribeProvided:
+    os << toJSON(describeProvided(records));
+    break;
+  }
+  return false;
+}
+
 int main(int argc, char **argv) {
   InitLLVM init(argc, argv);
   cl::ParseCommandLineOptions(argc, argv);
@@ -60,9 +105,5 @@ int main(int argc, char **argv) {
     writePlugin();
     return 0;
   }
-  return TableGenMain(
-      argv[0], [](raw_ostream &os, const RecordKeeper &records) {
-        (backend == Backend::Ops ? emitOps : emitDescription)(records, os);
-        return false;
-      });
+  return TableGenMain(argv[0], generate);
 }

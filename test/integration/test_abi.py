@@ -30,9 +30,8 @@ class Abi(unittest.TestCase):
 
     def test_plugins_export_only_entry_points(self):
         for plugin in PLUGINS.glob("*.so"):
-            self.assertEqual(
-                exported(plugin) - {"mlirGetPassPluginInfo"}, {"mlirGetDialectPluginInfo"}
-            )
+            optional = {"mlirGetPassPluginInfo", "graftFindFactory"}
+            self.assertEqual(exported(plugin) - optional, {"mlirGetDialectPluginInfo"})
 
 
 if __name__ == "__main__":

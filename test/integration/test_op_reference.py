@@ -8,16 +8,17 @@ from harness import BUILD, SOURCE, run
 
 class OpReference(unittest.TestCase):
     def test_is_current(self):
-        for folder in (path.parent for path in SOURCE.glob("plugins/*/CMakeLists.txt")):
+        for folder in [*SOURCE.glob("plugins/transforms/*"), *SOURCE.glob("plugins/compiler/*")]:
             name = f"{folder.name}.md"
-            generated = (BUILD / "plugins" / folder.name / name).read_text()
+            (page,) = (BUILD / folder.relative_to(SOURCE)).glob("*.md")
+            generated = page.read_text()
             committed = (SOURCE / "docs/ops" / name).read_text()
             self.assertTrue(generated == committed, f"{name} is stale; run ./dev docs")
 
     def test_examples_run(self):
         for page in (SOURCE / "docs/ops").glob("*.md"):
             examples = re.findall(r"```mlir\n(.*?)```", page.read_text(), re.S)
-            self.assertTrue(examples or page.stem == "test")
+            self.assertTrue(examples or page.stem in ("test", "lowering"))
             if not examples:
                 continue
             flags = ["--split-input-file", "--graft-interpreter"]

@@ -32,6 +32,16 @@ enum class Admission : int32_t {
 /// cannot, says why on standard error.
 Admission admitPlugin(const PluginDescriptor &plugin);
 
+/// Tells the SDK that the host itself loads what a manifest's `loads` names.
+/// Otherwise, extendTransformDialect does.
+void leaveLoadingToHost();
+
+/// A plugin with targets, devices or importers exports this function. It gives
+/// the factory of the one with that `kind` and `name`, or null.
+inline constexpr char factoryEntryName[] = "graftFindFactory";
+using Factory = void (*)();
+using FindFactory = Factory(const char *kind, const char *name);
+
 void extendTransformDialect(const PluginDescriptor &plugin,
                             mlir::DialectRegistry &registry);
 
@@ -39,7 +49,8 @@ void extendTransformDialect(const PluginDescriptor &plugin,
 void loadGeneratedDialect(mlir::Dialect &transform, const char *name,
                           const char *user);
 
-/// Whether no op is called `name` yet. If one is, emits an error.
+/// Whether no op is called `name` yet. If one is, emits an error, unless its
+/// plugin is one that the other is `part_of`.
 bool isOpNameFree(mlir::Dialect &transform, const char *name);
 
 } // namespace graft::detail

@@ -1,2 +1,0 @@
-set_source_files_properties(Target/Native/Object.cpp PROPERTIES COMPILE_DEFINITIONS
-  "GRAFT_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\";GRAFT_LLVM_MAJOR=\"${LLVM_VERSION_MAJOR}\"")

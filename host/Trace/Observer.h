@@ -1,0 +1,81 @@
+// The flags that look into a run: --graft-trace and its kin.
+
+#ifndef GRAFT_HOST_TRACE_OBSERVER_H
+#define GRAFT_HOST_TRACE_OBSERVER_H
+
+#include "Trace/Journal.h"
+#include "Trace/Reproducer.h"
+
+#include "llvm/Support/CommandLine.h"
+
+namespace graft {
+
+struct ObserverFlags {
+  llvm::cl::opt<bool> trace{"graft-trace",
+                            llvm::cl::desc("Print a line for each step")};
+  llvm::cl::opt<bool> diff{"graft-diff",
+                           llvm::cl::desc("Print what each step changed")};
+  llvm::cl::opt<bool> verifyEach{
+      "graft-verify-each",
+      llvm::cl::desc("Verify the payload after each step")};
+  llvm::cl::opt<uint64_t> stopAfter{
+      "graft-stop-after", llvm::cl::value_desc("N"),
+      llvm::cl::desc("Print the IR after step N of the trace")};
+  llvm::cl::opt<std::string> reproducer{
+      "graft-reproducer", llvm::cl::value_desc("file"),
+      llvm::cl::desc("On failure, write one file that fails in the same way")};
+  llvm::cl::opt<std::string> report{
+      "graft-report", llvm::cl::value_desc("file.html"),
+      llvm::cl::desc("Write a page with the stages, steps, times and diffs")};
+
+  bool stops() const { return stopAfter.getNumOccurrences() != 0; }
+};
+
+/// Handles the actions of the interpreter and of a config's stages.
+class Observer {
+public:
+  /// `pluginFlags` load the plugins that a reproducer may need.
+  Observer(const ObserverFlags &flags, std::vector<std::string> pluginFlags);
+
+  /// Does nothing unless a flag asks for something.
+  void attach(mlir::MLIRContext *context);
+
+  /// Writes the report and the reproducer, if they are wanted.
+  llvm::LogicalResult finish(llvm::StringRef title, bool hasFailed);
+
+private:
+  using Work = llvm::function_ref<void()>;
+
+  void observe(StepAction::Facts &step, Work work);
+  void observe(ScheduleAction::Facts &schedule, Work work);
+  void observe(StageAction::Facts &stage, Work work);
+
+  /// Does `work` as the innermost event, and times it. If `root` is not null,
+  /// also finds what it changes there.
+  void measure(Event &event, Work work, mlir::Operation *root,
+               llvm::ArrayRef<mlir::Operation *> targets);
+  /// Prints and keeps an event, for which `slot` was set aside.
+  void publish(Event event, size_t slot);
+  size_t reserveSlot();
+  bool isPastStop() const {
+    return flags.stops() && numSteps >= flags.stopAfter;
+  }
+
+  const ObserverFlags &flags;
+  std::optional<Reproducer> reproducer;
+  std::vector<Event> events;
+  std::vector<Event *> running;
+  std::string otherDiagnostics;
+  size_t numSteps = 0;
+  /// How many of the running steps suppress the failures of those in them.
+  size_t numSuppressing = 0;
+  size_t printedBytes = 0;
+  /// The time spent on looking, which no event's time includes.
+  double overhead = 0;
+  bool hasSkipped = false;
+  bool hasSchedule = false;
+};
+
+} // namespace graft
+
+#endif // GRAFT_HOST_TRACE_OBSERVER_H

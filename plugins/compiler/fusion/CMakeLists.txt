@@ -1,0 +1,1 @@
+graft_bundle_plugin(GraftFusion graft-fusion PART_OF linalg)

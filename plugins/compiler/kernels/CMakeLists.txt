@@ -1,0 +1,1 @@
+graft_bundle_plugin(GraftKernels graft-kernels PART_OF linalg)

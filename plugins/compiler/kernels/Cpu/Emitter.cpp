@@ -1,0 +1,171 @@
+#include "Cpu/Emitter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::cpu;
+
+std::optional<int64_t> Index::getConstant() const {
+  return getConstantIntValue(value);
+}
+
+template <typename Op, typename... Leading>
+static Index fold(Index a, IndexLike b, Leading... leading) {
+  Emitter &e = *a.emitter;
+  return {&e, e.builder.createOrFold<Op>(e.loc, leading..., a.value,
+                                         e.get(b).value)};
+}
+
+Index cpu::operator+(Index a, IndexLike b) { return fold<arith::AddIOp>(a, b); }
+Index cpu::operator-(Index a, IndexLike b) { return fold<arith::SubIOp>(a, b); }
+Index cpu::operator*(Index a, IndexLike b) { return fold<arith::MulIOp>(a, b); }
+Index cpu::operator/(Index a, IndexLike b) {
+  return fold<arith::DivUIOp>(a, b);
+}
+Index cpu::operator%(Index a, IndexLike b) {
+  return fold<arith::RemUIOp>(a, b);
+}
+Index cpu::min(Index a, IndexLike b) { return fold<arith::MinSIOp>(a, b); }
+Index cpu::max(Index a, IndexLike b) { return fold<arith::MaxSIOp>(a, b); }
+Index cpu::ceilDiv(Index a, IndexLike b) {
+  return (a + (a.emitter->get(b) - 1)) / b;
+}
+Index cpu::select(Value condition, Index a, IndexLike b) {
+  return fold<arith::SelectOp>(a, b, condition);
+}
+Value cpu::isLess(Index a, IndexLike b) {
+  return fold<arith::CmpIOp>(a, b, arith::CmpIPredicate::slt);
+}
+Value cpu::isEqual(Index a, IndexLike b) {
+  return fold<arith::CmpIOp>(a, b, arith::CmpIPredicate::eq);
+}
+
+Index Emitter::get(IndexLike index) {
+  return {this, index.value ? index.value
+                            : create<arith::ConstantIndexOp>(index.number)};
+}
+
+Index Emitter::getSize(OpFoldResult size) {
+  return get(IndexBuilder(builder, loc).get(size));
+}
+
+Value Emitter::getZero(Type type) {
+  return create<arith::ConstantOp>(builder.getZeroAttr(type));
+}
+
+static Attribute forbidUnrolling(Builder &builder) {
+  MLIRContext *context = builder.getContext();
+  auto unroll = LLVM::LoopUnrollAttr::get(context, builder.getBoolAttr(true),
+                                          {}, {}, {}, {}, {}, {});
+  return LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, unroll, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {});
+}
+
+Values Emitter::loop(IndexLike begin, IndexLike end, int64_t step,
+                     ValueRange carried,
+                     function_ref<Values(Index, ValueRange)> body) {
+  Index first = get(begin), last = get(end);
+  if (std::optional<int64_t> length = (last - first).getConstant();
+      length && *length <= step)
+    return *length > 0 ? body(first, carried) : Values(carried);
+  auto loop = create<scf::ForOp>(
+      first.value, last.value, get(step).value, carried,
+      [&](OpBuilder &, Location, Value index, ValueRange arguments) {
+        create<scf::YieldOp>(body(get(index), arguments));
+      });
+  loop->setAttr("loop_annotation", forbidUnrolling(builder));
+  return loop.getResults();
+}
+
+void Emitter::loop(IndexLike begin, IndexLike end, int64_t step,
+                   function_ref<void(Index)> body) {
+  loop(begin, end, step, {}, [&](Index index, ValueRange) {
+    body(index);
+    return Values();
+  });
+}
+
+void Emitter::forEach(Index count, bool isParallel,
+                      function_ref<void(Index)> body) {
+  if (!isParallel || count.getConstant() == 1)
+    return loop(0, count, 1, body);
+  create<scf::ParallelOp>(
+      get(0).value, count.value, get(1).value,
+      [&](OpBuilder &, Location, ValueRange index) { body(get(index[0])); });
+}
+
+Values Emitter::choose(Value condition, function_ref<Values()> then,
+                       function_ref<Values()> otherwise) {
+  if (std::optional<int64_t> known = getConstantIntValue(condition))
+    return *known != 0 ? then() : otherwise();
+  return create<scf::IfOp>(
+             condition,
+             [&](OpBuilder &, Location) { create<scf::YieldOp>(then()); },
+             [&](OpBuilder &, Location) { create<scf::YieldOp>(otherwise()); })
+      .getResults();
+}
+
+void Emitter::branch(Value condition, function_ref<void()> then,
+                     function_ref<void()> otherwise) {
+  auto yieldNothing = [](function_ref<void()> side) {
+    return [side] {
+      side();
+      return Values();
+    };
+  };
+  choose(condition, yieldNothing(then), yieldNothing(otherwise));
+}
+
+const Emitter::View &Emitter::getView(Value buffer) {
+  View &view = views[buffer];
+  if (view.flat)
+    return view;
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointAfterValue(buffer);
+  auto parts = create<memref::ExtractStridedMetadataOp>(buffer);
+  view.offset = parts.getConstifiedMixedOffset();
+  view.strides = parts.getConstifiedMixedStrides();
+  Index length = getSize(view.offset) + 1;
+  for (auto [size, stride] :
+       llvm::zip(parts.getConstifiedMixedSizes(), view.strides))
+    length = length + max((getSize(size) - 1) * getSize(stride), 0);
+  auto type = cast<MemRefType>(buffer.getType());
+  OpFoldResult zero = builder.getIndexAttr(0), one = builder.getIndexAttr(1);
+  view.flat = create<memref::ReinterpretCastOp>(
+      MemRefType::get(length.getConstant().value_or(ShapedType::kDynamic),
+                      type.getElementType(), AffineMap(),
+                      type.getMemorySpace()),
+      parts.getBaseBuffer(), zero, getAsOpFoldResult(length.value), one);
+  return view;
+}
+
+ArrayRef<OpFoldResult> Emitter::getStrides(Value buffer) {
+  return getView(buffer).strides;
+}
+
+Address Emitter::getAddress(Value buffer, ValueRange indices) {
+  const View &view = getView(buffer);
+  Index position = getSize(view.offset);
+  for (auto [index, stride] : llvm::zip(indices, view.strides))
+    position = position + get(index) * getSize(stride);
+  return {view.flat, position};
+}
+
+Value Emitter::load(VectorType type, Address address) {
+  return create<vector::LoadOp>(type, address.flat, address.position.value);
+}
+
+void Emitter::store(Value vector, Address address) {
+  create<vector::StoreOp>(vector, address.flat, address.position.value);
+}
+
+void Emitter::prefetch(Address address, bool isNear) {
+  create<memref::PrefetchOp>(address.flat, address.position.value,
+                             /*isWrite=*/false, isNear ? 3 : 2,
+                             /*isDataCache=*/true);
+}

@@ -1,0 +1,46 @@
+// What the CPU strategies share: the machine, and a function for each kernel.
+
+#ifndef GRAFT_KERNELS_CPU_FUNCTION_H
+#define GRAFT_KERNELS_CPU_FUNCTION_H
+
+#include "Cpu/Emitter.h"
+
+namespace graft::cpu {
+
+constexpr int64_t lineBytes = 64;
+
+/// From the attribute `graft.cpu` of an op around the target, if there is one.
+struct Machine {
+  /// Also reads the number `threads` of the transform op.
+  static Result<Machine> read(const Target &target);
+
+  /// The threads that `work` is worth, in units of about one vector
+  /// instruction; 0 stands for OpenMP's choice. Dynamic work is worth all.
+  int64_t getThreadsFor(std::optional<int64_t> work) const;
+
+  int64_t vectorBytes = 16, vectorRegisters = 16;
+  int64_t l1Bytes = 32 << 10, l2Bytes = 256 << 10;
+  int64_t threads = 1;
+};
+
+/// `threads`, or for 0 the number that OpenMP would choose.
+Index emitThreadCount(Emitter &e, int64_t threads);
+
+/// The kernel of `root`, without neighbours that cannot be vectorized. Refuses
+/// a root that cannot.
+Result<Kernel> findVectorKernel(mlir::linalg::LinalgOp root,
+                                const Target &target);
+
+/// Replaces `kernel` with a call of a private function, which it returns.
+/// `generate` fills the function from a copy of the kernel in it, and is called
+/// only if the module does not yet have one for the same ops, `strategy`,
+/// machine and `options`.
+mlir::Operation *
+replaceWithCall(mlir::RewriterBase &rewriter, const Kernel &kernel,
+                llvm::StringRef strategy, const Machine &machine,
+                llvm::ArrayRef<int64_t> options,
+                llvm::function_ref<void(Emitter &, const Kernel &)> generate);
+
+} // namespace graft::cpu
+
+#endif // GRAFT_KERNELS_CPU_FUNCTION_H

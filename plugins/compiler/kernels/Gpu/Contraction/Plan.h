@@ -1,0 +1,64 @@
+// The choices for one contraction's kernel, made before any code is emitted.
+
+#ifndef GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H
+#define GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H
+
+#include "Contraction.h"
+#include "Gpu/Contraction/Access.h"
+
+namespace graft::gemm {
+
+constexpr int64_t lanesPerWarp = 32;
+/// The bytes of shared memory that a warp reaches at once, one word a bank.
+constexpr int64_t bankRowBytes = 128;
+/// NVIDIA's limit for shared memory that the launch does not ask for.
+constexpr int64_t staticSharedBytes = 48 << 10;
+
+/// The left factor with the rows, or the right one with the columns.
+struct Side {
+  /// What shared memory holds: a value in or above the root's body.
+  mlir::Value value;
+  llvm::SmallVector<unsigned> loops;
+  /// The product of their extents, or ShapedType::kDynamic.
+  int64_t extent = 0;
+
+  /// The largest input that `value` comes from, if that has a linear map.
+  std::optional<Access> access;
+  mlir::Value argument;
+  /// Whether neighbours in that input differ in depth, rather than in `loops`.
+  bool isAlongDepth = false;
+  /// The elements of one load: always, and if the dynamic numbers allow it.
+  int64_t width = 1, hopedWidth = 1;
+
+  /// The extent of a block's tile, and of a thread's or a warp's part of it.
+  int64_t tile = 0, part = 0;
+};
+
+struct Plan {
+  /// Reads the params of `target`, and refuses those that do not go together.
+  static Result<Plan> make(const Kernel &kernel,
+                           llvm::ArrayRef<int64_t> unsetSizes,
+                           const Target &target);
+
+  int64_t getThreads() const;
+  mlir::Type getStagedType() const { return sides[0].value.getType(); }
+  /// The elements of shared memory for one slab of `side`, and of both sides.
+  int64_t getSlabSize(const Side &side) const;
+  int64_t getStageSize() const;
+  int64_t getSharedBytes() const;
+  /// Whether loads of `width` go to shared memory without passing a register.
+  bool isAsync(const Side &side, int64_t width) const;
+
+  std::array<Side, 2> sides;
+  llvm::SmallVector<unsigned> batch, depth;
+  /// The depth of a slab, and how many slabs shared memory holds.
+  int64_t slabDepth = 0, stages = 2;
+  /// Into how many shares the depth is cut, each with blocks of its own.
+  int64_t shares = 1;
+  bool usesTensorCores = false, usesDynamicShared = false;
+  int64_t vectorBytes = 0, maxBlocks = 0;
+};
+
+} // namespace graft::gemm
+
+#endif // GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H

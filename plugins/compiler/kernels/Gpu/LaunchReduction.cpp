@@ -1,0 +1,262 @@
+#include "Gpu/Chunks.h"
+#include "Gpu/Teams.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include "LaunchReduction.ops.inc"
+
+using namespace mlir;
+using namespace graft;
+using Values = Kernel::Values;
+
+/// How many neighbouring threads should read neighbouring elements.
+constexpr int64_t coalescedThreads = 32;
+
+constexpr int64_t shuffleWidth = 32;
+
+/// A thread that takes this many steps is worth what it costs to merge.
+constexpr int64_t stepsPerThread = 8;
+
+namespace {
+
+struct Limits {
+  int64_t threads, warpSize, minBlocks, maxBlocks, vectorBytes;
+};
+
+/// Emits the launches of one reduction.
+class Launcher {
+public:
+  Launcher(OpBuilder &builder, const Kernel &kernel, const Reduction &reduction,
+           const Limits &limits)
+      : builder(builder), loc(kernel.root->getLoc()), index(builder, loc),
+        kernel(kernel), reduction(reduction), limits(limits),
+        sizes(kernel.emitLoopSizes(builder)),
+        outputs(index.count(reduction.outputs, sizes)) {}
+
+  SmallVector<Operation *> emit();
+
+private:
+  /// Adds one step of an output to the values so far.
+  using EmitStep = function_ref<Values(Value output, Value step, ValueRange)>;
+  using EmitEnd = function_ref<void(Value output, Value part, ValueRange)>;
+
+  Teams chooseTeams(Value steps, bool isByColumns) const;
+  Value emitPartCount(const Teams &teams, Value groups, Value steps) const;
+  /// Each of `groups` of outputs gets `parts` blocks, which share its `steps`.
+  gpu::LaunchOp launch(const Teams &teams, Value groups, Value parts,
+                       Value steps, EmitStep emitStep, EmitEnd emitEnd) const;
+  Values emitPoint(Value output) const;
+  void emitFinish(Value output, ValueRange values) const;
+
+  OpBuilder &builder;
+  Location loc;
+  IndexBuilder index;
+  const Kernel &kernel;
+  const Reduction &reduction;
+  Limits limits;
+  SmallVector<OpFoldResult> sizes;
+  Value outputs;
+};
+
+} // namespace
+
+/// The least power of two that covers `count`, but no more than `limit`.
+static int64_t cover(std::optional<int64_t> count, int64_t limit) {
+  return llvm::bit_ceil<uint64_t>(
+      std::clamp<int64_t>(count.value_or(limit), 1, limit));
+}
+
+Teams Launcher::chooseTeams(Value steps, bool isByColumns) const {
+  std::optional<int64_t> width = getConstantIntValue(outputs);
+  std::optional<int64_t> depth = getConstantIntValue(steps);
+  int64_t neighbours = std::min(coalescedThreads, limits.threads);
+  Teams teams;
+  teams.areInterleaved = isByColumns;
+  if (isByColumns) {
+    teams.size = cover(depth, limits.threads / cover(width, neighbours));
+  } else {
+    teams.size = cover(depth, neighbours);
+    auto wantsMore = [&] {
+      return (width &&
+              *width < limits.minBlocks * limits.threads / teams.size) ||
+             (depth && *depth > teams.size * stepsPerThread);
+    };
+    while (teams.size < cover(depth, limits.threads) && wantsMore())
+      teams.size *= 2;
+  }
+  teams.count = cover(width, limits.threads / teams.size);
+  if (limits.warpSize <= limits.threads) {
+    teams.warpSize = limits.warpSize;
+    teams.count = std::max(teams.count, teams.warpSize / teams.size);
+  }
+  return teams;
+}
+
+Value Launcher::emitPartCount(const Teams &teams, Value groups,
+                              Value steps) const {
+  Value one = index.get(1);
+  Value room = index.div(index.get(limits.minBlocks), index.max(groups, one));
+  Value work = index.div(steps, index.get(teams.size * stepsPerThread));
+  // A second launch costs more than a few parts gain.
+  if (getConstantIntValue(room).value_or(2) < 2 ||
+      getConstantIntValue(work).value_or(4) < 4)
+    return one;
+  return index.max(index.min(room, work), one);
+}
+
+gpu::LaunchOp Launcher::launch(const Teams &teams, Value groups, Value parts,
+                               Value steps, EmitStep emitStep,
+                               EmitEnd emitEnd) const {
+  Grid grid = Grid::overBlocks(index, index.mul(groups, parts),
+                               teams.getThreads(), limits.maxBlocks);
+  Value thread = grid.launch.getThreadIds().x, size = index.get(teams.size);
+  Value rank = teams.emitRank(index, thread);
+  Value part = index.rem(grid.item, parts);
+  Value output =
+      index.add(index.mul(index.div(grid.item, parts), index.get(teams.count)),
+                teams.emitTeam(index, thread));
+
+  // A team past the last output takes no steps, but still meets the others.
+  Value isLeader = index.isLess(rank, index.get(1));
+  if (!isZeroInteger(index.rem(outputs, index.get(teams.count)))) {
+    Value exists = index.isLess(output, outputs);
+    steps = arith::SelectOp::create(builder, loc, exists, steps, index.get(0));
+    isLeader = arith::AndIOp::create(builder, loc, isLeader, exists);
+  }
+  Value first = index.add(index.mul(part, size), rank);
+  Value stride = index.mul(parts, size);
+  auto loop = scf::ForOp::create(
+      builder, loc, first, steps, stride, reduction.emitNeutral(builder),
+      [&](OpBuilder &, Location, Value step, ValueRange values) {
+        scf::YieldOp::create(builder, loc, emitStep(output, step, values));
+      });
+  Values merged = teams.emitMerge(index, grid, reduction, loop.getResults());
+  builder.setInsertionPointToStart(
+      scf::IfOp::create(builder, loc, isLeader).thenBlock());
+  emitEnd(output, part, merged);
+  builder.setInsertionPointAfter(grid.launch);
+  return grid.launch;
+}
+
+Values Launcher::emitPoint(Value output) const {
+  Values point(sizes.size());
+  index.split(output, reduction.outputs, sizes, point);
+  return point;
+}
+
+void Launcher::emitFinish(Value output, ValueRange values) const {
+  Values point = emitPoint(output);
+  kernel.emitFinish(
+      builder, point,
+      reduction.emitMerge(builder, kernel.emitStart(builder, point), values));
+}
+
+SmallVector<Operation *> Launcher::emit() {
+  Chunks chunks(kernel.root, reduction.depth, sizes,
+                reduction.isByColumns ? 0 : limits.vectorBytes);
+  Value one = index.get(1), steps = chunks.emitCount(index);
+  Teams teams = chooseTeams(steps, reduction.isByColumns);
+  Value groups = index.ceilDiv(outputs, index.get(teams.count));
+  Value parts = emitPartCount(teams, groups, steps);
+
+  auto addChunk = [&](Value output, Value chunk, ValueRange values) {
+    return chunks.emit(
+        index, chunk, emitPoint(output),
+        [&](OpBuilder &inner, ValueRange point) {
+          return reduction.emitTerms(inner, point);
+        },
+        values,
+        [&](ValueRange sums, ValueRange terms) {
+          return reduction.emitMerge(builder, sums, terms);
+        });
+  };
+  auto finish = [&](Value output, Value, ValueRange values) {
+    emitFinish(output, values);
+  };
+  if (isOneInteger(parts))
+    return {launch(teams, groups, one, steps, addChunk, finish)};
+
+  // Where there are several parts, there are at most minBlocks blocks.
+  int64_t capacity = getConstantIntValue(index.mul(outputs, parts))
+                         .value_or(limits.minBlocks * teams.count);
+  Values partials;
+  for (const Combiner &combiner : reduction.combiners)
+    partials.push_back(memref::AllocOp::create(
+        builder, loc,
+        MemRefType::get(capacity, combiner.op->getResult(0).getType())));
+  auto keepPart = [&](Value output, Value part, ValueRange values) {
+    if (!getConstantIntValue(parts)) {
+      auto isCut = scf::IfOp::create(builder, loc, index.isLess(one, parts),
+                                     /*withElseRegion=*/true);
+      builder.setInsertionPointToStart(isCut.elseBlock());
+      emitFinish(output, values);
+      builder.setInsertionPointToStart(isCut.thenBlock());
+    }
+    Value place = index.add(index.mul(output, parts), part);
+    for (auto [value, buffer] : llvm::zip(values, partials))
+      memref::StoreOp::create(builder, loc, value, buffer, place);
+  };
+  auto addPart = [&](Value output, Value part, ValueRange values) {
+    Value place = index.add(index.mul(output, parts), part);
+    Values terms;
+    for (Value buffer : partials)
+      terms.push_back(memref::LoadOp::create(builder, loc, buffer, place));
+    return reduction.emitMerge(builder, values, terms);
+  };
+  Operation *first = launch(teams, groups, parts, steps, addChunk, keepPart);
+  teams = chooseTeams(parts, /*isByColumns=*/false);
+  Value isCut = index.min(index.sub(parts, one), one);
+  groups = index.mul(index.ceilDiv(outputs, index.get(teams.count)), isCut);
+  Operation *second = launch(teams, groups, one, parts, addPart, finish);
+  for (Value buffer : partials)
+    memref::DeallocOp::create(builder, loc, buffer);
+  return {first, second};
+}
+
+static Outcome requirePowerOfTwo(int64_t number, StringRef name,
+                                 const Target &target) {
+  if (number != 0 && !llvm::isPowerOf2_64(number))
+    return target.refuse() << "expected a power of two for " << name << ", got "
+                           << number;
+  return Outcome::success();
+}
+
+Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
+                                           linalg::LinalgOp op,
+                                           ResultList &results,
+                                           Target &target) {
+  Limits limits{};
+  GRAFT_TRY(limits.threads, target.readNamedInt("threads", {1, 1024}));
+  GRAFT_TRY(limits.warpSize,
+            target.readNamedInt("warp_size", IntRange::nonNegative()));
+  GRAFT_TRY(limits.minBlocks, target.readNamedInt("min_blocks", {1, 65535}));
+  GRAFT_TRY(limits.maxBlocks,
+            target.readNamedInt("max_blocks", {1, INT32_MAX}));
+  GRAFT_TRY(limits.vectorBytes,
+            target.readNamedInt("vector_bytes", IntRange::nonNegative()));
+  GRAFT_TRY(int64_t sharedBytes,
+            target.readNamedInt("shared_bytes", IntRange::nonNegative()));
+  GRAFT_CHECK(requirePowerOfTwo(limits.threads, "threads", target));
+  GRAFT_CHECK(requirePowerOfTwo(limits.warpSize, "warp_size", target));
+  // NVIDIA cannot shuffle within less than a warp, and wider waves can by
+  // halves.
+  limits.warpSize = limits.warpSize < shuffleWidth ? 0 : shuffleWidth;
+  GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
+  GRAFT_TRY(Reduction reduction, Reduction::match(kernel, target));
+
+  int64_t bytesPerThread = 0;
+  for (Value accumulator : op.getRegionOutputArgs())
+    bytesPerThread += DataLayout().getTypeSize(accumulator.getType());
+  while (limits.threads > 1 && limits.threads * bytesPerThread > sharedBytes)
+    limits.threads /= 2;
+
+  rewriter.setInsertionPoint(kernel.getLast());
+  results.push_back(ResultList::Entry::of(
+      Launcher(rewriter, kernel, reduction, limits).emit()));
+  kernel.erase(rewriter);
+  return Outcome::success();
+}

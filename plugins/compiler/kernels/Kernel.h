@@ -1,0 +1,89 @@
+// An op on buffers, with the ops before and after it that can share its loops.
+
+#ifndef GRAFT_KERNELS_KERNEL_H
+#define GRAFT_KERNELS_KERNEL_H
+
+#include "graft/Target.h"
+
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+
+namespace graft {
+
+/// A `point` below has an index for each loop of the root. Those that a
+/// function does not depend on may be null.
+///
+/// A strategy sets its insertion point with `getLast`, builds its loops, and
+/// calls `erase`. For each point of the parallel loops, it emits either
+/// `emitInPlace` for all points of the other loops in order, or, if the kernel
+/// `accumulates`, `emitStart`, `emitStep` for those points, and `emitFinish`.
+class Kernel {
+public:
+  /// An elementwise op that writes or reads one of the root's inits.
+  struct Neighbour {
+    mlir::linalg::LinalgOp op;
+    /// From the root's loops to its own.
+    mlir::AffineMap loops;
+
+    explicit operator bool() const { return op != nullptr; }
+  };
+  using Values = llvm::SmallVector<mlir::Value>;
+
+  /// Refuses an op that is not on buffers, or whose loops have no known sizes.
+  static Result<Kernel> around(mlir::linalg::LinalgOp root,
+                               const Target &target);
+
+  mlir::linalg::LinalgOp root;
+  /// The loops whose iterations write apart, in the order of the first init's
+  /// dimensions; and the others, in their own order.
+  llvm::SmallVector<unsigned> parallelLoops, serialLoops;
+  /// Whether each point of the parallel loops has one element of each init to
+  /// itself, which a register can hold through the other loops. Only such a
+  /// kernel with a reduction has neighbours.
+  bool accumulates = false;
+  /// For each init, the op that sets it just before the root, if any.
+  llvm::SmallVector<Neighbour> prologues;
+  /// The op that reads the inits just after the root, if any.
+  Neighbour epilogue;
+  /// For each init, whether anything but the epilogue may read its last value.
+  llvm::SmallVector<bool> isInitLive;
+
+  /// The last of the ops. All their operands are defined before it.
+  mlir::Operation *getLast() const;
+
+  /// The extent of each of the root's loops.
+  llvm::SmallVector<mlir::OpFoldResult>
+  emitLoopSizes(mlir::OpBuilder &builder) const;
+
+  /// One iteration of the root, from memory to memory.
+  void emitInPlace(mlir::OpBuilder &builder, mlir::ValueRange point) const;
+
+  /// The first value of each init's element.
+  Values emitStart(mlir::OpBuilder &builder, mlir::ValueRange point) const;
+  /// Their values after one more iteration.
+  Values emitStep(mlir::OpBuilder &builder, mlir::ValueRange point,
+                  mlir::ValueRange accumulators) const;
+  /// Runs the epilogue on their last values, and stores what is needed.
+  void emitFinish(mlir::OpBuilder &builder, mlir::ValueRange point,
+                  mlir::ValueRange accumulators) const;
+
+  /// Erases the ops, and the temporaries that only they used.
+  void erase(mlir::RewriterBase &rewriter) const;
+};
+
+/// `map` at `point`.
+Kernel::Values emitIndices(mlir::OpBuilder &builder, mlir::Location loc,
+                           mlir::AffineMap map, mlir::ValueRange point);
+
+/// Computes `wanted`, which are values in or above the body of `op`, at a point
+/// of its loops, with only the loads and ops that they need. `known` gives some
+/// values, such as the body's arguments for inits, and gains those computed.
+Kernel::Values emitValues(mlir::OpBuilder &builder, mlir::linalg::LinalgOp op,
+                          mlir::ValueRange point, mlir::ValueRange wanted,
+                          mlir::IRMapping &known);
+
+/// The loops that `value`, in or above the body of `op`, varies with.
+llvm::SmallBitVector getLoopsOf(mlir::linalg::LinalgOp op, mlir::Value value);
+
+} // namespace graft
+
+#endif // GRAFT_KERNELS_KERNEL_H

@@ -1,0 +1,2 @@
+graft_bundle_plugin(GraftLowering graft-lowering
+                    PASSES Passes.td REGISTER_PASSES graft::registerLoweringPasses)

@@ -1,0 +1,348 @@
+#include "Gpu/KernelBoundary.h"
+
+#include "Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+using namespace mlir;
+using namespace graft;
+
+constexpr int64_t threadsPerCopy = 256;
+
+gpu::LaunchOp graft::createLaunch(ImplicitLocOpBuilder &builder, Value blocks,
+                                  int64_t threads) {
+  Value one = arith::ConstantIndexOp::create(builder, 1);
+  Value block = arith::ConstantIndexOp::create(builder, threads);
+  auto launch = gpu::LaunchOp::create(builder, blocks ? blocks : one, one, one,
+                                      block, one, one);
+  builder.setInsertionPointToEnd(&launch.getBody().front());
+  builder.setInsertionPoint(gpu::TerminatorOp::create(builder));
+  return launch;
+}
+
+static void launchStore(memref::StoreOp store) {
+  ImplicitLocOpBuilder builder(store.getLoc(), store);
+  createLaunch(builder, nullptr, 1);
+  store->moveBefore(builder.getBlock(), builder.getInsertionPoint());
+}
+
+/// Gives each element a thread.
+static void launchCopy(memref::CopyOp copy) {
+  ImplicitLocOpBuilder builder(copy.getLoc(), copy);
+  SmallVector<Value> extents;
+  Value count = arith::ConstantIndexOp::create(builder, 1);
+  for (int64_t dim : llvm::seq(copy.getTarget().getType().getRank())) {
+    extents.push_back(
+        builder.createOrFold<memref::DimOp>(copy.getTarget(), dim));
+    count = builder.createOrFold<arith::MulIOp>(count, extents.back());
+  }
+  if (isZeroInteger(count))
+    return copy.erase();
+  Value threads = arith::ConstantIndexOp::create(builder, threadsPerCopy);
+  gpu::LaunchOp launch = createLaunch(
+      builder, builder.createOrFold<arith::CeilDivSIOp>(count, threads),
+      threadsPerCopy);
+  Value position = arith::AddIOp::create(
+      builder, arith::MulIOp::create(builder, launch.getBlockIds().x, threads),
+      launch.getThreadIds().x);
+  auto guard = scf::IfOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, position,
+                            count),
+      /*withElseRegion=*/false);
+  builder.setInsertionPointToStart(guard.thenBlock());
+  SmallVector<Value> indices(extents.size(), position);
+  for (size_t dim = extents.size(); dim-- > 1;) {
+    indices[dim - 1] =
+        arith::DivUIOp::create(builder, indices[dim], extents[dim]);
+    indices[dim] = arith::RemUIOp::create(builder, indices[dim], extents[dim]);
+  }
+  memref::StoreOp::create(
+      builder, memref::LoadOp::create(builder, copy.getSource(), indices),
+      copy.getTarget(), indices);
+  copy.erase();
+}
+
+/// The argument, allocation or global that `buffer` views; null if unknown.
+static Value findRoot(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+    buffer = view.getViewSource();
+  Operation *op = buffer.getDefiningOp();
+  bool isRoot =
+      op ? isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(op)
+         : isa<func::FuncOp>(buffer.getParentBlock()->getParentOp());
+  return isRoot ? buffer : Value();
+}
+
+/// Makes every load of the host safe to repeat in any later launch. One whose
+/// buffer may still be written reads a copy of its element instead.
+static void freezeLoads(Block &body) {
+  DenseSet<Value> written;
+  SmallVector<memref::LoadOp> unsafe;
+  for (Operation &op : llvm::reverse(body)) {
+    if (auto load = dyn_cast<memref::LoadOp>(op)) {
+      Value root = findRoot(load.getMemRef());
+      if (!root || written.contains(root) || written.contains(Value()))
+        unsafe.push_back(load);
+    }
+    op.walk([&](Operation *user) {
+      for (Value operand : user->getOperands())
+        if (isa<BaseMemRefType>(operand.getType()) &&
+            (!isa<MemoryEffectOpInterface>(user) ||
+             hasEffect<MemoryEffects::Write>(user)) &&
+            !(hasEffect<MemoryEffects::Read>(user, operand) &&
+              !hasEffect<MemoryEffects::Write>(user, operand)))
+          written.insert(findRoot(operand));
+    });
+  }
+  for (memref::LoadOp load : unsafe) {
+    ImplicitLocOpBuilder builder(load.getLoc(), load->getNextNode());
+    Value copy =
+        memref::AllocOp::create(builder, MemRefType::get({}, load.getType()));
+    auto store = memref::StoreOp::create(builder, load, copy);
+    load.getResult().replaceAllUsesExcept(memref::LoadOp::create(builder, copy),
+                                          store);
+    launchStore(store);
+    load->moveBefore(store);
+  }
+}
+
+static bool isSinkable(Operation *op) {
+  return !isa<memref::GetGlobalOp>(op) &&
+         (isa<memref::LoadOp>(op) || isMemoryEffectFree(op)) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+}
+
+/// Repeats in `launch` all that it needs of the host's work. `order` numbers
+/// the ops of the function's body.
+static void sinkInto(gpu::LaunchOp launch,
+                     const DenseMap<Operation *, size_t> &order) {
+  SetVector<Value> needed;
+  getUsedValuesDefinedAbove(launch.getBody(), needed);
+  SetVector<Operation *> found;
+  for (size_t i = 0; i < needed.size(); ++i) {
+    Operation *op = needed[i].getDefiningOp();
+    if (!order.contains(op) || !isSinkable(op) || !found.insert(op))
+      continue;
+    needed.insert_range(op->getOperands());
+    getUsedValuesDefinedAbove(op->getRegions(), needed);
+  }
+  SmallVector<Operation *> ops = found.takeVector();
+  llvm::sort(ops, [&](Operation *a, Operation *b) {
+    return order.at(a) < order.at(b);
+  });
+
+  auto builder = OpBuilder::atBlockBegin(&launch.getBody().front());
+  IRMapping copies;
+  for (Operation *op : ops)
+    builder.clone(*op, copies);
+  launch.getBody().walk([&](Operation *user) {
+    for (OpOperand &operand : user->getOpOperands())
+      operand.set(copies.lookupOrDefault(operand.get()));
+  });
+}
+
+/// A caller's buffer is dense, whatever other layouts its type admits.
+static void makeArgumentsDense(func::FuncOp function) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (BlockArgument argument : function.getArguments()) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || type.getLayout().isIdentity())
+      continue;
+    Type dense = MemRefType(MemRefType::Builder(type).setLayout({}));
+    if (!memref::CastOp::areCastCompatible(dense, Type(type)))
+      continue;
+    argument.setType(dense);
+    auto view =
+        memref::CastOp::create(builder, argument.getLoc(), type, argument);
+    argument.replaceAllUsesExcept(view, view);
+  }
+  function.setFunctionType(builder.getFunctionType(
+      function.front().getArgumentTypes(), function.getResultTypes()));
+}
+
+static void sinkIntoLaunches(func::FuncOp function,
+                             const SymbolTable &symbols) {
+  Block &body = function.front();
+  freezeLoads(body);
+  for (Operation &op : llvm::make_early_inc_range(body)) {
+    if (auto store = dyn_cast<memref::StoreOp>(op))
+      launchStore(store);
+    else if (auto copy = dyn_cast<memref::CopyOp>(op);
+             copy &&
+             llvm::all_of(op.getOperandTypes(), llvm::IsaPred<MemRefType>))
+      launchCopy(copy);
+  }
+
+  DenseMap<Operation *, size_t> order;
+  int suffix = -1;
+  for (Operation &op : body) {
+    order.try_emplace(&op, order.size());
+    auto launch = dyn_cast<gpu::LaunchOp>(op);
+    if (!launch)
+      continue;
+    sinkInto(launch, order);
+    // The name that outlining would reach, by trying every earlier one.
+    while (!launch.getModule() && !launch.getFunction()) {
+      std::string name = (function.getName() + "_kernel").str();
+      if (suffix++ >= 0)
+        name += "_" + std::to_string(suffix - 1);
+      if (!symbols.lookup(name))
+        launch.setModule(name);
+    }
+  }
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (!isa<gpu::LaunchOp>(op) && isOpTriviallyDead(&op))
+      op.erase();
+}
+
+/// Null unless `type` is a dense buffer of dynamic shape.
+static MemRefType getPointerType(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  if (!buffer || buffer.hasStaticShape() || !buffer.getLayout().isIdentity())
+    return nullptr;
+  return MemRefType::get({}, buffer.getElementType(), AffineMap(),
+                         buffer.getMemorySpace());
+}
+
+static void expandOperands(gpu::LaunchFuncOp launch) {
+  ImplicitLocOpBuilder builder(launch.getLoc(), launch);
+  SmallVector<Value> operands;
+  for (Value operand : launch.getKernelOperands()) {
+    MemRefType pointer = getPointerType(operand.getType());
+    if (!pointer) {
+      operands.push_back(operand);
+      continue;
+    }
+    operands.push_back(memref::ReinterpretCastOp::create(
+        builder, pointer, operand, 0, ArrayRef<int64_t>(),
+        ArrayRef<int64_t>()));
+    auto type = cast<MemRefType>(operand.getType());
+    for (int64_t dim : llvm::seq(type.getRank()))
+      if (type.isDynamicDim(dim))
+        operands.push_back(memref::DimOp::create(builder, operand, dim));
+  }
+  launch.getKernelOperandsMutable().assign(operands);
+}
+
+static void expandArguments(gpu::GPUFuncOp kernel) {
+  Block &body = kernel.front();
+  auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
+  SmallVector<DictionaryAttr> attributes;
+  kernel.getAllArgAttrs(attributes);
+  for (unsigned position = attributes.size(); position-- > 0;) {
+    BlockArgument argument = body.getArgument(position);
+    MemRefType pointer = getPointerType(argument.getType());
+    if (!pointer)
+      continue;
+    auto type = cast<MemRefType>(argument.getType());
+    argument.setType(pointer);
+    SmallVector<OpFoldResult> extents, strides(type.getRank());
+    unsigned next = position + 1;
+    for (int64_t extent : type.getShape()) {
+      if (ShapedType::isStatic(extent)) {
+        extents.push_back(builder.getIndexAttr(extent));
+        continue;
+      }
+      attributes.insert(attributes.begin() + next,
+                        builder.getDictionaryAttr({}));
+      extents.push_back(body.insertArgument(next++, builder.getIndexType(),
+                                            argument.getLoc()));
+    }
+    Value stride = arith::ConstantIndexOp::create(builder, 1);
+    SmallVector<int64_t> known = type.getStridesAndOffset().first;
+    for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
+      strides[dim] = ShapedType::isStatic(known[dim])
+                         ? OpFoldResult(builder.getIndexAttr(known[dim]))
+                         : stride;
+      stride =
+          arith::MulIOp::create(builder, stride,
+                                getValueOrCreateConstantIndexOp(
+                                    builder, kernel.getLoc(), extents[dim]));
+    }
+    auto buffer = memref::ReinterpretCastOp::create(
+        builder, type, argument, builder.getIndexAttr(0), extents, strides);
+    argument.replaceAllUsesExcept(buffer, buffer);
+  }
+  kernel.setFunctionType(builder.getFunctionType(
+      TypeRange(ValueRange(body.getArguments().take_front(attributes.size()))),
+      {}));
+  kernel.setAllArgAttrs(attributes);
+}
+
+namespace {
+
+struct SinkIntoLaunchesPass
+    : PassWrapper<SinkIntoLaunchesPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SinkIntoLaunchesPass)
+
+  StringRef getName() const override { return "GraftSinkIntoLaunches"; }
+  StringRef getArgument() const override { return "graft-sink-into-launches"; }
+  StringRef getDescription() const override {
+    return "Moves the host's views, scalar work and copies into GPU launches";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, gpu::GPUDialect, memref::MemRefDialect,
+                    scf::SCFDialect>();
+  }
+
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    DenseSet<Attribute> used;
+    getOperation().walk([&](func::CallOp call) {
+      used.insert(call.getCalleeAttr().getAttr());
+    });
+    for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (!function.getBody().hasOneBlock())
+        continue;
+      if (function.isPublic() && !used.contains(function.getSymNameAttr()))
+        makeArgumentsDense(function);
+      sinkIntoLaunches(function, symbols);
+    }
+  }
+};
+
+struct ExpandKernelArgumentsPass
+    : PassWrapper<ExpandKernelArgumentsPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandKernelArgumentsPass)
+
+  StringRef getName() const override { return "GraftExpandKernelArguments"; }
+  StringRef getArgument() const override {
+    return "graft-expand-kernel-arguments";
+  }
+  StringRef getDescription() const override {
+    return "Passes a kernel's buffers of dynamic shape as pointers and extents";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect, memref::MemRefDialect>();
+  }
+
+  void runOnOperation() override {
+    getOperation().walk([](Operation *op) {
+      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+        expandOperands(launch);
+      else if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+               kernel && kernel.isKernel())
+        expandArguments(kernel);
+    });
+  }
+};
+
+} // namespace
+
+void graft::registerSinkIntoLaunchesPass() {
+  PassRegistration<SinkIntoLaunchesPass>();
+}
+
+void graft::registerExpandKernelArgumentsPass() {
+  PassRegistration<ExpandKernelArgumentsPass>();
+}

@@ -1,0 +1,71 @@
+// The layers of a network are often alike, and each kind is compiled once.
+
+#include "Passes.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+static llvm::hash_code hashBody(gpu::GPUModuleOp kernels) {
+  llvm::hash_code hash(0);
+  kernels.getBody()->walk([&](Operation *op) {
+    hash = llvm::hash_combine(
+        hash, OperationEquivalence::computeHash(
+                  op, [](Value value) { return hash_value(value.getType()); },
+                  OperationEquivalence::ignoreHashValue,
+                  OperationEquivalence::IgnoreLocations));
+  });
+  return hash;
+}
+
+static bool isSame(gpu::GPUModuleOp a, gpu::GPUModuleOp b) {
+  return a.getTargets() == b.getTargets() &&
+         a->getDiscardableAttrDictionary() ==
+             b->getDiscardableAttrDictionary() &&
+         OperationEquivalence::isRegionEquivalentTo(
+             &a.getBodyRegion(), &b.getBodyRegion(),
+             OperationEquivalence::IgnoreLocations);
+}
+
+namespace {
+
+struct MergeKernelsPass
+    : PassWrapper<MergeKernelsPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MergeKernelsPass)
+
+  StringRef getName() const override { return "GraftMergeKernels"; }
+  StringRef getArgument() const override { return "graft-merge-kernels"; }
+  StringRef getDescription() const override {
+    return "Launches the first of each set of equal gpu.module ops, and erases "
+           "the others";
+  }
+
+  void runOnOperation() override {
+    DenseMap<llvm::hash_code, SmallVector<gpu::GPUModuleOp, 1>> kept;
+    DenseMap<StringAttr, StringAttr> renamed;
+    for (auto kernels : llvm::make_early_inc_range(
+             getOperation().getOps<gpu::GPUModuleOp>())) {
+      auto &candidates = kept[hashBody(kernels)];
+      auto *same = llvm::find_if(candidates, [&](gpu::GPUModuleOp other) {
+        return isSame(kernels, other);
+      });
+      if (same == candidates.end()) {
+        candidates.push_back(kernels);
+        continue;
+      }
+      renamed[kernels.getSymNameAttr()] = same->getSymNameAttr();
+      kernels.erase();
+    }
+    getOperation().walk([&](gpu::LaunchFuncOp launch) {
+      if (StringAttr name = renamed.lookup(launch.getKernelModuleName()))
+        launch.setKernelAttr(
+            SymbolRefAttr::get(name, launch.getKernel().getNestedReferences()));
+    });
+  }
+};
+
+} // namespace
+
+void graft::registerMergeKernelsPass() { PassRegistration<MergeKernelsPass>(); }

@@ -1,0 +1,71 @@
+// MLIR's expand-strided-metadata ignores the `output_shape` of an expand_shape.
+// It infers the extents, and crashes if a group has two dynamic ones.
+
+#include "Passes.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+static void expand(RewriterBase &rewriter, memref::ExpandShapeOp op) {
+  Location loc = op.getLoc();
+  MemRefType type = op.getResultType();
+  rewriter.setInsertionPoint(op);
+  // A reinterpret_cast takes an attribute just where its type has a number.
+  auto fit = [&](int64_t declared, Value value) {
+    return ShapedType::isStatic(declared)
+               ? OpFoldResult(rewriter.getIndexAttr(declared))
+               : value;
+  };
+
+  auto source =
+      memref::ExtractStridedMetadataOp::create(rewriter, loc, op.getSrc());
+  SmallVector<Value> extents =
+      getValueOrCreateConstantIndexOp(rewriter, loc, op.getMixedOutputShape());
+  auto [declaredStrides, declaredOffset] = type.getStridesAndOffset();
+  SmallVector<OpFoldResult> sizes(type.getRank()), strides(type.getRank());
+  for (auto [group, innermost] :
+       llvm::zip(op.getReassociationIndices(), source.getStrides())) {
+    Value stride = innermost;
+    for (int64_t dim : llvm::reverse(group)) {
+      sizes[dim] = fit(type.getDimSize(dim), extents[dim]);
+      strides[dim] = fit(declaredStrides[dim], stride);
+      stride = rewriter.createOrFold<arith::MulIOp>(loc, stride, extents[dim]);
+    }
+  }
+  rewriter.replaceOpWithNewOp<memref::ReinterpretCastOp>(
+      op, type, source.getBaseBuffer(), fit(declaredOffset, source.getOffset()),
+      sizes, strides);
+}
+
+namespace {
+
+struct ExpandReshapesPass : PassWrapper<ExpandReshapesPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandReshapesPass)
+
+  StringRef getName() const override { return "GraftExpandReshapes"; }
+  StringRef getArgument() const override { return "graft-expand-reshapes"; }
+  StringRef getDescription() const override {
+    return "Rewrites each memref.expand_shape with several dynamic extents as "
+           "a reinterpret_cast";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<arith::ArithDialect>();
+  }
+
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation()->walk([&](memref::ExpandShapeOp op) {
+      if (op.getResultType().getNumDynamicDims() > 1)
+        expand(rewriter, op);
+    });
+  }
+};
+
+} // namespace
+
+void graft::registerExpandReshapesPass() {
+  PassRegistration<ExpandReshapesPass>();
+}

@@ -1,0 +1,151 @@
+#include "Passes.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+
+/// The dense buffer that holds a value of `type`; null if there is none.
+static MemRefType getBufferType(Type type) {
+  if (type.isIntOrIndexOrFloat() || isa<ComplexType>(type))
+    return MemRefType::get({}, type);
+  if (auto buffer = dyn_cast<MemRefType>(type))
+    return MemRefType::get(buffer.getShape(), buffer.getElementType());
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor || tensor.getEncoding() ||
+      !BaseMemRefType::isValidElementType(tensor.getElementType()))
+    return nullptr;
+  return MemRefType::get(tensor.getShape(), tensor.getElementType());
+}
+
+static LogicalResult checkSignature(func::FuncOp function) {
+  for (Type type : function.getArgumentTypes())
+    if (isa<TensorType>(type) && !getBufferType(type))
+      return emitError(function.getLoc(), "cannot pass ")
+             << type << " as a buffer; expected a dense, ranked tensor";
+  for (Type type : function.getResultTypes())
+    if (!getBufferType(type))
+      return emitError(function.getLoc(), "cannot return ")
+             << type
+             << " in a buffer; expected a dense, ranked tensor or a scalar";
+  return success();
+}
+
+static void passTensorsAsBuffers(func::FuncOp function) {
+  auto builder = OpBuilder::atBlockBegin(&function.front());
+  for (BlockArgument argument : function.getArguments()) {
+    Type type = argument.getType();
+    if (!isa<TensorType>(type))
+      continue;
+    argument.setType(getBufferType(type));
+    function.setArgAttr(argument.getArgNumber(), graft::readOnlyAttrName,
+                        builder.getUnitAttr());
+    auto tensor = bufferization::ToTensorOp::create(
+        builder, argument.getLoc(), type, argument, /*restrict=*/true,
+        /*writable=*/false);
+    argument.replaceAllUsesExcept(tensor, tensor);
+  }
+}
+
+static void storeResult(OpBuilder &builder, Value result, Value buffer) {
+  if (isa<MemRefType>(result.getType())) {
+    memref::CopyOp::create(builder, result.getLoc(), result, buffer);
+    return;
+  }
+  if (!isa<TensorType>(result.getType())) {
+    memref::StoreOp::create(builder, result.getLoc(), result, buffer);
+    return;
+  }
+  bufferization::MaterializeInDestinationOp::create(
+      builder, result.getLoc(), Type(), result, buffer, /*restrict=*/true,
+      /*writable=*/true);
+}
+
+static void convert(func::FuncOp function) {
+  OpBuilder builder(function);
+  passTensorsAsBuffers(function);
+  SmallVector<DictionaryAttr> attributes;
+  function.getAllArgAttrs(attributes);
+
+  SmallVector<Value> buffers;
+  for (Type type : function.getResultTypes()) {
+    buffers.push_back(
+        function.front().addArgument(getBufferType(type), function.getLoc()));
+    attributes.push_back(builder.getDictionaryAttr(
+        builder.getNamedAttr(graft::resultAttrName, builder.getUnitAttr())));
+  }
+  for (auto terminator : function.getOps<func::ReturnOp>()) {
+    builder.setInsertionPoint(terminator);
+    for (auto [result, buffer] : llvm::zip(terminator.getOperands(), buffers))
+      storeResult(builder, result, buffer);
+    terminator.getOperandsMutable().clear();
+  }
+
+  function.removeResAttrsAttr();
+  function.setFunctionType(
+      builder.getFunctionType(function.front().getArgumentTypes(), {}));
+  function.setAllArgAttrs(attributes);
+}
+
+/// Gives the callers of each function a private copy, which keeps its type.
+static LogicalResult separateFromCallers(ModuleOp module,
+                                         ArrayRef<func::FuncOp> functions) {
+  SymbolTableCollection tables;
+  SymbolUserMap users(tables, module);
+  SymbolTable symbols(module);
+  for (func::FuncOp function : functions) {
+    if (users.useEmpty(function))
+      continue;
+    func::FuncOp copy = function.clone();
+    copy.setPrivate();
+    StringAttr name = symbols.insert(copy);
+    if (failed(SymbolTable::replaceAllSymbolUses(
+            function.getSymNameAttr(), name, &module.getBodyRegion())))
+      return emitError(function.getLoc(), "cannot find every use of '")
+             << function.getName() << "', whose signature must change";
+  }
+  return success();
+}
+
+namespace {
+
+struct BufferSignaturePass
+    : PassWrapper<BufferSignaturePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BufferSignaturePass)
+
+  StringRef getName() const override { return "GraftBufferSignature"; }
+  StringRef getArgument() const override { return "graft-buffer-signature"; }
+  StringRef getDescription() const override {
+    return "Passes the tensor arguments and the results of public functions as "
+           "buffers";
+  }
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry
+        .insert<bufferization::BufferizationDialect, memref::MemRefDialect>();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<func::FuncOp> functions;
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (!function.isPublic() || function.isExternal())
+        continue;
+      if (failed(checkSignature(function)))
+        return signalPassFailure();
+      if (function.getNumResults() != 0 ||
+          llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
+        functions.push_back(function);
+    }
+    if (failed(separateFromCallers(module, functions)))
+      return signalPassFailure();
+    llvm::for_each(functions, convert);
+  }
+};
+
+} // namespace
+
+void graft::registerBufferSignaturePass() {
+  PassRegistration<BufferSignaturePass>();
+}

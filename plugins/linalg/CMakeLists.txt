@@ -1,1 +1,0 @@
-graft_bundle_plugin(GraftLinalg linalg)

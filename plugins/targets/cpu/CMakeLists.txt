@@ -1,0 +1,1 @@
+graft_bundle_plugin(GraftCpu graft-cpu PROVIDES Cpu.td)

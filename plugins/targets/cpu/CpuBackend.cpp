@@ -1,0 +1,94 @@
+#include "Cpu.h.inc"
+#include "Program.h"
+#include "graft/Backend/Backend.h"
+#include "graft/Backend/Object.h"
+#include "graft/Spelling.h"
+
+#include "mlir/Support/DebugStringHelper.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace graft;
+
+namespace {
+
+class CpuBackend : public Backend {
+public:
+  explicit CpuBackend(std::string cpu) : cpu(std::move(cpu)) {}
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerOpenMPDialectTranslation(registry);
+  }
+
+  void describeHardware(Builder &builder, NamedAttrList &facts) const override {
+    describeNativeCpu(cpu, builder, facts);
+  }
+
+  LogicalResult prepare(StringRef kind) override {
+    if (kind != "shared")
+      return success();
+    FailureOr<std::string> found = findLinker();
+    linker = found.value_or("");
+    return found;
+  }
+
+  LogicalResult compile(ModuleOp module, StringRef kind,
+                        Artifacts &artifacts) const override {
+    std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine(cpu);
+    llvm::LLVMContext context;
+    FailureOr<Program> program = buildProgram(module, *machine, context);
+    if (failed(program) ||
+        failed(checkCNames(program->functions, module.getLoc())) ||
+        failed(finishProgram(*machine, *program->module)))
+      return failure();
+    llvm::Module &code = *program->module;
+    for (StringRef name : getMissingFunctions(code))
+      emitWarning(module.getLoc(), "the code calls '")
+          << name << "', which the program that links it must define";
+
+    if (kind == "llvm") {
+      artifacts.setCode(debugString(code));
+      return success();
+    }
+    FailureOr<std::string> bytes = emitObject(*machine, code);
+    if (succeeded(bytes) && kind == "shared")
+      bytes = usesThreads(code) ? linkShared(linker, *bytes, {threadLibrary})
+                                : linkShared(linker, *bytes);
+    if (failed(bytes))
+      return failure();
+    artifacts.setCode(std::move(*bytes));
+    artifacts.setHeader(writeHeader(program->functions, /*hasStream=*/false));
+    return success();
+  }
+
+private:
+  std::string cpu;
+  std::string linker;
+};
+
+} // namespace
+
+FailureOr<std::string> graft::getCpu(const TargetOptions &options) {
+  StringRef chip = options.getChip();
+  if (chip.empty())
+    return std::string("native");
+  std::vector<StringRef> cpus = getNativeCpus();
+  if (llvm::is_contained(cpus, chip))
+    return chip.str();
+  StringRef nearest = findNearestName(chip, cpus);
+  return options.reportError(
+      "unknown CPU '" + chip + "'" +
+      (nearest.empty() ? "" : " (did you mean '" + nearest.str() + "'?)") +
+      "; expected one of " + llvm::join(cpus, ", "));
+}
+
+FailureOr<std::unique_ptr<Backend>>
+graft::createCpuBackend(const TargetOptions &options) {
+  FailureOr<std::string> cpu = getCpu(options);
+  if (failed(cpu))
+    return failure();
+  return {std::make_unique<CpuBackend>(std::move(*cpu))};
+}

@@ -1,0 +1,271 @@
+#include "Program.h"
+
+#include "Runtime.h"
+#include "graft/Backend/Attributes.h"
+#include "graft/Backend/Lowered.h"
+#include "graft/Backend/Object.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <dlfcn.h>
+
+using namespace mlir;
+using namespace graft;
+
+static FailureOr<CFunction> readInterface(LLVM::LLVMFuncOp function,
+                                          DictionaryAttr record) {
+  auto name = record.getAs<StringAttr>("name");
+  auto type = record.getAs<TypeAttr>("type");
+  auto arguments = record.getAs<ArrayAttr>("arguments");
+  auto signature = type ? dyn_cast<FunctionType>(type.getValue()) : nullptr;
+  if (!name || !signature || !arguments ||
+      arguments.size() != signature.getNumInputs() ||
+      !llvm::all_of(arguments, llvm::IsaPred<DictionaryAttr>))
+    return emitError(function.getLoc(), "expected '")
+           << interfaceAttrName << "' as graft-prepare-llvm writes it";
+  OwningOpRef<func::FuncOp> original =
+      func::FuncOp::create(function.getLoc(), name, signature);
+  original->setAllArgAttrs(arguments.getValue());
+  return readCFunction(*original);
+}
+
+/// Gives each assertion's code its position.
+static void numberAssertions(ModuleOp module, Program &program) {
+  module.walk([&](LLVM::CallOp call) {
+    auto message = call->getAttrOfType<StringAttr>(messageAttrName);
+    if (call.getCallee() != assertFunctionName || !message)
+      return;
+    program.assertions.push_back({message.str(), call.getLoc()});
+    OpBuilder b(call);
+    Value position = LLVM::ConstantOp::create(
+        b, call.getLoc(), b.getI32Type(),
+        static_cast<int64_t>(program.assertions.size() << Program::statusBits));
+    call.setOperand(
+        1, LLVM::OrOp::create(b, call.getLoc(), call.getOperand(1), position));
+  });
+}
+
+/// The end of a parallel region waits for every thread anyway.
+static void dropLastBarriers(ModuleOp module) {
+  module.walk([](Operation *op) {
+    auto is = [](Operation *other, StringRef name) {
+      return other && other->getName().getStringRef() == name;
+    };
+    if (is(op, "omp.wsloop") && is(op->getNextNode(), "omp.terminator") &&
+        is(op->getParentOp(), "omp.parallel"))
+      op->setAttr("nowait", UnitAttr::get(op->getContext()));
+  });
+}
+
+static void returnIf(llvm::IRBuilder<> &b, llvm::Value *condition,
+                     Status status) {
+  llvm::Function *function = b.GetInsertBlock()->getParent();
+  auto *refuse = llvm::BasicBlock::Create(b.getContext(), "", function);
+  auto *next = llvm::BasicBlock::Create(b.getContext(), "", function);
+  b.CreateCondBr(condition, refuse, next);
+  b.SetInsertPoint(refuse);
+  b.CreateRet(b.getInt32(static_cast<uint32_t>(status)));
+  b.SetInsertPoint(next);
+}
+
+/// Checks the pointer and the extents at `next`, moves past them, and appends
+/// the fields of MLIR's descriptor.
+static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
+                       llvm::Argument *&next,
+                       SmallVectorImpl<llvm::Value *> &fields) {
+  llvm::Argument *pointer = next++;
+  pointer->addAttr(llvm::Attribute::NoAlias);
+  SmallVector<llvm::Value *> extents;
+  for (int64_t extent : type.getShape())
+    extents.push_back(ShapedType::isDynamic(extent)
+                          ? static_cast<llvm::Value *>(next++)
+                          : b.getInt64(extent));
+
+  llvm::Value *isBad = b.getFalse();
+  auto multiply = [&](llvm::Value *x, llvm::Value *y) {
+    llvm::Value *both =
+        b.CreateBinaryIntrinsic(llvm::Intrinsic::smul_with_overflow, x, y);
+    isBad = b.CreateOr(isBad, b.CreateExtractValue(both, 1));
+    return b.CreateExtractValue(both, 0);
+  };
+  SmallVector<llvm::Value *> strides(extents.size());
+  llvm::Value *count = b.getInt64(1);
+  for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
+    strides[dim] = count;
+    isBad = b.CreateOr(isBad, b.CreateIsNeg(extents[dim]));
+    count = multiply(count, extents[dim]);
+  }
+  multiply(count, b.getInt64(getCSize(type.getElementType())));
+  returnIf(b, isBad, Status::BadExtents);
+
+  llvm::Value *excess = b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()),
+                                    getCAlignment(type.getElementType()) - 1);
+  llvm::Value *isNull = b.CreateIsNull(pointer);
+  isBad = b.CreateOr(isNull, b.CreateIsNotNull(excess));
+  returnIf(b, b.CreateAnd(isBad, b.CreateIsNotNull(count)), Status::BadPointer);
+
+  fields.append({pointer, pointer, b.getInt64(0)});
+  fields.append(extents);
+  fields.append(strides);
+}
+
+/// Converts what C passed to what the lowered function takes; null if it
+/// cannot.
+static llvm::Value *convert(llvm::IRBuilder<> &b, llvm::Value *value,
+                            llvm::Type *type) {
+  llvm::Type *given = value->getType();
+  if (given == type)
+    return value;
+  if (given->isPointerTy() && type->isPointerTy())
+    return b.CreateAddrSpaceCast(value, type);
+  if (!given->isIntegerTy() || !(type->isIntegerTy() || type->is16bitFPTy()))
+    return nullptr;
+  return b.CreateBitCast(
+      b.CreateSExtOrTrunc(value, b.getIntNTy(type->getScalarSizeInBits())),
+      type);
+}
+
+/// Defines the entry of `function`, and returns its body; null if `lowered`
+/// does not take MLIR's descriptors.
+static llvm::Function *defineEntry(const CFunction &function,
+                                   llvm::Function *lowered, bool hasState) {
+  llvm::Module &module = *lowered->getParent();
+  llvm::Function *entry = declareEntry(function, module, /*hasStream=*/false);
+  llvm::Function *body = llvm::Function::Create(
+      entry->getFunctionType(), llvm::GlobalValue::InternalLinkage,
+      "graft.checked." + entry->getName(), module);
+  llvm::IRBuilder<> b(llvm::BasicBlock::Create(module.getContext(), "", entry));
+  llvm::Value *code = b.CreateCall(
+      body,
+      SmallVector<llvm::Value *>(llvm::make_pointer_range(entry->args())));
+  b.CreateRet(b.CreateAnd(code, (1U << Program::statusBits) - 1));
+
+  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", body));
+  SmallVector<llvm::Value *> arguments;
+  llvm::Argument *next = body->arg_begin();
+  for (const CParameter &parameter : function.parameters) {
+    if (auto buffer = dyn_cast<MemRefType>(parameter.type))
+      passBuffer(b, buffer, next, arguments);
+    else
+      arguments.push_back(next++);
+  }
+  if (arguments.size() + (hasState ? 1 : 0) != lowered->arg_size())
+    return nullptr;
+  for (auto [argument, wanted] : llvm::zip(arguments, lowered->args())) {
+    argument = convert(b, argument, wanted.getType());
+    if (!argument)
+      return nullptr;
+  }
+  // In its entry's place, it gains what is known about the pointers.
+  if (!lowered->hasFnAttribute(llvm::Attribute::NoInline))
+    lowered->addFnAttr(llvm::Attribute::AlwaysInline);
+  if (hasState) {
+    b.CreateRet(callWithState(b, lowered, arguments));
+  } else {
+    b.CreateCall(lowered, arguments);
+    b.CreateRet(b.getInt32(0));
+  }
+  return body;
+}
+
+FailureOr<Program> graft::buildProgram(ModuleOp module,
+                                       llvm::TargetMachine &machine,
+                                       llvm::LLVMContext &context) {
+  if (failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")))
+    return failure();
+  module.getContext()->loadDialect<func::FuncDialect>();
+  Program program;
+  SmallVector<LLVM::LLVMFuncOp> exported;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    auto record = function->getAttrOfType<DictionaryAttr>(interfaceAttrName);
+    if (!record || function.isExternal())
+      continue;
+    FailureOr<CFunction> interface = readInterface(function, record);
+    if (failed(interface))
+      return failure();
+    program.functions.push_back(std::move(*interface));
+    exported.push_back(function);
+  }
+  if (exported.empty())
+    return emitError(module.getLoc(),
+                     "expected a public func.func to export; a config for the "
+                     "CPU runs graft-prepare-llvm before it converts one");
+
+  OwningOpRef<ModuleOp> copy = module.clone();
+  numberAssertions(*copy, program);
+  dropLastBarriers(*copy);
+  Builder builder(module);
+  (*copy)->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                   builder.getStringAttr(
+                       machine.createDataLayout().getStringRepresentation()));
+  (*copy)->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                   builder.getStringAttr(machine.getTargetTriple().str()));
+  program.module = translateModuleToLLVMIR(*copy, context, "graft");
+  if (!program.module)
+    return failure();
+
+  // Under its own name, a definition might catch a call of the C library that
+  // LLVM adds.
+  constexpr StringRef prefix = "payload.";
+  for (llvm::GlobalObject &symbol : program.module->global_objects()) {
+    if (symbol.isDeclaration() || symbol.hasAppendingLinkage())
+      continue;
+    symbol.setComdat(nullptr);
+    symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+    symbol.setName(prefix + symbol.getName().str());
+  }
+  SetVector<llvm::Function *> stateful = propagateFailures(*program.module);
+  if (StringRef missing = lowerOpenMP(*program.module, stateful);
+      !missing.empty())
+    return emitError(module.getLoc(),
+                     "cannot lower the OpenMP construct that calls '")
+           << missing
+           << "'; expected only parallel regions, loops with a static "
+              "schedule, reductions and barriers";
+
+  for (auto [function, op] : llvm::zip(program.functions, exported)) {
+    llvm::Function *lowered =
+        program.module->getFunction((prefix + op.getName()).str());
+    program.bodies.push_back(
+        lowered ? defineEntry(function, lowered, stateful.contains(lowered))
+                : nullptr);
+    if (!program.bodies.back())
+      return emitError(op.getLoc(), "expected '")
+             << function.name
+             << "' to take a descriptor for each buffer; convert it without "
+                "use-bare-ptr-memref-call-conv";
+  }
+  return program;
+}
+
+LogicalResult graft::finishProgram(llvm::TargetMachine &machine,
+                                   llvm::Module &module) {
+  if (failed(optimizeFor(machine, module)))
+    return failure();
+  addBuiltins(module);
+  return success();
+}
+
+static bool isThreadFunction(const llvm::Function &function) {
+  return function.isDeclaration() && (function.getName().starts_with("GOMP_") ||
+                                      function.getName().starts_with("omp_"));
+}
+
+bool graft::usesThreads(const llvm::Module &module) {
+  return llvm::any_of(module, isThreadFunction);
+}
+
+std::vector<StringRef> graft::getMissingFunctions(const llvm::Module &module) {
+  // libm depends on libc, so dlsym searches both.
+  static void *const libraries = dlopen("libm.so.6", RTLD_LAZY);
+  std::vector<StringRef> names;
+  for (const llvm::Function &function : module)
+    if (function.isDeclaration() && !function.isIntrinsic() &&
+        !function.use_empty() && !isThreadFunction(function) &&
+        !dlsym(libraries, function.getName().str().c_str()))
+      names.push_back(function.getName());
+  return names;
+}

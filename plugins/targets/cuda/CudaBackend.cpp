@@ -1,0 +1,106 @@
+#include "Cuda.h.inc"
+#include "CudaToolkit.h"
+#include "HostCode.h"
+#include "Images.h"
+#include "Nvptx.h"
+#include "graft/Backend/Backend.h"
+#include "graft/Backend/Object.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace graft;
+
+namespace {
+
+class CudaBackend : public Backend {
+public:
+  explicit CudaBackend(const TargetOptions &options)
+      : options(options), chip(llvm::join(splitChips(options.getChip()), ",")) {
+  }
+
+  LogicalResult prepare(StringRef kind) override {
+    bool hasSeveral = StringRef(chip).contains(',');
+    if (hasSeveral && llvm::is_contained({"llvm", "ptx", "cubin"}, kind))
+      return options.reportError(
+          "--emit=" + kind + " is for one chip, got '" + chip +
+          "'; use --emit=fatbin, object or shared for several");
+    if ((kind == "cubin" || kind == "fatbin") && failed(findPtxas()))
+      return failure();
+    if ((kind == "fatbin" || (hasSeveral && hasPtxas())) &&
+        failed(findFatbinary()))
+      return failure();
+    if (kind != "shared")
+      return success();
+    FailureOr<std::string> found = findLinker();
+    linker = found.value_or("");
+    return found;
+  }
+
+  LogicalResult compile(ModuleOp module, StringRef kind,
+                        Artifacts &artifacts) const override {
+    FailureOr<std::vector<HostFunction>> functions = readLaunches(module);
+    if (failed(functions))
+      return failure();
+    if (kind == "object" || kind == "shared")
+      return addHostCode(module, *functions, kind == "shared", artifacts);
+    FailureOr<std::string> code =
+        kind == "fatbin" ? compileFatbin(module, *functions, chip)
+                         : compileNvptx(module, *functions, chip,
+                                        kind == "llvm" ? NvptxForm::OptimizedIR
+                                                       : NvptxForm::Ptx);
+    if (succeeded(code) && kind == "cubin")
+      code = assemblePtx(*code, chip);
+    if (failed(code))
+      return failure();
+    artifacts.setCode(std::move(*code));
+    artifacts.setLaunchDescription(describeLaunches(*functions, "cuda", chip));
+    return success();
+  }
+
+private:
+  LogicalResult addHostCode(ModuleOp module,
+                            MutableArrayRef<HostFunction> functions,
+                            bool isShared, Artifacts &artifacts) const {
+    SymbolTable symbols(module);
+    std::vector<CFunction> entries;
+    for (const HostFunction &function : functions) {
+      FailureOr<CFunction> entry =
+          readCFunction(symbols.lookup<func::FuncOp>(function.name));
+      if (failed(entry))
+        return failure();
+      entries.push_back(std::move(*entry));
+    }
+    if (failed(checkCNames(entries, module.getLoc())))
+      return failure();
+    FailureOr<DriverImages> images = compileForDriver(module, functions, chip);
+    if (failed(images))
+      return failure();
+    FailureOr<std::string> code = emitCudaObject(
+        encodeCudaProgram(functions, images->binary, images->ptx), entries);
+    if (succeeded(code) && isShared)
+      code = linkShared(linker, *code, {"libdl.so.2", "libpthread.so.0"});
+    if (failed(code))
+      return failure();
+    artifacts.setCode(std::move(*code));
+    artifacts.setLaunchDescription(describeLaunches(functions, "cuda", chip));
+    artifacts.setHeader(writeHeader(entries, /*hasStream=*/true));
+    return success();
+  }
+
+  const TargetOptions &options;
+  /// One or several, with commas between them.
+  std::string chip;
+  std::string linker;
+};
+
+} // namespace
+
+FailureOr<std::unique_ptr<Backend>>
+graft::createCudaBackend(const TargetOptions &options) {
+  if (failed(
+          checkChips(options, splitChips(options.getChip()), getNvptxChips())))
+    return failure();
+  return {std::make_unique<CudaBackend>(options)};
+}

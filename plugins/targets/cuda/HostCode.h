@@ -1,0 +1,23 @@
+// The host's half of a CUDA program.
+
+#ifndef GRAFT_CUDA_HOSTCODE_H
+#define GRAFT_CUDA_HOSTCODE_H
+
+#include "graft/Backend/CInterface.h"
+#include "graft/Backend/Launches.h"
+
+namespace graft {
+
+/// The bytes of a CudaProgram, for functions that compileNvptx has seen.
+/// `cubin` may be empty.
+std::string encodeCudaProgram(llvm::ArrayRef<HostFunction> functions,
+                              llvm::StringRef cubin, llvm::StringRef ptx);
+
+/// An object file that holds `program` and the runtime, and exports only
+/// `entries`: one for each of the program's functions, in order.
+llvm::FailureOr<std::string> emitCudaObject(llvm::StringRef program,
+                                            llvm::ArrayRef<CFunction> entries);
+
+} // namespace graft
+
+#endif // GRAFT_CUDA_HOSTCODE_H

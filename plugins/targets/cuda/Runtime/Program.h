@@ -1,0 +1,84 @@
+// What the CUDA runtime interprets: a module's functions, as one block of bytes
+// that starts with a CudaProgram and holds no pointers.
+
+#ifndef GRAFT_CUDA_RUNTIME_PROGRAM_H
+#define GRAFT_CUDA_RUNTIME_PROGRAM_H
+
+#include "graft/Backend/SizeNode.h"
+
+/// `count` elements, at `offset` bytes from the start of the block.
+struct CudaList {
+  int64_t offset, count;
+};
+
+struct CudaProgram {
+  /// The cubin may be empty. The PTX ends in a null.
+  struct CudaList cubin, ptx;
+  struct CudaList kernels, constants, functions;
+};
+
+struct CudaKernel {
+  /// Ends in a null.
+  struct CudaList name;
+  /// The most that a launch of it asks for.
+  int64_t dynamicSharedBytes;
+};
+
+/// `pattern`, `count` times.
+struct CudaConstant {
+  struct CudaList pattern;
+  int64_t count;
+};
+
+/// A member that is a size holds its position in `sizes`.
+struct CudaFunction {
+  /// Of SizeNode.
+  struct CudaList sizes;
+  /// The inputs that must not be negative.
+  struct CudaList extents;
+  struct CudaList requirements;
+  /// Of CudaBuffer: the caller's buffers, and the temporaries.
+  struct CudaList pointers, temporaries;
+  int64_t numStorages;
+  struct CudaList launches;
+  int64_t maxArguments;
+};
+
+/// A call returns `status` if `size` is 0.
+struct CudaRequirement {
+  int64_t size, status;
+};
+
+struct CudaBuffer {
+  /// An input, or a storage.
+  int64_t place;
+  int64_t size;
+};
+
+struct CudaLaunch {
+  int64_t kernel;
+  /// The grid is of sizes, and the block of numbers.
+  int64_t grid[3], block[3];
+  int64_t dynamicSharedBytes;
+  struct CudaList arguments;
+};
+
+/// What the `index` of an argument counts. For CudaFromProgram, it is the
+/// block's words.
+enum CudaSource {
+  CudaFromInput,
+  CudaFromSize,
+  CudaFromStorage,
+  CudaFromConstant,
+  CudaFromProgram,
+};
+
+struct CudaArgument {
+  int64_t source, index;
+};
+
+static inline bool fitsCudaGrid(const int64_t *grid) {
+  return grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX;
+}
+
+#endif // GRAFT_CUDA_RUNTIME_PROGRAM_H

@@ -1,0 +1,1 @@
+graft_bundle_plugin(GraftRocm graft-rocm PROVIDES Rocm.td)

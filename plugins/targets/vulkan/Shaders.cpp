@@ -1,0 +1,284 @@
+#include "KernelWriter.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::vulkan;
+
+std::vector<Dispatch> vulkan::getDispatches(MutableArrayRef<HostFunction> all) {
+  std::vector<Dispatch> dispatches;
+  for (HostFunction &function : all)
+    for (Launch &launch : function.launches)
+      dispatches.push_back({&launch, &function.sizes});
+  return dispatches;
+}
+
+/// Makes a kernel for `count` blocks along x run on a grid of such `columns`.
+static void foldKernel(gpu::GPUFuncOp kernel, int64_t count, int64_t columns) {
+  Block &body = kernel.front();
+  auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
+  auto constant = [&](int64_t value) -> Value {
+    return arith::ConstantIndexOp::create(builder, value);
+  };
+  Value zero = constant(0), one = constant(1), total = constant(count);
+  Value row = gpu::BlockIdOp::create(builder, gpu::Dimension::y);
+  row = arith::MulIOp::create(builder, row, constant(columns));
+  Value block = arith::AddIOp::create(
+      builder, row, gpu::BlockIdOp::create(builder, gpu::Dimension::x));
+  auto guard = scf::IfOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, block, total),
+      /*withElseRegion=*/false);
+  Block &inside = *guard.thenBlock();
+  inside.getOperations().splice(inside.begin(), body.getOperations(),
+                                std::next(guard->getIterator()),
+                                std::prev(body.end()));
+  inside.walk([&](Operation *op) {
+    if (auto id = dyn_cast<gpu::BlockIdOp>(op))
+      id.replaceAllUsesWith(id.getDimension() == gpu::Dimension::x ? block
+                                                                   : zero);
+    else if (auto size = dyn_cast<gpu::GridDimOp>(op))
+      size.replaceAllUsesWith(size.getDimension() == gpu::Dimension::x ? total
+                                                                       : one);
+  });
+  kernel.removeKnownGridSizeAttr();
+}
+
+void vulkan::foldGrids(SymbolTableCollection &symbols, ModuleOp module,
+                       ArrayRef<Dispatch> dispatches) {
+  // A kernel is folded only if all its launches have one grid.
+  DenseMap<Attribute, int64_t> counts;
+  for (auto [launch, sizes] : dispatches) {
+    auto [x, y, z] = launch->grid;
+    bool isRow = sizes->getValue(y) == 1 && sizes->getValue(z) == 1;
+    int64_t count = isRow ? sizes->getValue(x).value_or(0) : 0;
+    if (int64_t &known =
+            counts.try_emplace(launch->symbol, count).first->second;
+        known != count)
+      known = 0;
+  }
+  DenseSet<Operation *> folded;
+  for (auto [launch, sizes] : dispatches) {
+    int64_t count = counts[launch->symbol];
+    auto kernel =
+        symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch->symbol);
+    if (count <= maxWorkgroups || !kernel || !kernel.getBody().hasOneBlock() ||
+        kernel.walk([](gpu::GlobalIdOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      continue;
+    int64_t rows = llvm::divideCeil(count, maxWorkgroups);
+    int64_t columns = llvm::divideCeil(count, rows);
+    if (folded.insert(kernel).second)
+      foldKernel(kernel, count, columns);
+    launch->grid[0] = sizes->getConstant(columns);
+    launch->grid[1] = sizes->getConstant(rows);
+  }
+}
+
+/// If `loop` only swaps the indices that it carries, as between two tiles in
+/// shared memory, each stays within the ranges that they start in.
+static void boundRotatedIndices(scf::ForOp loop,
+                                DenseMap<Value, ConstantIntRanges> &ranges) {
+  std::optional<ConstantIntRanges> all;
+  for (auto [first, next] :
+       llvm::zip(loop.getInitArgs(), loop.getYieldedValues())) {
+    if (!first.getType().isIndex())
+      continue;
+    auto found = ranges.find(first);
+    if (found == ranges.end() ||
+        !llvm::is_contained(loop.getRegionIterArgs(), next))
+      return;
+    all = all.value_or(found->second).rangeUnion(found->second);
+  }
+  for (auto [inside, after] :
+       llvm::zip(loop.getRegionIterArgs(), loop.getResults()))
+    if (inside.getType().isIndex()) {
+      ranges.insert_or_assign(inside, *all);
+      ranges.insert_or_assign(after, *all);
+    }
+}
+
+/// Whether 32-bit indices are sure to give what 64-bit ones would.
+static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
+  DenseMap<Value, ConstantIntRanges> ranges;
+  auto get = [&](Value value) {
+    auto found = ranges.find(value);
+    if (found != ranges.end())
+      return found->second;
+    return ConstantIntRanges::maxRange(
+        std::max(ConstantIntRanges::getStorageBitwidth(value.getType()), 1U));
+  };
+  auto setBelow = [&](Value value, std::optional<int64_t> end) {
+    ranges.insert_or_assign(
+        value,
+        ConstantIntRanges::fromUnsigned(
+            APInt(64, 0),
+            APInt(64, std::max<int64_t>(end.value_or(INT32_MAX), 1) - 1)));
+  };
+  auto fits = [&](Value value) {
+    return !getParts(value.getType()).first.isIndex() || value.use_empty() ||
+           (get(value).smin().isSignedIntN(32) &&
+            get(value).smax().isSignedIntN(32));
+  };
+  auto getGrid = [&](auto op) {
+    return dispatch.sizes->getValue(
+        dispatch.launch->grid[static_cast<int>(op.getDimension())]);
+  };
+  WalkResult walk = kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    bool isSafe = !isa<CallOpInterface>(op);
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      APInt first = get(loop.getLowerBound()).smin(),
+            end = get(loop.getUpperBound()).smax();
+      bool hasOverflow = false;
+      APInt last = end.sadd_ov(get(loop.getStep()).smax(), hasOverflow);
+      if (!hasOverflow && !loop.getUnsignedCmp())
+        ranges.insert_or_assign(loop.getInductionVar(),
+                                ConstantIntRanges::fromSigned(
+                                    first, llvm::APIntOps::smax(first, last)));
+      boundRotatedIndices(loop, ranges);
+      isSafe =
+          !loop.getUnsignedCmp() && (!loop.getStep().getType().isIndex() ||
+                                     (!hasOverflow && last.isSignedIntN(32)));
+    } else if (auto id = dyn_cast<gpu::BlockIdOp>(op)) {
+      setBelow(id, getGrid(id));
+    } else if (auto size = dyn_cast<gpu::GridDimOp>(op)) {
+      setBelow(size, getGrid(size).value_or(INT32_MAX) + 1);
+    } else if (isa<gpu::ThreadIdOp, gpu::BlockDimOp>(op)) {
+      setBelow(op->getResult(0),
+               *llvm::max_element(dispatch.launch->block) + 1);
+    } else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op)) {
+      isSafe = llvm::all_of(choice.getCases(), llvm::isInt<32>);
+    } else if (auto inferred = dyn_cast<InferIntRangeInterface>(op);
+               inferred && isa<arith::ArithDialect>(op->getDialect())) {
+      SmallVector<ConstantIntRanges> operands =
+          llvm::map_to_vector(op->getOperands(), get);
+      if (ConstantIntRanges::getStorageBitwidth(op->getResult(0).getType()))
+        inferred.inferResultRanges(
+            operands, [&](Value value, const ConstantIntRanges &range) {
+              ranges.insert_or_assign(value, range);
+            });
+      // These tell the widths apart, even where their results are small.
+      if (getParts(op->getResult(0).getType()).first.isIndex()) {
+        if (isa<arith::DivUIOp, arith::CeilDivUIOp, arith::RemUIOp,
+                arith::ShRUIOp>(op))
+          isSafe = operands[0].smin().isNonNegative() &&
+                   operands[1].smin().isNonNegative();
+        if (isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp>(op))
+          isSafe &= operands[1].umax().ult(32);
+      }
+    }
+    for (Region &region : op->getRegions())
+      isSafe &= llvm::all_of(region.getArguments(), fits);
+    return isSafe && llvm::all_of(op->getResults(), fits)
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  });
+  return !walk.wasInterrupted();
+}
+
+static LogicalResult checkSizes(gpu::GPUFuncOp kernel, Dispatch dispatch) {
+  for (Size size : dispatch.launch->grid)
+    if (int64_t count = dispatch.sizes->getValue(size).value_or(0);
+        count > INT32_MAX)
+      return emitError(kernel.getLoc(),
+                       "cannot lower this kernel to SPIR-V: expected at most ")
+             << INT32_MAX << " blocks along an axis, got " << count;
+  for (const Operand &operand : dispatch.launch->arguments)
+    if (isa<MemRefType>(operand.type))
+      if (int64_t bytes = dispatch.sizes->getValue(operand.size).value_or(0);
+          bytes > UINT32_MAX)
+        return emitError(kernel.getLoc(),
+                         "cannot lower this kernel to SPIR-V: Vulkan "
+                         "binds buffers of less than 4 GiB, and ")
+               << getKindName(operand.kind) << " " << operand.index << " has "
+               << bytes << " bytes";
+  return success();
+}
+
+/// All that an entry point's code takes from its launch, besides the kernel.
+static std::vector<int64_t> getSpecialization(Dispatch dispatch) {
+  const Launch &launch = *dispatch.launch;
+  std::vector<int64_t> key(launch.block.begin(), launch.block.end());
+  for (Size size : launch.grid)
+    key.push_back(dispatch.sizes->getValue(size).value_or(-1));
+  // Which arguments are the same buffer.
+  DenseMap<std::pair<Operand::Kind, size_t>, int64_t> first;
+  for (const Operand &operand : launch.arguments)
+    key.push_back(first.try_emplace({operand.kind, operand.index}, key.size())
+                      .first->second);
+  return key;
+}
+
+/// A C identifier that is not among `taken`, to which it is added.
+static std::string chooseName(StringRef wanted, llvm::StringSet<> &taken) {
+  std::string stem = wanted.take_front(200).str();
+  std::ranges::replace_if(stem, std::not_fn(llvm::isAlnum), '_');
+  if (stem.empty() || llvm::isDigit(stem.front()))
+    stem.insert(0, "_");
+  std::string name = stem;
+  for (size_t suffix = taken.size(); !taken.insert(name).second; ++suffix)
+    name = stem + "_" + std::to_string(suffix);
+  return name;
+}
+
+FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
+                                          ModuleOp module,
+                                          ArrayRef<Dispatch> dispatches,
+                                          bool watchLoops) {
+  SpirvBuilder builder;
+  Shaders shaders;
+  llvm::StringSet<> names;
+  std::map<std::pair<Operation *, std::vector<int64_t>>, const Launch *>
+      written;
+  for (Dispatch dispatch : dispatches) {
+    Launch &launch = *dispatch.launch;
+    auto kernel = symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.symbol);
+    if (!kernel)
+      return emitError(module.getLoc(),
+                       "the target 'vulkan' expected the kernel ")
+             << launch.symbol
+             << " to be a gpu.func, as stages/gpu.yaml leaves it";
+    if (failed(checkSizes(kernel, dispatch)))
+      return failure();
+    const Launch *&twin = written[{kernel, getSpecialization(dispatch)}];
+    if (twin) {
+      launch.name = twin->name;
+      launch.staticSharedBytes = twin->staticSharedBytes;
+      shaders.interfaces[&launch] = Interface(shaders.interfaces.at(twin));
+      continue;
+    }
+    twin = &launch;
+    launch.name = chooseName(launch.symbol.getRootReference(), names);
+    Kind indexKind =
+        fitsNarrowIndices(kernel, dispatch) ? Kind::U32 : Kind::U64;
+    FailureOr<Interface> interface =
+        KernelWriter(builder, kernel, indexKind).write(launch, watchLoops);
+    if (failed(interface))
+      return failure();
+    shaders.interfaces[&launch] = std::move(*interface);
+  }
+  // A module must have an entry point, even if nothing is to be launched.
+  if (dispatches.empty())
+    builder.finishEntryPoint("unused", {1, 1, 1});
+  shaders.code = builder.finish();
+
+  static constexpr std::pair<Capability, StringRef> features[] = {
+      {Capability::Float64, "shaderFloat64"},
+      {Capability::Int8, "shaderInt8"},
+      {Capability::Int16, "shaderInt16"},
+      {Capability::Int64, "shaderInt64"},
+      {Capability::StorageBuffer8BitAccess, "storageBuffer8BitAccess"},
+      {Capability::StorageBuffer16BitAccess, "storageBuffer16BitAccess"}};
+  for (auto [capability, feature] : features)
+    if (builder.getCapabilities().contains(capability))
+      shaders.features.push_back(feature);
+  for (unsigned width : builder.floatWidths)
+    shaders.properties.emplace_back(
+        width == 32 ? "shaderSignedZeroInfNanPreserveFloat32"
+                    : "shaderSignedZeroInfNanPreserveFloat64");
+  return shaders;
+}

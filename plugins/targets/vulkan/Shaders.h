@@ -1,0 +1,57 @@
+// Compiles kernels of the gpu dialect to Vulkan's compute shaders.
+
+#ifndef GRAFT_VULKAN_SHADERS_H
+#define GRAFT_VULKAN_SHADERS_H
+
+#include "graft/Backend/Launches.h"
+
+namespace graft::vulkan {
+
+/// The workgroups along each axis that every device can dispatch.
+inline constexpr int64_t maxWorkgroups = 65535;
+
+/// How an entry point takes the arguments of its launch.
+struct Interface {
+  /// For a buffer, its binding in set 0. For a scalar, its offset among the
+  /// push constants.
+  std::vector<uint32_t> places;
+  uint32_t numBindings = 0, pushConstantBytes = 0;
+  /// Whether one more binding follows, as `watchLoops` describes.
+  bool isWatched = false;
+};
+
+struct Shaders {
+  std::string code;
+  llvm::DenseMap<const Launch *, Interface> interfaces;
+  /// What the device must have, by the names of the members of Vulkan's
+  /// structures.
+  std::vector<llvm::StringRef> features, properties;
+};
+
+/// A launch, and the sizes of its function.
+struct Dispatch {
+  Launch *launch;
+  SizeTable *sizes;
+};
+
+std::vector<Dispatch> getDispatches(llvm::MutableArrayRef<HostFunction> all);
+
+/// Folds a long static grid into rows of at most `maxWorkgroups`, and changes
+/// its kernel to match.
+void foldGrids(mlir::SymbolTableCollection &symbols, mlir::ModuleOp module,
+               llvm::ArrayRef<Dispatch> dispatches);
+
+/// Makes one module, with an entry point for each kernel, and fills in the
+/// launches' names and shared bytes.
+///
+/// `watchLoops` is for llvmpipe, which cuts every loop short once a shader has
+/// run 65535 iterations. A kernel with loops then takes two more words: 2, and
+/// a flag that it sets if this has happened.
+mlir::FailureOr<Shaders> compileShaders(mlir::SymbolTableCollection &symbols,
+                                        mlir::ModuleOp module,
+                                        llvm::ArrayRef<Dispatch> dispatches,
+                                        bool watchLoops = false);
+
+} // namespace graft::vulkan
+
+#endif // GRAFT_VULKAN_SHADERS_H

@@ -1,0 +1,185 @@
+#include "Tiling/Producers.h"
+
+#include "Tiling/IdleThreads.h"
+#include "Tiling/Tiler.h"
+#include "graft/Analysis/Combiners.h"
+#include "graft/Analysis/IndexFacts.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace graft;
+using linalg::LinalgOp;
+using Effect = MemoryEffects::EffectInstance;
+
+/// The allocation or function argument that `buffer` is a view of; null if that
+/// is not known.
+static Value getOrigin(Value buffer) {
+  if (!buffer)
+    return nullptr;
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+    buffer = view.getViewSource();
+  if (Operation *definer = buffer.getDefiningOp())
+    return hasEffect<MemoryEffects::Allocate>(definer, buffer) ? buffer
+                                                               : nullptr;
+  Block *block = buffer.getParentBlock();
+  bool isArgument = block->isEntryBlock() &&
+                    isa<FunctionOpInterface>(block->getParentOp()) &&
+                    isa<BaseMemRefType>(buffer.getType());
+  return isArgument ? buffer : nullptr;
+}
+
+/// Whether `op` may change what one of `reads` sees.
+static bool mayOverwrite(Operation *op, ArrayRef<Effect> reads) {
+  std::optional<SmallVector<Effect>> effects = getEffectsRecursively(op);
+  return !effects || llvm::any_of(*effects, [&](const Effect &effect) {
+    if (isa<MemoryEffects::Read, MemoryEffects::Allocate>(effect.getEffect()))
+      return false;
+    Value written = getOrigin(effect.getValue());
+    return llvm::any_of(reads, [&](const Effect &read) {
+      Value origin = getOrigin(read.getValue());
+      return !written || !origin || written == origin;
+    });
+  });
+}
+
+Outcome graft::requireRecomputable(Operation *producer,
+                                   ArrayRef<Operation *> users,
+                                   const Target &target) {
+  // It has effects only so that two of them are not merged.
+  if (!target.checksMeaning() || isa<bufferization::AllocTensorOp>(producer))
+    return Outcome::success();
+  std::optional<SmallVector<Effect>> reads = getEffectsRecursively(producer);
+  if (!reads || !llvm::all_of(*reads, [](const Effect &effect) {
+        return isa<MemoryEffects::Read>(effect.getEffect());
+      }))
+    return target.refuse("expected a producer that at most reads memory, got '")
+           << producer->getName() << "', which may allocate or write";
+  if (reads->empty())
+    return Outcome::success();
+
+  // The last op that runs before some copy does.
+  Operation *last = producer;
+  for (Operation *user : users) {
+    Operation *outer = producer->getBlock()->findAncestorOpInBlock(*user);
+    if (!outer)
+      return target.refuse("expected a producer that reads memory to be used "
+                           "within its own block, got a use in another");
+    if (outer == user)
+      outer = outer->getPrevNode();
+    if (outer && last->isBeforeInBlock(outer))
+      last = outer;
+  }
+  for (Operation *op = last; op != producer; op = op->getPrevNode()) {
+    if (!mayOverwrite(op, *reads))
+      continue;
+    Outcome refusal = target.refuse(
+        "expected what the producer reads to stay the same until its uses");
+    refusal.attachNote(op->getLoc()) << "this may write to it";
+    return refusal;
+  }
+  return Outcome::success();
+}
+
+bool graft::holds(Outcome outcome) {
+  bool succeeded = outcome.succeeded();
+  (void)outcome.silence();
+  return succeeded;
+}
+
+/// Whether the part of `result` that `slice` reads can be computed alone.
+static bool canComputePart(OpResult result, tensor::ExtractSliceOp slice,
+                           const Target &target) {
+  auto producer = dyn_cast<TilingInterface>(result.getOwner());
+  if (!producer || !slice.hasUnitStride())
+    return false;
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+  auto op = dyn_cast<LinalgOp>(*producer);
+  if (!op)
+    return holds(requireKnownAlignment(producer, offsets, sizes, target));
+
+  AffineMap map = op.getIndexingMapMatchingResult(result);
+  Target::Ints extents = getExtents(producer);
+  if (!map.isProjectedPermutation() || llvm::is_contained(extents, 0) ||
+      llvm::any_of(sizes, isZeroInteger))
+    return false;
+
+  SmallVector<LoopCut> cuts = llvm::map_to_vector(extents, LoopCut::whole);
+  bool cutsReduction = false;
+  for (unsigned dimension : llvm::seq(map.getNumResults())) {
+    unsigned loop = map.getDimPosition(dimension);
+    cuts[loop] = {.offsetUnit = getKnownDivisor(offsets[dimension]),
+                  .lengthUnit = getKnownDivisor(sizes[dimension])};
+    cutsReduction |=
+        !cuts[loop].isWhole() &&
+        op.getIteratorTypesArray()[loop] == utils::IteratorType::reduction;
+  }
+  // The result may record the progress of another init's reduction.
+  unsigned index = result.getResultNumber();
+  if (cutsReduction && op.getNumDpsInits() > 1 && target.checksMeaning() &&
+      readsAccumulator(op, index) && !isOrderIndependent(op, index))
+    return false;
+  return holds(requireSliceable(producer, cuts, target));
+}
+
+/// `tile`, which has the slice's sizes, in the slice's type.
+static Value adaptTo(RewriterBase &rewriter, Value tile,
+                     tensor::ExtractSliceOp slice) {
+  Location loc = slice.getLoc();
+  RankedTensorType type = slice.getType();
+  RankedTensorType unreduced = type.clone(slice.getStaticSizes());
+  if (tile.getType() != unreduced)
+    tile = tensor::CastOp::create(rewriter, loc, unreduced, tile);
+  if (type == unreduced)
+    return tile;
+  SmallVector<OpFoldResult> zeros(unreduced.getRank(),
+                                  rewriter.getIndexAttr(0));
+  return tensor::ExtractSliceOp::create(rewriter, loc, type, tile, zeros,
+                                        slice.getMixedSizes(),
+                                        slice.getMixedStrides());
+}
+
+std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
+                                                OpResult result,
+                                                tensor::ExtractSliceOp slice,
+                                                Value destination,
+                                                const Target &target) {
+  if (!canComputePart(result, slice, target))
+    return std::nullopt;
+  OpBuilder::InsertionGuard guard(rewriter);
+  Rollback rollback(rewriter);
+  rewriter.setInsertionPoint(slice);
+
+  // MLIR puts some of its ops next to the one it tiles, so that is a copy here.
+  unsigned index = result.getResultNumber();
+  auto copy = cast<TilingInterface>(rewriter.clone(*result.getOwner()));
+  auto writer = dyn_cast<DestinationStyleOpInterface>(*copy);
+  if (writer && destination)
+    writer.setDpsInitOperand(index, destination);
+  SmallVector<OpFoldResult> offsets = slice.getMixedOffsets();
+  SmallVector<OpFoldResult> sizes = slice.getMixedSizes();
+  // A pad, which has no init, clamps its own slices.
+  if (writer)
+    guardWindow(rewriter, writer.getDpsInits()[index], offsets, sizes);
+  FailureOr<TilingResult> tiling =
+      copy.generateResultTileValue(rewriter, index, offsets, sizes);
+  if (failed(tiling) || !copy->use_empty())
+    return std::nullopt;
+  rewriter.eraseOp(copy);
+  guardRelayout(rewriter, tiling->tiledOps.front(), sizes);
+
+  for (Operation *&op : tiling->tiledOps) {
+    Operation *exposed = exposeIndexOffsets(rewriter, op);
+    if (std::exchange(op, exposed) != exposed)
+      tiling->tiledValues.front() = exposed->getResult(index);
+  }
+  Value replacement = adaptTo(rewriter, tiling->tiledValues.front(), slice);
+  if (failed(rollback.verifyCreated()))
+    return std::nullopt;
+  makeMapsParsable(rollback);
+  rollback.commit();
+  return ProducerTile{std::move(*tiling), replacement};
+}

@@ -1,0 +1,28 @@
+// What can be told of the offsets and sizes in a payload.
+
+#ifndef GRAFT_ANALYSIS_INDEXFACTS_H
+#define GRAFT_ANALYSIS_INDEXFACTS_H
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+namespace graft {
+
+/// A number that divides every value of `index`; 0 if it is always 0.
+int64_t getKnownDivisor(mlir::OpFoldResult index);
+
+/// A number that `index` never exceeds, if one can be found.
+std::optional<int64_t> getUpperBound(mlir::OpFoldResult index);
+
+/// Whether the iterations of `loop` take each element of `tensor` exactly once
+/// with `slice`, an op in its body.
+///
+/// The answer is exact for static numbers. Run-time values are tried with
+/// sample numbers, the same for all run-time extents: once an op is tiled,
+/// nothing in the IR says any more that the extents of its operands agree.
+bool partitions(mlir::scf::ForallOp loop,
+                mlir::OffsetSizeAndStrideOpInterface slice, mlir::Value tensor);
+
+} // namespace graft
+
+#endif // GRAFT_ANALYSIS_INDEXFACTS_H

@@ -1,0 +1,30 @@
+// What the lowering passes leave in the IR for a back end.
+
+#ifndef GRAFT_BACKEND_ATTRIBUTES_H
+#define GRAFT_BACKEND_ATTRIBUTES_H
+
+namespace graft {
+
+/// Marks an argument as the buffer that receives a result.
+inline constexpr char resultAttrName[] = "graft.result";
+
+/// Marks an argument as the buffer of a tensor, which is never written.
+inline constexpr char readOnlyAttrName[] = "graft.readonly";
+
+/// Marks a cf.assert of graft-check-extents, whose failure is the caller's
+/// mistake in the extents.
+inline constexpr char extentsAttrName[] = "graft.extents";
+
+/// What graft-prepare-llvm records on a public function, since LLVM's types do
+/// not say it: a dictionary of `name`, `type`, and the `arguments`' attributes.
+inline constexpr char interfaceAttrName[] = "graft.interface";
+
+/// What graft-prepare-llvm makes of a cf.assert: a call of this function with
+/// the condition and the Status to return if it is false. The call holds the
+/// message.
+inline constexpr char assertFunctionName[] = "graft.assert";
+inline constexpr char messageAttrName[] = "graft.message";
+
+} // namespace graft
+
+#endif // GRAFT_BACKEND_ATTRIBUTES_H

@@ -1,0 +1,74 @@
+// A target's back end: what compiles the module that a config's last stage
+// leaves. A Graft_Target of graft/Backend.td names the function that makes one.
+//
+// Later versions add virtual methods at the end of a class, and call those of
+// a plugin only if it was built with them.
+
+#ifndef GRAFT_BACKEND_BACKEND_H
+#define GRAFT_BACKEND_BACKEND_H
+
+#include "graft/Report.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace graft {
+
+/// What a config says of its target. It outlives the back end.
+class TargetOptions {
+public:
+  virtual ~TargetOptions();
+
+  virtual llvm::StringRef getKind() const = 0;
+  /// Empty if the config names none.
+  virtual llvm::StringRef getChip() const = 0;
+  /// A param of the config, as `${name}` spells it.
+  virtual std::optional<std::string> getParam(llvm::StringRef name) const = 0;
+
+  /// Prints an error at the config's `chip`, or else at its `kind`, and returns
+  /// failure.
+  virtual llvm::LogicalResult reportError(const llvm::Twine &message) const = 0;
+};
+
+/// Reports a target that has no chip, or one of its `chips` that is not
+/// `known`.
+llvm::LogicalResult checkChips(const TargetOptions &options,
+                               llvm::ArrayRef<llvm::StringRef> chips,
+                               llvm::ArrayRef<llvm::StringRef> known);
+
+/// Takes the output and what goes beside it. The host writes them all or none.
+class Artifacts {
+public:
+  virtual ~Artifacts();
+
+  virtual void setCode(std::string bytes) = 0;
+  virtual void setHeader(std::string text) = 0;
+  virtual void setLaunchDescription(std::string text) = 0;
+};
+
+/// A `kind` below is the name of one of the target's outputs. Each method
+/// reports its own errors.
+class Backend {
+public:
+  virtual ~Backend();
+
+  /// Adds what `compile` and the target's devices need of a context, such as a
+  /// dialect's translation to LLVM IR.
+  virtual void getDependentDialects(mlir::DialectRegistry &registry) const;
+
+  /// Adds the facts that schedules and their ops may rely on; see
+  /// graft/Hardware.h.
+  virtual void describeHardware(mlir::Builder &builder,
+                                mlir::NamedAttrList &facts) const;
+
+  /// Fails now for whatever would keep `compile` from making this kind of any
+  /// module, such as a missing tool.
+  virtual llvm::LogicalResult prepare(llvm::StringRef kind);
+
+  virtual llvm::LogicalResult compile(mlir::ModuleOp module,
+                                      llvm::StringRef kind,
+                                      Artifacts &artifacts) const = 0;
+};
+
+} // namespace graft
+
+#endif // GRAFT_BACKEND_BACKEND_H

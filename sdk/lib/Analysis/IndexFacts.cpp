@@ -1,0 +1,273 @@
+#include "graft/Analysis/IndexFacts.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace graft;
+
+/// How far back the definitions of an index are followed.
+constexpr unsigned maxDepth = 8;
+
+/// The map from the operands of `op` to its result, or to the candidates of a
+/// minimum or maximum. Null for an op that is not such arithmetic.
+static AffineMap getFormula(Operation *op) {
+  if (isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
+                      affine::AffineMaxOp>(op))
+    return op->getAttrOfType<AffineMapAttr>("map").getValue();
+  if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
+    return {};
+  AffineExpr left, right;
+  bindSymbols(op->getContext(), left, right);
+  if (isa<arith::MulIOp>(op))
+    return AffineMap::get(0, 2, left * right);
+  return AffineMap::get(0, 2,
+                        isa<arith::AddIOp>(op) ? left + right : left - right);
+}
+
+/// The operand of `op` that `leaf`, a dimension or a symbol, stands for.
+static Value getOperand(Operation *op, AffineExpr leaf) {
+  if (auto dimension = dyn_cast<AffineDimExpr>(leaf))
+    return op->getOperand(dimension.getPosition());
+  return op->getOperand(getFormula(op).getNumDims() +
+                        cast<AffineSymbolExpr>(leaf).getPosition());
+}
+
+/// The lower bound and the step of the loop that `value` counts, if any.
+static std::optional<std::pair<OpFoldResult, OpFoldResult>>
+getProgression(Value value) {
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+    return {{loop.getLowerBound(), loop.getStep()}};
+  auto counter = dyn_cast<BlockArgument>(value);
+  auto loop = dyn_cast<scf::ForallOp>(value.getParentRegion()->getParentOp());
+  if (!counter || !loop)
+    return std::nullopt;
+  return {{loop.getMixedLowerBound()[counter.getArgNumber()],
+           loop.getMixedStep()[counter.getArgNumber()]}};
+}
+
+static int64_t getDivisor(OpFoldResult index, unsigned depth);
+
+static int64_t getDivisor(AffineExpr expr, Operation *op, unsigned depth) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return llvm::checkedMul(constant.getValue(),
+                            constant.getValue() < 0 ? int64_t{-1} : int64_t{1})
+        .value_or(1);
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return getDivisor(getOperand(op, expr), depth + 1);
+  int64_t left = getDivisor(binary.getLHS(), op, depth);
+  int64_t right = getDivisor(binary.getRHS(), op, depth);
+  if (expr.getKind() == AffineExprKind::Mul)
+    return llvm::checkedMul(left, right).value_or(left);
+  if (expr.getKind() == AffineExprKind::Add ||
+      expr.getKind() == AffineExprKind::Mod)
+    return std::gcd(left, right);
+  bool isExact = isa<AffineConstantExpr>(binary.getRHS()) && right != 0 &&
+                 left % right == 0;
+  return isExact ? left / right : 1;
+}
+
+static int64_t getDivisor(OpFoldResult index, unsigned depth) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return *constant < 0 ? 1 : *constant;
+  if (depth > maxDepth)
+    return 1;
+  auto value = cast<Value>(index);
+  if (auto progression = getProgression(value))
+    return std::gcd(getDivisor(progression->first, depth + 1),
+                    getDivisor(progression->second, depth + 1));
+  AffineMap formula = getFormula(value.getDefiningOp());
+  if (!formula)
+    return 1;
+  int64_t divisor = 0;
+  for (AffineExpr expr : formula.getResults())
+    divisor = std::gcd(divisor, getDivisor(expr, value.getDefiningOp(), depth));
+  return divisor;
+}
+
+int64_t graft::getKnownDivisor(OpFoldResult index) {
+  return getDivisor(index, 0);
+}
+
+std::optional<int64_t> graft::getUpperBound(OpFoldResult index) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return constant;
+  return ValueBoundsConstraintSet::computeConstantBound(
+      presburger::BoundType::UB, index, /*stopCondition=*/nullptr,
+      /*closedUB=*/true);
+}
+
+namespace {
+
+/// Computes the indices in a loop's body, along one dimension of a tensor.
+class Evaluator {
+public:
+  using Number = std::optional<int64_t>;
+
+  Evaluator(scf::ForallOp loop, int64_t staticExtent)
+      : loop(loop),
+        sampleExtent(ShapedType::isStatic(staticExtent) ? staticExtent : 23) {}
+
+  Number evaluate(OpFoldResult index, unsigned depth = 0);
+  Number evaluateExtent(Value tensor, int64_t dimension, unsigned depth = 0);
+
+  /// The one counter of the loop that the indices have asked for, if any.
+  std::optional<unsigned> counter;
+  /// The number of steps that this counter has taken.
+  int64_t iteration = 0;
+
+private:
+  Number evaluate(AffineExpr expr, Operation *op, unsigned depth);
+
+  static constexpr int64_t sampleSize = 5;
+  scf::ForallOp loop;
+  int64_t sampleExtent;
+};
+
+} // namespace
+
+Evaluator::Number Evaluator::evaluate(AffineExpr expr, Operation *op,
+                                      unsigned depth) {
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return constant.getValue();
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return evaluate(getOperand(op, expr), depth + 1);
+  Number left = evaluate(binary.getLHS(), op, depth);
+  Number right = left ? evaluate(binary.getRHS(), op, depth) : left;
+  if (!right)
+    return std::nullopt;
+  if (expr.getKind() == AffineExprKind::Add)
+    return llvm::checkedAdd(*left, *right);
+  if (expr.getKind() == AffineExprKind::Mul)
+    return llvm::checkedMul(*left, *right);
+  if (*right <= 0)
+    return std::nullopt;
+  if (expr.getKind() == AffineExprKind::Mod)
+    return llvm::mod(*left, *right);
+  return expr.getKind() == AffineExprKind::FloorDiv
+             ? llvm::divideFloorSigned(*left, *right)
+             : llvm::divideCeilSigned(*left, *right);
+}
+
+Evaluator::Number Evaluator::evaluate(OpFoldResult index, unsigned depth) {
+  if (Number constant = getConstantIntValue(index))
+    return constant;
+  if (depth > maxDepth)
+    return std::nullopt;
+  auto value = cast<Value>(index);
+  if (auto progression = getProgression(value)) {
+    Number first = evaluate(progression->first, depth + 1);
+    if (!first || value.getParentRegion() != &loop.getRegion())
+      return first;
+    unsigned position = cast<BlockArgument>(value).getArgNumber();
+    Number step = evaluate(progression->second, depth + 1);
+    if (!step ||
+        std::exchange(counter, position).value_or(position) != position)
+      return std::nullopt;
+    return llvm::checkedMulAdd(iteration, *step, *first);
+  }
+
+  Operation *op = value.getDefiningOp();
+  if (AffineMap formula = getFormula(op)) {
+    SmallVector<int64_t> candidates;
+    for (AffineExpr expr : formula.getResults()) {
+      Number candidate = evaluate(expr, op, depth);
+      if (!candidate)
+        return std::nullopt;
+      candidates.push_back(*candidate);
+    }
+    return isa<affine::AffineMaxOp>(op) ? *llvm::max_element(candidates)
+                                        : *llvm::min_element(candidates);
+  }
+  if (auto dim = dyn_cast_if_present<tensor::DimOp>(op);
+      dim && dim.getConstantIndex())
+    return evaluateExtent(dim.getSource(), *dim.getConstantIndex(), depth + 1);
+  if (loop.getRegion().isAncestor(value.getParentRegion()))
+    return std::nullopt;
+  return sampleSize;
+}
+
+Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
+                                            unsigned depth) {
+  auto type = dyn_cast<RankedTensorType>(tensor.getType());
+  if (!type || dimension < 0 || dimension >= type.getRank())
+    return std::nullopt;
+  if (!type.isDynamicDim(dimension))
+    return type.getDimSize(dimension);
+  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    tensor = writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
+    return evaluate(empty.getMixedSizes()[dimension], depth + 1);
+  if (auto slice = tensor.getDefiningOp<tensor::ExtractSliceOp>();
+      slice && slice.getSourceType().getRank() == type.getRank())
+    return evaluate(slice.getMixedSizes()[dimension], depth + 1);
+  return sampleExtent;
+}
+
+/// Whether the pieces at `offset` of `size` follow one another from 0 to
+/// `extent`, as the evaluator's counter runs.
+static bool isSeamless(Evaluator &evaluator, scf::ForallOp loop,
+                       OpFoldResult offset, OpFoldResult size, int64_t extent) {
+  constexpr int64_t maxIterations = 1 << 20;
+  int64_t reach = 0;
+  for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
+    std::optional start = evaluator.evaluate(offset);
+    std::optional length = evaluator.evaluate(size);
+    if (!start || !length)
+      return false;
+    if (evaluator.counter) {
+      unsigned position = *evaluator.counter;
+      std::optional count = evaluator.evaluate(loop.getInductionVar(position));
+      std::optional end =
+          evaluator.evaluate(loop.getMixedUpperBound()[position]);
+      if (!count || !end || *count >= *end)
+        return count && end && reach >= extent;
+    }
+    if (*length > 0 && *start != reach)
+      return false;
+    reach += std::clamp<int64_t>(*length, 0, extent - reach);
+    if (!evaluator.counter)
+      return reach >= extent;
+  }
+  return false;
+}
+
+bool graft::partitions(scf::ForallOp loop, OffsetSizeAndStrideOpInterface slice,
+                       Value tensor) {
+  if (!llvm::all_of(slice.getMixedStrides(), isOneInteger))
+    return false;
+  llvm::SmallBitVector isUsed(loop.getRank());
+  for (auto [dimension, staticExtent, offset, size] :
+       llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
+                       slice.getMixedOffsets(), slice.getMixedSizes())) {
+    Evaluator evaluator(loop, staticExtent);
+    std::optional extent = evaluator.evaluateExtent(tensor, dimension);
+    if (!extent || *extent < 0 ||
+        !isSeamless(evaluator, loop, offset, size, *extent))
+      return false;
+    if (!evaluator.counter)
+      continue;
+    if (isUsed.test(*evaluator.counter))
+      return false;
+    isUsed.set(*evaluator.counter);
+  }
+
+  // Any other counter would repeat the slices, or skip them all.
+  for (auto [position, first, end, step] :
+       llvm::enumerate(loop.getMixedLowerBound(), loop.getMixedUpperBound(),
+                       loop.getMixedStep())) {
+    std::optional last = getConstantIntValue(end);
+    bool runsOnce = isZeroInteger(first) && last > 0 &&
+                    last <= getConstantIntValue(step).value_or(1);
+    if (!isUsed.test(position) && !runsOnce)
+      return false;
+  }
+  return true;
+}

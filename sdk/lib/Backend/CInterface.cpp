@@ -1,0 +1,261 @@
+#include "graft/Backend/CInterface.h"
+
+#include "graft/Backend/Attributes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace graft;
+
+/// The macro and the meaning of each Status, in order.
+constexpr std::pair<StringRef, StringRef> statuses[] = {
+    {"SUCCESS", "success"},
+    {"ERROR_POINTER", "a pointer is null or misaligned"},
+    {"ERROR_EXTENTS", "an extent is negative, or does not fit the others"},
+    {"ERROR_MEMORY", "there is no memory for a temporary"},
+    {"ERROR_ASSERTION", "an assertion of the payload failed"},
+    {"ERROR_NO_DRIVER", "there is no driver for the device"},
+    {"ERROR_DEVICE", "the device or its driver reported an error"},
+};
+
+StringRef graft::getMeaning(Status status) {
+  return statuses[static_cast<size_t>(status)].second;
+}
+
+uint64_t graft::getCAlignment(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return getCAlignment(complex.getElementType());
+  if (element.isIndex())
+    return sizeof(int64_t);
+  return llvm::PowerOf2Ceil(
+      llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
+}
+
+uint64_t graft::getCSize(Type element) {
+  return getCAlignment(element) * (isa<ComplexType>(element) ? 2 : 1);
+}
+
+/// The C type that holds a number, or each half of a complex one.
+static std::string getCType(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return getCType(complex.getElementType());
+  if (type.isInteger(1))
+    return "bool";
+  if (type.isF32() || type.isF64())
+    return type.isF32() ? "float" : "double";
+  uint64_t bits = 8 * getCSize(type);
+  if (bits > 64)
+    return "void";
+  bool isUnsigned = type.isUnsignedInteger() || isa<FloatType>(type);
+  return (isUnsigned ? "uint" : "int") + std::to_string(bits) + "_t";
+}
+
+/// Whether a dense, row-major buffer can have this type.
+static bool admitsDense(MemRefType type) {
+  return type.getLayout().isIdentity() ||
+         memref::CastOp::areCastCompatible(
+             Type(MemRefType::Builder(type).setLayout({})), type);
+}
+
+FailureOr<CFunction> graft::readCFunction(func::FuncOp function) {
+  if (function.getNumResults() != 0 ||
+      llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
+    return emitError(function.getLoc(), "the public function '")
+           << function.getName()
+           << "' has tensor arguments or results; run graft-buffer-signature "
+              "in an earlier stage";
+  CFunction result{function.getName().str(), {}};
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
+    auto buffer = dyn_cast<MemRefType>(type);
+    Type element = buffer ? buffer.getElementType() : type;
+    if (buffer ? !admitsDense(buffer) || !(element.isIntOrIndexOrFloat() ||
+                                           isa<ComplexType>(element))
+               : !type.isIntOrIndexOrFloat() || getCSize(type) > 8)
+      return emitError(function.getLoc(), "cannot pass ")
+             << type << " from C to '" << function.getName()
+             << "'; expected a dense, row-major buffer of numbers, or a "
+                "scalar of at most 64 bits";
+    result.parameters.push_back(
+        {type, function.getArgAttr(index, resultAttrName) != nullptr,
+         function.getArgAttr(index, readOnlyAttrName) != nullptr});
+  }
+  return result;
+}
+
+static bool isIdentifierCharacter(char c) {
+  return llvm::isAlnum(c) || c == '_';
+}
+
+/// Whether C or C++ gives the word a meaning.
+static bool isKeyword(StringRef name) {
+  constexpr StringRef keywords =
+      "alignas alignof and and_eq asm auto bitand bitor bool break case catch "
+      "char class co_await co_return co_yield compl concept const const_cast "
+      "consteval constexpr constinit continue decltype default delete do "
+      "double dynamic_cast else enum explicit export extern false float for "
+      "friend goto if inline int linux long main mutable namespace new "
+      "noexcept not not_eq nullptr operator or or_eq private protected public "
+      "register reinterpret_cast requires restrict return short signed sizeof "
+      "static static_assert static_cast std struct switch template this "
+      "thread_local throw true try typedef typeid typename typeof "
+      "typeof_unqual union unix unsigned using virtual void volatile while "
+      "xor xor_eq";
+  return llvm::is_contained(llvm::split(keywords, ' '), name);
+}
+
+/// Whether the name belongs to a header that ours includes, or to a library
+/// that compiled code may call.
+static bool isTaken(StringRef name) {
+  static const llvm::Regex reserved(
+      "^(_[_A-Z].*|_init|_fini|madvise|(GRAFT|GOMP|omp|pthread)_.*|"
+      "dl(open|sym|close|error)|(u?int|w?char).*_t|"
+      "(U?INT.*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C))$");
+  static const llvm::TargetLibraryInfoImpl library(
+      llvm::Triple("x86_64-unknown-linux-gnu"));
+  llvm::LibFunc known{};
+  return reserved.match(name) || library.getLibFunc(name, known);
+}
+
+std::string graft::getCName(StringRef name) {
+  if (!name.empty() && !llvm::isDigit(name.front()) &&
+      llvm::all_of(name, isIdentifierCharacter) && !isKeyword(name) &&
+      !isTaken(name))
+    return name.str();
+  std::string result = ("graft_" + name).str();
+  std::ranges::replace_if(result, std::not_fn(isIdentifierCharacter), '_');
+  return result;
+}
+
+LogicalResult graft::checkCNames(ArrayRef<CFunction> functions,
+                                 Location location) {
+  llvm::StringMap<StringRef> owners;
+  for (const CFunction &function : functions) {
+    std::string name = getCName(function.name);
+    auto [owner, isNew] = owners.try_emplace(name, function.name);
+    if (!isNew)
+      return emitError(location, "the functions '")
+             << owner->second << "' and '" << function.name
+             << "' would both be '" << name << "' in C; rename one";
+  }
+  for (const CFunction &function : functions)
+    if (std::string name = getCName(function.name); name != function.name)
+      emitWarning(location, "the function '")
+          << function.name << "' is '" << name
+          << "' in C, which cannot give it its own name";
+  return success();
+}
+
+/// Writes the comment and the prototype. The comment holds only C names and
+/// numeric types, so no text of the payload can end it.
+static void writeFunction(const CFunction &function, bool hasStream,
+                          raw_ostream &os) {
+  SmallVector<std::string> declarations;
+  std::array<int, 2> counts = {0, 0};
+  os << "/* " << getCName(function.name) << "\n";
+  for (const CParameter &parameter : function.parameters) {
+    std::string name = (parameter.isResult ? "result" : "arg") +
+                       std::to_string(counts[parameter.isResult]++);
+    Type element = getElementTypeOrSelf(parameter.type);
+    os << " *   " << name << ": " << element;
+    if (auto buffer = dyn_cast<MemRefType>(parameter.type)) {
+      declarations.push_back((parameter.isReadOnly ? "const " : "") +
+                             getCType(element) + " *" + name);
+      for (auto [dim, extent] : llvm::enumerate(buffer.getShape())) {
+        std::string text = std::to_string(extent);
+        if (ShapedType::isDynamic(extent)) {
+          text = name + "_dim" + std::to_string(dim);
+          declarations.push_back("int64_t " + text);
+        }
+        os << '[' << text << ']';
+      }
+      os << (parameter.isResult     ? ", written"
+             : parameter.isReadOnly ? ", read"
+                                    : ", read and written");
+    } else {
+      declarations.push_back(getCType(element) + " " + name);
+    }
+    if (isa<FloatType>(element) && !element.isF32() && !element.isF64())
+      os << ", as bits";
+    if (isa<ComplexType>(element))
+      os << ", as pairs of a real and an imaginary part";
+    os << "\n";
+  }
+  if (hasStream) {
+    os << " *   stream: the stream to launch on; the buffers are the "
+          "device's\n";
+    declarations.push_back("void *stream");
+  }
+  os << " */\nint " << getCName(function.name) << '('
+     << (declarations.empty() ? "void" : llvm::join(declarations, ", "))
+     << ");\n\n";
+}
+
+std::string graft::writeHeader(ArrayRef<CFunction> functions, bool hasStream) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  // All of it may be repeated, so it needs no guard that two headers could
+  // share by accident.
+  os << "/* Written by Graft. Buffers are dense and row-major, and one that "
+        "is\n"
+        " * written overlaps no other. Each function returns a status. */\n\n"
+        "#include <stdbool.h>\n#include <stdint.h>\n\n";
+  for (auto [code, status] : llvm::enumerate(statuses))
+    os << "#define GRAFT_" << status.first << ' ' << code << " /* "
+       << status.second << " */\n";
+  os << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
+  for (const CFunction &function : functions)
+    writeFunction(function, hasStream, os);
+  os << "#ifdef __cplusplus\n}\n#endif\n";
+  return text;
+}
+
+llvm::FunctionType *graft::getEntryType(const CFunction &function,
+                                        llvm::LLVMContext &context,
+                                        bool hasStream) {
+  llvm::Type *pointer = llvm::PointerType::getUnqual(context);
+  SmallVector<llvm::Type *> types;
+  for (const CParameter &parameter : function.parameters) {
+    Type type = parameter.type;
+    if (auto buffer = dyn_cast<MemRefType>(type)) {
+      types.push_back(pointer);
+      types.append(buffer.getNumDynamicDims(), llvm::Type::getInt64Ty(context));
+    } else if (type.isF32()) {
+      types.push_back(llvm::Type::getFloatTy(context));
+    } else if (type.isF64()) {
+      types.push_back(llvm::Type::getDoubleTy(context));
+    } else {
+      types.push_back(llvm::Type::getIntNTy(
+          context, type.isInteger(1) ? 1 : 8 * getCSize(type)));
+    }
+  }
+  if (hasStream)
+    types.push_back(pointer);
+  return llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types,
+                                 /*isVarArg=*/false);
+}
+
+llvm::Function *graft::declareEntry(const CFunction &function,
+                                    llvm::Module &module, bool hasStream) {
+  auto vacate = [&](StringRef name) {
+    if (llvm::GlobalValue *owner = module.getNamedValue(name))
+      owner->setName("graft.local." + name);
+  };
+  std::string name = getCName(function.name);
+  vacate(name);
+  llvm::Function *entry = llvm::Function::Create(
+      getEntryType(function, module.getContext(), hasStream),
+      llvm::GlobalValue::ExternalLinkage, name, module);
+  // dlsym can still find such a name, and a program's own `main` wins.
+  if (isKeyword(function.name)) {
+    vacate(function.name);
+    llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, function.name,
+                              entry);
+  }
+  return entry;
+}

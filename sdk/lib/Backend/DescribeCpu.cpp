@@ -1,0 +1,53 @@
+#include "graft/Backend/Object.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+using namespace graft;
+
+/// The bytes of a vector register, and the number of them.
+static std::pair<int64_t, int64_t> getRegisters(StringRef cpu) {
+  llvm::LLVMContext context;
+  llvm::Module module("", context);
+  llvm::Function *function = llvm::Function::Create(
+      llvm::FunctionType::get(llvm::Type::getVoidTy(context), false),
+      llvm::GlobalValue::ExternalLinkage, "", module);
+  function->addFnAttr("prefer-vector-width", "512");
+  std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine(cpu);
+  llvm::TargetTransformInfo info = machine->getTargetTransformInfo(*function);
+  uint64_t bits =
+      info.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector);
+  unsigned count =
+      info.getNumberOfRegisters(info.getRegisterClassForType(/*Vector=*/true));
+  return {std::max<int64_t>(bits / 8, 16), std::max<int64_t>(count, 8)};
+}
+
+void graft::describeNativeCpu(StringRef cpu, Builder &builder,
+                              NamedAttrList &facts) {
+  auto [vectorBytes, registers] = getRegisters(cpu);
+  // LLVM has one pair of cache sizes for all of x86. These are those of most
+  // CPUs with such vectors.
+  int64_t l1 = 32 << 10, l2 = 256 << 10;
+  if (vectorBytes >= 64)
+    l2 = 1 << 20;
+  else if (cpu.starts_with("znver"))
+    l2 = 512 << 10;
+  if (cpu == "native") {
+    auto ask = [](int key, int64_t otherwise) {
+      int64_t bytes = sysconf(key);
+      return bytes >= 1 << 10 ? bytes : otherwise;
+    };
+    l1 = ask(_SC_LEVEL1_DCACHE_SIZE, l1);
+    // A larger one is shared among cores.
+    l2 = std::min<int64_t>(ask(_SC_LEVEL2_CACHE_SIZE, l2), 2 << 20);
+  }
+  facts.set("vector_bytes", builder.getI64IntegerAttr(vectorBytes));
+  facts.set("vector_registers", builder.getI64IntegerAttr(registers));
+  facts.set("l1_bytes", builder.getI64IntegerAttr(l1));
+  facts.set("l2_bytes", builder.getI64IntegerAttr(l2));
+}

@@ -1,0 +1,248 @@
+#include "graft/Backend/GpuKernels.h"
+
+#include "graft/Backend/Lowered.h"
+#include "graft/Report.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+using namespace graft;
+
+/// LLVM packs a vector of such elements into bits, while a buffer gives each a
+/// byte.
+static LogicalResult checkWholeBytes(gpu::GPUModuleOp kernels) {
+  auto isPacked = [](Type type) {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector && vector.getElementType().isInteger() &&
+           vector.getElementTypeBitWidth() % 8 != 0;
+  };
+  WalkResult result = kernels.walk([&](Operation *op) -> WalkResult {
+    StringRef name = op->getName().getStringRef();
+    Type data =
+        llvm::is_contained({"llvm.load", "llvm.intr.masked.load"}, name)
+            ? op->getResult(0).getType()
+        : llvm::is_contained({"llvm.store", "llvm.intr.masked.store"}, name)
+            ? op->getOperand(0).getType()
+            : Type();
+    if (!data || !isPacked(data))
+      return WalkResult::advance();
+    return emitError(op->getLoc(),
+                     "cannot lower a vector access to a buffer of ")
+           << cast<VectorType>(data).getElementType()
+           << "; use whole bytes, such as i8";
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// The address space of a block's own memory, on NVIDIA and AMD alike.
+constexpr unsigned sharedSpace = 3;
+
+static uint64_t getSharedBytes(const llvm::Module &module) {
+  const llvm::DataLayout &layout = module.getDataLayout();
+  uint64_t bytes = 0;
+  for (const llvm::GlobalVariable &global : module.globals())
+    if (global.getAddressSpace() == sharedSpace)
+      bytes = llvm::alignTo(bytes, global.getAlign().valueOrOne()) +
+              layout.getTypeAllocSize(global.getValueType());
+  return bytes;
+}
+
+/// An identifier that PTX and C accept, and that `program` does not have.
+static std::string makeKernelName(StringRef wanted, const llvm::Module &program,
+                                  llvm::StringMap<int> &suffixes) {
+  std::string base = wanted.str();
+  std::ranges::replace_if(base, std::not_fn(llvm::isAlnum), '_');
+  if (!llvm::isAlpha(base.front()))
+    base.insert(0, "k");
+  std::string name = base;
+  while (program.getNamedValue(name))
+    name = base + "_" + std::to_string(++suffixes[base]);
+  return name;
+}
+
+/// Whether all that is done with `pointer`, and with those that derive from it,
+/// is to read.
+static bool isOnlyRead(llvm::Value *pointer) {
+  llvm::SetVector<llvm::Value *> pointers;
+  pointers.insert(pointer);
+  for (size_t i = 0; i < pointers.size(); ++i)
+    for (llvm::User *user : pointers[i]->users()) {
+      auto *instruction = cast<llvm::Instruction>(user);
+      if (instruction->mayWriteToMemory())
+        return false;
+      if (!instruction->mayReadFromMemory())
+        pointers.insert(instruction);
+    }
+  return true;
+}
+
+static bool takesBufferTwice(const Launch &launch) {
+  llvm::SmallDenseSet<std::pair<Operand::Kind, size_t>> seen;
+  return llvm::any_of(launch.arguments, [&](const Operand &operand) {
+    return isa<MemRefType>(operand.type) &&
+           !seen.insert({operand.kind, operand.index}).second;
+  });
+}
+
+namespace {
+
+/// Links kernels into one program, each as the only visible symbol of its part.
+class KernelLinker {
+public:
+  KernelLinker(ModuleOp module, StringRef dialect, llvm::Module &program)
+      : symbols(module), dialect(dialect), program(program), linker(program) {}
+
+  /// Fills in the launch's name and shared memory.
+  LogicalResult add(Launch &launch);
+
+private:
+  SymbolTable symbols;
+  StringRef dialect;
+  llvm::Module &program;
+  llvm::Linker linker;
+  llvm::StringMap<int> suffixes;
+  /// The first launch of each kernel whose buffers are distinct.
+  DenseMap<SymbolRefAttr, const Launch *> linked;
+};
+
+} // namespace
+
+LogicalResult KernelLinker::add(Launch &launch) {
+  bool isDistinct = !takesBufferTwice(launch);
+  if (isDistinct) {
+    auto [first, isNew] = linked.try_emplace(launch.symbol, &launch);
+    if (!isNew) {
+      launch.name = first->second->name;
+      launch.staticSharedBytes = first->second->staticSharedBytes;
+      return success();
+    }
+  }
+  Operation *root = symbols.lookup(launch.symbol.getRootReference());
+  auto kernels = dyn_cast<gpu::GPUModuleOp>(root);
+  if (!kernels)
+    return emitError(root->getLoc(),
+                     "expected the config to leave a gpu.module "
+                     "for its target to compile");
+  if (failed(checkLowered(kernels, {"llvm", dialect}, "in a kernel",
+                          "LLVM or " + dialect.upper())) ||
+      failed(checkWholeBytes(kernels)))
+    return failure();
+  std::unique_ptr<llvm::Module> part =
+      translateModuleToLLVMIR(kernels, program.getContext());
+  if (!part)
+    return failure();
+  part->setTargetTriple(program.getTargetTriple());
+  part->setDataLayout(program.getDataLayout());
+
+  llvm::Function *kernel = part->getFunction(launch.symbol.getLeafReference());
+  if (kernel->arg_size() != launch.arguments.size())
+    return emitError(
+        kernels.getLoc(),
+        "expected one pointer for each buffer of the kernel; convert "
+        "it with use-bare-ptr-memref-call-conv");
+  for (llvm::GlobalValue &symbol : part->global_values())
+    if (&symbol != kernel && !symbol.isDeclaration())
+      symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+  // A launch cannot give its workgroup buffers the alignment of vectors.
+  for (llvm::GlobalVariable &global : part->globals())
+    if (global.getAddressSpace() == sharedSpace && !global.getAlign())
+      global.setAlignment(llvm::Align(deviceAlignment));
+  for (llvm::Argument &argument : kernel->args()) {
+    if (!argument.getType()->isPointerTy())
+      continue;
+    // `noalias` also promises that no other thread writes or reads what this
+    // one accesses, so LLVM would move loads and stores past barriers.
+    if (isDistinct && isOnlyRead(&argument))
+      argument.addAttr(llvm::Attribute::NoAlias);
+    argument.addAttr(llvm::Attribute::getWithAlignment(
+        program.getContext(), llvm::Align(deviceAlignment)));
+  }
+  kernel->setName(makeKernelName(kernels.getName(), program, suffixes));
+  launch.name = kernel->getName();
+  launch.staticSharedBytes = getSharedBytes(*part);
+  return failure(linker.linkInModule(std::move(part)));
+}
+
+LogicalResult graft::linkKernels(ModuleOp module,
+                                 MutableArrayRef<HostFunction> functions,
+                                 StringRef dialect,
+                                 const llvm::TargetMachine &machine,
+                                 llvm::Module &program) {
+  program.setTargetTriple(machine.getTargetTriple());
+  program.setDataLayout(machine.createDataLayout());
+  KernelLinker linker(module, dialect, program);
+  for (HostFunction &function : functions)
+    for (Launch &launch : function.launches)
+      if (failed(linker.add(launch)))
+        return failure();
+  return success();
+}
+
+LogicalResult
+graft::linkLibrary(llvm::Module &program, StringRef prefix,
+                   function_ref<FailureOr<std::string>(StringRef)> find) {
+  auto user = llvm::find_if(program, [&](const llvm::Function &function) {
+    return function.isDeclaration() && function.getName().starts_with(prefix);
+  });
+  if (user == program.end())
+    return success();
+  FailureOr<std::string> path = find(user->getName());
+  if (failed(path))
+    return failure();
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> library =
+      llvm::getLazyIRFileModule(*path, problem, program.getContext());
+  if (!library)
+    return reportError("cannot read '" + *path + "': " + problem.getMessage());
+  library->setTargetTriple(program.getTargetTriple());
+  library->setDataLayout(program.getDataLayout());
+  return failure(llvm::Linker::linkModules(
+      program, std::move(library), llvm::Linker::LinkOnlyNeeded,
+      [](llvm::Module &linked, const llvm::StringSet<> &added) {
+        for (StringRef name : added.keys())
+          if (llvm::GlobalValue *symbol = linked.getNamedValue(name);
+              symbol && !symbol->isDeclaration())
+            symbol->setLinkage(llvm::GlobalValue::InternalLinkage);
+      }));
+}
+
+/// Of the first call of `callee`, or else of the module.
+static Location locateCall(ModuleOp module, StringRef callee) {
+  Location loc = module.getLoc();
+  module.walk([&](CallOpInterface call) {
+    auto symbol = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+    if (!symbol || symbol.getLeafReference() != callee)
+      return WalkResult::advance();
+    loc = call.getLoc();
+    return WalkResult::interrupt();
+  });
+  return loc;
+}
+
+LogicalResult graft::optimizeKernels(ModuleOp module, llvm::Module &program,
+                                     llvm::TargetMachine &machine,
+                                     ArrayRef<StringRef> provided) {
+  if (llvm::Error error = makeOptimizingTransformer(3, 0, &machine)(&program))
+    return reportError(toString(std::move(error)));
+  for (const llvm::Function &function : program) {
+    StringRef name = function.getName();
+    if (!function.isDeclaration() || function.isIntrinsic() ||
+        function.use_empty() || llvm::is_contained(provided, name))
+      continue;
+    Location loc = locateCall(module, name);
+    if (name == "malloc")
+      return emitError(
+          loc, "a kernel allocates device memory; keep its temporaries "
+               "in registers or shared memory, or allocate them outside");
+    return emitError(loc, "a kernel calls '")
+           << name << "', which is not defined on the device";
+  }
+  return success();
+}

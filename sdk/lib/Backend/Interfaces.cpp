@@ -1,0 +1,43 @@
+// The defaults of the interfaces that back ends and importers implement.
+
+#include "graft/Backend/Device.h"
+#include "graft/Importer.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace mlir;
+using namespace graft;
+
+TargetOptions::~TargetOptions() = default;
+Artifacts::~Artifacts() = default;
+Backend::~Backend() = default;
+Execution::~Execution() = default;
+Device::~Device() = default;
+Importer::~Importer() = default;
+
+void Backend::getDependentDialects(DialectRegistry &) const {}
+void Backend::describeHardware(Builder &, NamedAttrList &) const {}
+LogicalResult Backend::prepare(StringRef) { return success(); }
+
+FailureOr<std::string> Device::getHardwareName() const {
+  return (llvm::sys::getHostCPUName() + ", " +
+          Twine(llvm::hardware_concurrency().compute_thread_count()) +
+          " threads")
+      .str();
+}
+
+LogicalResult graft::checkChips(const TargetOptions &options,
+                                ArrayRef<StringRef> chips,
+                                ArrayRef<StringRef> known) {
+  if (options.getChip().empty())
+    return options.reportError("the target '" + options.getKind() +
+                               "' needs a 'chip'");
+  for (StringRef chip : chips)
+    if (!llvm::is_contained(known, chip))
+      return options.reportError("unknown chip '" + chip +
+                                 "'; expected one of " +
+                                 llvm::join(known, ", "));
+  return success();
+}

@@ -1,0 +1,64 @@
+#include "graft/Backend/Programs.h"
+
+#include "graft/Inputs.h"
+#include "graft/Report.h"
+
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace llvm;
+using namespace graft;
+
+std::vector<std::string> graft::readFolders(ArrayRef<StringRef> variables) {
+  std::vector<std::string> folders;
+  for (StringRef variable : variables)
+    if (auto folder = sys::Process::GetEnv(variable);
+        folder && !folder->empty())
+      folders.push_back(*folder);
+  return folders;
+}
+
+std::optional<std::string> graft::findUnder(ArrayRef<std::string> roots,
+                                            const Twine &relative) {
+  for (const std::string &root : roots)
+    if (std::string path = (root + "/" + relative).str();
+        sys::fs::is_regular_file(path)) {
+      recordInput(path);
+      return path;
+    }
+  return std::nullopt;
+}
+
+FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
+                                         MakeCommand makeCommand,
+                                         function_ref<std::string()> explain,
+                                         bool isPrinted) {
+  SmallString<128> folder;
+  if (std::error_code error = sys::fs::createUniqueDirectory("graft", folder))
+    return reportError("cannot make a temporary folder: " + error.message());
+  scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
+  std::vector<std::string> paths;
+  for (OutputFile &input : inputs) {
+    input.path = (folder + "/" + input.path).str();
+    paths.push_back(input.path);
+  }
+  if (failed(writeFiles(inputs)))
+    return failure();
+
+  std::string output = (folder + "/output").str(), problem;
+  std::vector<std::string> words = makeCommand(paths, output);
+  std::optional<StringRef> redirects[3];
+  if (isPrinted)
+    redirects[1] = output;
+  int status = sys::ExecuteAndWait(words[0], to_vector_of<StringRef>(words),
+                                   std::nullopt, redirects, 0, 0, &problem);
+  if (status < 0)
+    return reportError("cannot run '" + words[0] + "': " + problem);
+  auto made = MemoryBuffer::getFile(output);
+  if (status != 0 || !made)
+    return reportError("'" + words[0] + "' " + explain());
+  return (*made)->getBuffer().str();
+}
