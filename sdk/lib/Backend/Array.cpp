@@ -12,46 +12,50 @@
 using namespace mlir;
 using namespace graft;
 
-size_t graft::getElementBytes(Type element) {
-  if (element.isIndex())
-    return sizeof(int64_t);
-  return llvm::PowerOf2Ceil(
-      llvm::divideCeil(element.getIntOrFloatBitWidth(), CHAR_BIT));
-}
+struct LLVM_LIBRARY_VISIBILITY Array::Impl {
+  Type type;
+  SmallVector<int64_t> shape;
+  MutableArrayRef<char> bytes;
+  /// Unmaps the bytes and the pages around them.
+  std::shared_ptr<char> mapping;
+};
 
 FailureOr<Array> Array::create(Type type, ArrayRef<int64_t> shape) {
-  Array array;
-  array.type = type;
-  array.shape.assign(shape.begin(), shape.end());
-  array.size = getElementBytes(array.getElementType());
+  Type element = getElementTypeOrSelf(type);
+  size_t size = getElementBytes(element);
   for (int64_t extent : shape)
-    array.size = llvm::SaturatingMultiply<size_t>(array.size, extent);
+    size = llvm::SaturatingMultiply<size_t>(size, extent);
 
   // A page on either side that nothing may touch stops most stray accesses.
   size_t page = llvm::sys::Process::getPageSizeEstimate();
-  size_t inner = llvm::alignTo(std::min(array.size, SIZE_MAX / 2), page);
+  size_t inner = llvm::alignTo(std::min(size, SIZE_MAX / 2), page);
   size_t length = inner + 2 * page;
   char *memory = static_cast<char *>(
       mmap(nullptr, length, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
   if (memory == MAP_FAILED)
-    return reportError(
-        "there is not enough memory for a " +
-        debugString(RankedTensorType::get(shape, array.getElementType())));
+    return reportError("there is not enough memory for a " +
+                       debugString(RankedTensorType::get(shape, element)));
   mprotect(memory + page, inner, PROT_READ | PROT_WRITE);
-  array.data.reset(memory + page + inner - llvm::alignTo(array.size, 64),
-                   [=](char *) { munmap(memory, length); });
-  return array;
+  char *first = memory + page + inner - llvm::alignTo(size, 64);
+  return Array(std::make_shared<Impl>(Impl{
+      type, SmallVector<int64_t>(shape), {first, size}, {memory, [=](char *) {
+                                                           munmap(memory,
+                                                                  length);
+                                                         }}}));
 }
 
 FailureOr<Array> Array::clone() const {
-  FailureOr<Array> copy = create(type, shape);
+  FailureOr<Array> copy = create(getType(), getShape());
   if (succeeded(copy))
     llvm::copy(getBytes(), copy->getBytes().begin());
   return copy;
 }
 
-Type Array::getElementType() const { return getElementTypeOrSelf(type); }
+Type Array::getType() const { return impl->type; }
+Type Array::getElementType() const { return getElementTypeOrSelf(impl->type); }
+ArrayRef<int64_t> Array::getShape() const { return impl->shape; }
+MutableArrayRef<char> Array::getBytes() const { return impl->bytes; }
 
 int64_t Array::getNumElements() const {
-  return ShapedType::getNumElements(shape);
+  return ShapedType::getNumElements(impl->shape);
 }

@@ -121,7 +121,7 @@ FailureOr<Plan> graft::planCall(const Call &call,
         step.arguments.push_back(
             {std::nullopt,
              {reinterpret_cast<const char *>(&values[operand.size]),
-              getElementBytes(operand.type)}});
+              static_cast<size_t>(getElementBytes(operand.type))}});
       else
         step.arguments.push_back(arguments.at({operand.kind, operand.index}));
     }

@@ -3,14 +3,16 @@
 #ifndef GRAFT_BACKEND_ARRAY_H
 #define GRAFT_BACKEND_ARRAY_H
 
+#include "graft/Types.h"
+
 #include "mlir/IR/Types.h"
 
 #include <memory>
 
 namespace graft {
 
-/// Dense and row-major. An element of `i1` takes a byte, and an `index` eight.
-/// Copies of an array share its bytes, and so does a forked process.
+/// Dense and row-major, with getElementBytes for each element. It is a handle:
+/// its copies share its bytes, and so does a forked process.
 class Array {
 public:
   /// Filled with zeros. Reports an error if there is no memory for it.
@@ -22,23 +24,20 @@ public:
 
   /// As the payload declares it: a tensor or a memref, which may have dynamic
   /// extents, or a scalar.
-  mlir::Type getType() const { return type; }
+  mlir::Type getType() const;
   mlir::Type getElementType() const;
   /// The extents of this run, none of them dynamic.
-  llvm::ArrayRef<int64_t> getShape() const { return shape; }
+  llvm::ArrayRef<int64_t> getShape() const;
   int64_t getNumElements() const;
   /// Aligned to 64 bytes.
-  llvm::MutableArrayRef<char> getBytes() const { return {data.get(), size}; }
+  llvm::MutableArrayRef<char> getBytes() const;
 
 private:
-  mlir::Type type;
-  llvm::SmallVector<int64_t> shape;
-  std::shared_ptr<char> data;
-  size_t size = 0;
-};
+  struct Impl;
+  explicit Array(std::shared_ptr<const Impl> impl) : impl(std::move(impl)) {}
 
-/// The bytes that an integer, an index or a float takes in a buffer.
-size_t getElementBytes(mlir::Type element);
+  std::shared_ptr<const Impl> impl;
+};
 
 } // namespace graft
 
