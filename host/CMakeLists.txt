@@ -5,7 +5,7 @@ find_package(yaml-cpp 0.7 REQUIRED)
 set(throwing Plugins/SharedLibrary.cpp Config/Yaml.cpp)
 add_library(GraftThrowing OBJECT ${throwing})
 target_include_directories(GraftThrowing PRIVATE .)
-target_link_libraries(GraftThrowing PUBLIC Graft::MLIR Boost::headers ${CMAKE_DL_LIBS}
+target_link_libraries(GraftThrowing PUBLIC Graft::SDK Boost::headers ${CMAKE_DL_LIBS}
                       $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_compile_definitions(GraftThrowing PRIVATE BOOST_DLL_USE_STD_FS)
 graft_match_mlir(GraftThrowing)

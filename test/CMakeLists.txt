@@ -23,6 +23,8 @@ target_link_libraries(unit-tests PRIVATE GraftUnitTests)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 graft_add_test(unit 120 unit-tests)
 
+add_subdirectory(toy)
+
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      lit/sdk lit/host lit/configs lit/plugins/*/*)

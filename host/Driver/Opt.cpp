@@ -3,11 +3,11 @@
 #include "Driver/Environment.h"
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"
+#include "Pipeline/Emit.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
 #include "Support/Depfile.h"
-#include "Target/Emit.h"
 #include "Trace/Observer.h"
 #include "graft/Nesting.h"
 

@@ -223,9 +223,9 @@ std::vector<const Manifest *> PluginSet::getManifests() const {
   return manifests;
 }
 
-FailureOr<detail::Factory> PluginSet::getFactory(const Manifest &manifest,
-                                                 const char *kind,
-                                                 const std::string &name) {
+FailureOr<graft::detail::Factory>
+PluginSet::getFactory(const Manifest &manifest, const char *kind,
+                      const std::string &name) {
   Plugin &plugin = *find_if(plugins, [&](const Plugin &one) {
     return one.file.manifest && &*one.file.manifest == &manifest;
   });

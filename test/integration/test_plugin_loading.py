@@ -39,7 +39,7 @@ class PluginTest(FolderTest):
 
 RENAMED = (b'{"name":"test"', b'{"name":"twin"')
 FOR_MLIR_19 = (b'"mlir":"22.', b'"mlir":"19.')
-FOR_NEWER_SDK = (b'"sdk_abi":1', b'"sdk_abi":9')
+FOR_NEWER_SDK = (b'"sdk_abi":2', b'"sdk_abi":9')
 
 
 class BadPlugins(PluginTest):
@@ -96,7 +96,7 @@ class BadPlugins(PluginTest):
         self.assert_refused(library, "needs libMLIR.so.19.1")
 
     def test_newer_sdk(self):
-        self.assert_refused(self.patched("a.so", FOR_NEWER_SDK), "ABI 1 or older, found 9")
+        self.assert_refused(self.patched("a.so", FOR_NEWER_SDK), "ABI 2 or older, found 9")
 
     def test_damaged_manifest(self):
         self.assert_refused(self.patched("a.so", (b'"sdk_abi":', b'"sdk_abi"!')), "damaged")
@@ -160,9 +160,10 @@ class SearchPath(PluginTest):
     def test_no_defaults(self):
         plugin = self.patched("a.so")
         env = {"GRAFT_PLUGIN_PATH": self.folder}
-        self.assertEqual(self.loaded("--no-default-plugins", env=env), [])
+        passes = str(PLUGINS / "libGraftLowering.so")
+        self.assertEqual(self.loaded("--no-default-plugins", env=env), [passes])
         self.assertEqual(
-            self.loaded("--no-default-plugins", "--plugin-dir", self.folder), [str(plugin)]
+            self.loaded("--no-default-plugins", "--plugin-dir", self.folder), [str(plugin), passes]
         )
 
     def test_never_the_working_directory(self):

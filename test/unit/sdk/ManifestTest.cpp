@@ -13,10 +13,14 @@ constexpr llvm::StringLiteral firstFormat =
 
 TEST(ManifestTest, ReadsTheFirstFormat) {
   Manifest manifest = cantFail(Manifest::parse(firstFormat.str() + "}"));
-  EXPECT_EQ(
-      manifest,
-      (Manifest{
-          "a", "1.2", 1, "22.1.8", "GNU 12", {{"transform.a.op", "Does it"}}}));
+  Manifest expected;
+  expected.name = "a";
+  expected.version = "1.2";
+  expected.sdkAbi = 1;
+  expected.mlir = "22.1.8";
+  expected.compiler = "GNU 12";
+  expected.ops = {{"transform.a.op", "Does it"}};
+  EXPECT_EQ(manifest, expected);
   EXPECT_EQ(toString(manifest.checkCompatible()), "");
 }
 

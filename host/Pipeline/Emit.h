@@ -1,7 +1,7 @@
 // What a run produces: --emit, and the config's target.
 
-#ifndef GRAFT_HOST_TARGET_EMIT_H
-#define GRAFT_HOST_TARGET_EMIT_H
+#ifndef GRAFT_HOST_PIPELINE_EMIT_H
+#define GRAFT_HOST_PIPELINE_EMIT_H
 
 #include "Target/ConfigTarget.h"
 #include "graft/Files.h"
@@ -42,4 +42,4 @@ private:
 
 } // namespace graft
 
-#endif // GRAFT_HOST_TARGET_EMIT_H
+#endif // GRAFT_HOST_PIPELINE_EMIT_H

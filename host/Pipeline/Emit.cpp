@@ -1,4 +1,4 @@
-#include "Target/Emit.h"
+#include "Pipeline/Emit.h"
 
 #include "Pipeline/StageAction.h"
 
