@@ -5,22 +5,4 @@ namespace graft {
 #include "Passes.h.inc"
 } // namespace graft
 
-void graft::registerLoweringPasses() {
-  registerPasses();
-  registerBufferSignaturePass();
-  registerCheckExtentsPass();
-  registerDecomposePass();
-  registerDescribeCpuPass();
-  registerEraseSchedulesPass();
-  registerExpandReshapesPass();
-  registerExpandKernelArgumentsPass();
-  registerFlattenControlFlowPass();
-  registerFreeBuffersPass();
-  registerIfPresentPass();
-  registerLaunchControlFlowPass();
-  registerMergeKernelsPass();
-  registerParallelizePass();
-  registerPrepareLLVMPass();
-  registerPrepareROCDLPass();
-  registerSinkIntoLaunchesPass();
-}
+void graft::registerLoweringPasses() { registerPasses(); }

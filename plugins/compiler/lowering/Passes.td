@@ -1,5 +1,7 @@
 include "graft/Pass.td"
 
+//===- Preparing a payload ------------------------------------------------===//
+
 def GraftSetHardware : Graft_Pass<"graft-set-hardware"> {
   let summary = "Records facts about the hardware in the attribute graft.hardware";
   let description = [{
@@ -7,4 +9,207 @@ def GraftSetHardware : Graft_Pass<"graft-set-hardware"> {
     They replace any that the op had.
   }];
   let options = [Option<"facts", "facts", "std::string", "", "A dictionary: {name = value, ...}">];
+}
+
+def GraftEraseSchedules : Graft_Pass<"graft-erase-schedules", "::mlir::ModuleOp"> {
+  let summary = "Erases the Transform IR that lies beside the payload";
+  let description = [{
+    It also erases empty modules, and unwraps a payload that has a module of its own.
+  }];
+}
+
+def GraftIfPresent : Graft_Pass<"graft-if-present", "::mlir::ModuleOp"> {
+  let summary = "Runs a pipeline if the module holds an op of a dialect";
+  let description = [{
+    A payload without that dialect does not pay for the passes:
+    `graft-if-present{dialect=tosa pipeline="func.func(tosa-to-linalg)"}`.
+  }];
+  let options = [
+    Option<"dialect", "dialect", "std::string", "", "The dialect to look for">,
+    Option<"pipeline", "pipeline", "std::string", "", "The passes to run">
+  ];
+  let pipelineOptions = ["pipeline"];
+}
+
+def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleOp"> {
+  let summary = "Passes the tensor arguments and the results of public functions as buffers";
+  let description = [{
+    A tensor argument becomes a dense memref, marked `graft.readonly`. Each result becomes a
+    further argument, marked `graft.result`; that of a scalar has rank 0. Callers within the
+    module get a private copy of the function, which keeps its type.
+
+    It refuses a tensor that is unranked or has an encoding.
+  }];
+  let dependentDialects = [
+    "::mlir::bufferization::BufferizationDialect", "::mlir::memref::MemRefDialect"
+  ];
+}
+
+def GraftCheckExtents : Graft_Pass<"graft-check-extents", "::mlir::ModuleOp"> {
+  let summary = "Asserts at the start of each public function that its dynamic extents fit its ops and its results";
+  let description = [{
+    Adds a `cf.assert`, marked `graft.extents`, for each rule that dynamic extents must obey.
+    The rules come from the ops at the top level of a function that takes a memref of dynamic
+    shape, so the pass follows `graft-buffer-signature`. A function that already has such an
+    assertion is left alone.
+  }];
+  let options = [
+    Option<"late", "late", "bool", "false",
+           "Also check the extents that depend on data, each in front of its op">
+  ];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def GraftDecompose : Graft_Pass<"graft-decompose"> {
+  let summary = "Rewrites softmax, pack, unpack, gather, scatter and the Winograd transforms as ops that bufferize and lower to loops";
+  let description = [{
+    It also rewrites `tensor.bitcast`, `ml_program.global_load_const`, `ub.poison` of a static
+    tensor, and `math.isinf` and `math.isnormal` of scalars and vectors. The loops of a scatter
+    or a Winograd transform are marked `graft.parallel`, for `graft-launch-control-flow`.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::bufferization::BufferizationDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+//===- Memory -------------------------------------------------------------===//
+
+def GraftExpandReshapes : Graft_Pass<"graft-expand-reshapes"> {
+  let summary = "Rewrites each memref.expand_shape with several dynamic extents as a reinterpret_cast";
+  let description = [{
+    Run it before `expand-strided-metadata`, which ignores the op's `output_shape`, and crashes
+    if one group has two dynamic extents.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def GraftFreeBuffers : Graft_Pass<"graft-free-buffers", "::mlir::ModuleOp"> {
+  let summary = "Moves large buffers from the stack to the heap, and frees each temporary after its last use";
+  let description = [{
+    A `memref.alloca` moves if it is dynamic, over 16 KiB, or past 48 KiB in its function.
+
+    If a buffer outlives its block, as when a loop carries it, MLIR's ownership-based
+    deallocation runs on the module, where it can. What is still not freed, the target `cpu`
+    frees when the call ends.
+  }];
+}
+
+//===- CPUs ---------------------------------------------------------------===//
+
+def GraftDescribeCpu : Graft_Pass<"graft-describe-cpu", "::mlir::ModuleOp"> {
+  let summary = "Records a CPU's vector registers and caches in the attribute graft.cpu of the module";
+  let description = [{
+    The attribute has `vector_bytes`, `vector_registers`, `l1_bytes` and `l2_bytes`.
+  }];
+  let options = [Option<"cpu", "cpu", "std::string", "\"native\"", "An LLVM CPU name, or native">];
+}
+
+def GraftParallelize : Graft_Pass<"graft-parallelize", "::mlir::ModuleOp"> {
+  let summary = "Runs the outermost parallel loops, and large Linalg ops on buffers, on several threads with OpenMP";
+  let description = [{
+    Converts each outermost `scf.forall` and `scf.parallel`, and one loop of each Linalg op that
+    has at least 32,768 iterations or a dynamic number. It takes up to 4,096 threads, and does
+    nothing for one.
+  }];
+  let options = [
+    Option<"threads", "threads", "int64_t", "1", "The number of threads; 0 leaves it to OpenMP">
+  ];
+  let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::scf::SCFDialect"];
+}
+
+def GraftPrepareLLVM : Graft_Pass<"graft-prepare-llvm", "::mlir::ModuleOp"> {
+  let summary = "Records the C interface of each public function, and rewrites the ops whose lowering would abort or need MLIR's runtime";
+  let description = [{
+    A config for the target `cpu` must run it before it converts functions to LLVM.
+
+    - `cf.assert` becomes a call that the target turns into a status. So does a check of the
+      size of each dynamic allocation.
+    - A copy that is not dense becomes loops.
+    - Math ops that LLVM lacks, such as `erf` and `cbrt`, call libm.
+    - Vectors of `i1`, or of other integers that do not fill their bytes, access whole bytes.
+    - Memory spaces are dropped, and a static `memref.alloca` leaves its loops.
+    - A function or global that has a name of the C library is renamed.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"
+  ];
+}
+
+//===- GPUs ---------------------------------------------------------------===//
+
+def GraftFlattenControlFlow : Graft_Pass<"graft-flatten-control-flow", "::mlir::ModuleOp"> {
+  let summary = "Unrolls the constant loops around Linalg ops, and turns harmless branches on tensors into selections";
+  let description = [{
+    A GPU's host only launches a list of kernels, so this pass, before bufferization, takes
+    apart the control flow that it can. Unrolling adds up to 2,048 ops to a function. An `scf.if`
+    becomes both branches and a selection if its tensors are static and its ops cannot fail.
+
+    It refuses a loop or a branch that passes on a memref.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def GraftLaunchControlFlow : Graft_Pass<"graft-launch-control-flow", "::mlir::ModuleOp"> {
+  let summary = "Runs each loop and branch on buffers as a GPU kernel, in one thread unless its iterations are independent";
+  let description = [{
+    Each iteration of an `scf.forall`, an `scf.parallel` or an `scf.for` marked `graft.parallel`
+    gets a thread, if its temporaries are static and have up to 4,096 elements. Other temporaries
+    are allocated before the launch, and Linalg ops within it become loops.
+
+    It refuses a temporary or a result whose extents are not known before the launch.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::gpu::GPUDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect"
+  ];
+}
+
+def GraftSinkIntoLaunches : Graft_Pass<"graft-sink-into-launches", "::mlir::ModuleOp"> {
+  let summary = "Moves the host's views, scalar work and copies into GPU launches";
+  let description = [{
+    Run it before `gpu-kernel-outlining`. It leaves the host no access to a buffer: a copy or a
+    store becomes a launch, and each launch computes the views and the scalars that it uses.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"
+  ];
+}
+
+def GraftMergeKernels : Graft_Pass<"graft-merge-kernels", "::mlir::ModuleOp"> {
+  let summary = "Launches the first of each set of equal gpu.module ops, and erases the others";
+  let description = [{
+    Two are equal if they differ only in their own names and in locations. So the layers of a
+    network that are alike are compiled once.
+  }];
+}
+
+def GraftExpandKernelArguments : Graft_Pass<"graft-expand-kernel-arguments", "::mlir::ModuleOp"> {
+  let summary = "Passes a kernel's buffers of dynamic shape as pointers and extents";
+  let description = [{
+    Run it after `gpu-kernel-outlining`. A dense buffer of dynamic shape becomes one of rank 0,
+    followed by an index for each dynamic extent, so that the kernel can take bare pointers.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
+}
+
+def GraftPrepareROCDL : Graft_Pass<"graft-prepare-rocdl", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Rewrites assertions and math ops that have no lowering for AMD GPUs";
+  let description = [{
+    Runs on a `gpu.module`, before `convert-gpu-to-rocdl`. A failed `cf.assert` traps, and
+    `math.isinf` and `math.sincos` become ops that the conversion takes.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"
+  ];
 }

@@ -1,1 +1,1 @@
-graft_bundle_plugin(GraftCore core REGISTER_PASSES graft::registerInterpreterPass)
+graft_bundle_plugin(GraftCore core PASSES Passes.td REGISTER_PASSES graft::registerCorePasses)

@@ -6,25 +6,19 @@
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTDESCRIBECPU
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 using namespace graft;
 
 namespace {
 
-struct DescribeCpuPass : PassWrapper<DescribeCpuPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DescribeCpuPass)
-
-  DescribeCpuPass() = default;
-  DescribeCpuPass(const DescribeCpuPass &other) : PassWrapper(other) {}
-
-  StringRef getName() const override { return "GraftDescribeCpu"; }
-  StringRef getArgument() const override { return "graft-describe-cpu"; }
-  StringRef getDescription() const override {
-    return "Records a CPU's vector registers and caches in the attribute "
-           "graft.cpu of the module";
-  }
+struct DescribeCpu : graft::impl::GraftDescribeCpuBase<DescribeCpu> {
+  using Base::Base;
 
   void runOnOperation() override {
     StringRef name = cpu;
@@ -39,11 +33,6 @@ struct DescribeCpuPass : PassWrapper<DescribeCpuPass, OperationPass<ModuleOp>> {
     describeNativeCpu(name, builder, facts);
     getOperation()->setAttr("graft.cpu", facts.getDictionary(&getContext()));
   }
-
-  Option<std::string> cpu{*this, "cpu", llvm::cl::init("native"),
-                          llvm::cl::desc("An LLVM CPU name, or native")};
 };
 
 } // namespace
-
-void graft::registerDescribeCpuPass() { PassRegistration<DescribeCpuPass>(); }

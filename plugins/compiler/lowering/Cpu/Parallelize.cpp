@@ -6,8 +6,12 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
-#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTPARALLELIZE
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -22,8 +26,8 @@ static bool isInParallel(Operation *op) {
   return false;
 }
 
-/// The loop of `op` to spread: of its leading parallel loops whose iterations
-/// write apart, the first that is long, or else the longest.
+/// The loop of `op` to parallelize: of its leading parallel loops whose
+/// iterations write apart, the first that is long, or else the longest.
 static std::optional<unsigned> chooseLoop(linalg::LinalgOp op) {
   constexpr uint64_t enough = 16;
   SmallVector<uint64_t> ranges;
@@ -52,7 +56,7 @@ static std::optional<unsigned> chooseLoop(linalg::LinalgOp op) {
   return best;
 }
 
-static void spread(RewriterBase &rewriter, linalg::LinalgOp op) {
+static void parallelize(RewriterBase &rewriter, linalg::LinalgOp op) {
   if (!op.hasPureBufferSemantics() || isInParallel(op))
     return;
   std::optional<unsigned> chosen = chooseLoop(op);
@@ -78,21 +82,11 @@ static void spread(RewriterBase &rewriter, linalg::LinalgOp op) {
 
 namespace {
 
-struct ParallelizePass : PassWrapper<ParallelizePass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ParallelizePass)
+struct Parallelize : graft::impl::GraftParallelizeBase<Parallelize> {
+  using Base::Base;
 
-  ParallelizePass() = default;
-  ParallelizePass(const ParallelizePass &other) : PassWrapper(other) {}
-
-  StringRef getName() const override { return "GraftParallelize"; }
-  StringRef getArgument() const override { return "graft-parallelize"; }
-  StringRef getDescription() const override {
-    return "Runs the outermost parallel loops, and large Linalg ops on "
-           "buffers, "
-           "on several threads with OpenMP";
-  }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, scf::SCFDialect>();
+    Base::getDependentDialects(registry);
     createConvertSCFToOpenMPPass()->getDependentDialects(registry);
   }
 
@@ -109,7 +103,7 @@ struct ParallelizePass : PassWrapper<ParallelizePass, OperationPass<ModuleOp>> {
       return;
 
     IRRewriter rewriter(&getContext());
-    module.walk([&](linalg::LinalgOp op) { spread(rewriter, op); });
+    module.walk([&](linalg::LinalgOp op) { parallelize(rewriter, op); });
     // A loop that these refuse stays as it is, which is only slower.
     module.walk([&](scf::ForallOp loop) {
       if (loop.getOutputs().empty() && !isInParallel(loop))
@@ -126,12 +120,6 @@ struct ParallelizePass : PassWrapper<ParallelizePass, OperationPass<ModuleOp>> {
     if (failed(runPipeline(passes, module)))
       signalPassFailure();
   }
-
-  Option<int64_t> threads{
-      *this, "threads", llvm::cl::init(1),
-      llvm::cl::desc("The number of threads; 0 leaves it to OpenMP")};
 };
 
 } // namespace
-
-void graft::registerParallelizePass() { PassRegistration<ParallelizePass>(); }

@@ -1,6 +1,7 @@
 // Rewrites what MLIR's conversion to LLVM would forget, get wrong, or turn into
 // a call of a library that compiled code does not have.
 
+#include "Memory/LastUse.h"
 #include "Passes.h"
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/CInterface.h"
@@ -14,9 +15,13 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTPREPARELLVM
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 using namespace graft;
@@ -248,20 +253,7 @@ static LogicalResult callLibm(ModuleOp module) {
 
 namespace {
 
-struct PrepareLLVMPass : PassWrapper<PrepareLLVMPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PrepareLLVMPass)
-
-  StringRef getName() const override { return "GraftPrepareLLVM"; }
-  StringRef getArgument() const override { return "graft-prepare-llvm"; }
-  StringRef getDescription() const override {
-    return "Records the C interface of each public function, and rewrites the "
-           "ops whose lowering would abort or need MLIR's runtime";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, func::FuncDialect, LLVM::LLVMDialect,
-                    scf::SCFDialect, vector::VectorDialect>();
-  }
-
+struct PrepareLLVM : graft::impl::GraftPrepareLLVMBase<PrepareLLVM> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     for (auto function : module.getOps<func::FuncOp>())
@@ -285,5 +277,3 @@ struct PrepareLLVMPass : PassWrapper<PrepareLLVMPass, OperationPass<ModuleOp>> {
 };
 
 } // namespace
-
-void graft::registerPrepareLLVMPass() { PassRegistration<PrepareLLVMPass>(); }

@@ -9,7 +9,11 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTFLATTENCONTROLFLOW
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -159,23 +163,8 @@ static WalkResult checkCarried(Operation *op) {
 
 namespace {
 
-struct FlattenControlFlowPass
-    : PassWrapper<FlattenControlFlowPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FlattenControlFlowPass)
-
-  StringRef getName() const override { return "GraftFlattenControlFlow"; }
-  StringRef getArgument() const override {
-    return "graft-flatten-control-flow";
-  }
-  StringRef getDescription() const override {
-    return "Unrolls the constant loops around Linalg ops, and turns harmless "
-           "branches on tensors into selections";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, linalg::LinalgDialect,
-                    tensor::TensorDialect>();
-  }
-
+struct FlattenControlFlow
+    : graft::impl::GraftFlattenControlFlowBase<FlattenControlFlow> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
@@ -189,7 +178,3 @@ struct FlattenControlFlowPass
 };
 
 } // namespace
-
-void graft::registerFlattenControlFlowPass() {
-  PassRegistration<FlattenControlFlowPass>();
-}

@@ -9,8 +9,12 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Pass/Pass.h"
 #include "mlir/Transforms/RegionUtils.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTSINKINTOLAUNCHES
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 using namespace graft;
@@ -205,96 +209,10 @@ static void sinkIntoLaunches(func::FuncOp function,
       op.erase();
 }
 
-/// Null unless `type` is a dense buffer of dynamic shape.
-static MemRefType getPointerType(Type type) {
-  auto buffer = dyn_cast<MemRefType>(type);
-  if (!buffer || buffer.hasStaticShape() || !buffer.getLayout().isIdentity())
-    return nullptr;
-  return MemRefType::get({}, buffer.getElementType(), AffineMap(),
-                         buffer.getMemorySpace());
-}
-
-static void expandOperands(gpu::LaunchFuncOp launch) {
-  ImplicitLocOpBuilder builder(launch.getLoc(), launch);
-  SmallVector<Value> operands;
-  for (Value operand : launch.getKernelOperands()) {
-    MemRefType pointer = getPointerType(operand.getType());
-    if (!pointer) {
-      operands.push_back(operand);
-      continue;
-    }
-    operands.push_back(memref::ReinterpretCastOp::create(
-        builder, pointer, operand, 0, ArrayRef<int64_t>(),
-        ArrayRef<int64_t>()));
-    auto type = cast<MemRefType>(operand.getType());
-    for (int64_t dim : llvm::seq(type.getRank()))
-      if (type.isDynamicDim(dim))
-        operands.push_back(memref::DimOp::create(builder, operand, dim));
-  }
-  launch.getKernelOperandsMutable().assign(operands);
-}
-
-static void expandArguments(gpu::GPUFuncOp kernel) {
-  Block &body = kernel.front();
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
-  SmallVector<DictionaryAttr> attributes;
-  kernel.getAllArgAttrs(attributes);
-  for (unsigned position = attributes.size(); position-- > 0;) {
-    BlockArgument argument = body.getArgument(position);
-    MemRefType pointer = getPointerType(argument.getType());
-    if (!pointer)
-      continue;
-    auto type = cast<MemRefType>(argument.getType());
-    argument.setType(pointer);
-    SmallVector<OpFoldResult> extents, strides(type.getRank());
-    unsigned next = position + 1;
-    for (int64_t extent : type.getShape()) {
-      if (ShapedType::isStatic(extent)) {
-        extents.push_back(builder.getIndexAttr(extent));
-        continue;
-      }
-      attributes.insert(attributes.begin() + next,
-                        builder.getDictionaryAttr({}));
-      extents.push_back(body.insertArgument(next++, builder.getIndexType(),
-                                            argument.getLoc()));
-    }
-    Value stride = arith::ConstantIndexOp::create(builder, 1);
-    SmallVector<int64_t> known = type.getStridesAndOffset().first;
-    for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
-      strides[dim] = ShapedType::isStatic(known[dim])
-                         ? OpFoldResult(builder.getIndexAttr(known[dim]))
-                         : stride;
-      stride =
-          arith::MulIOp::create(builder, stride,
-                                getValueOrCreateConstantIndexOp(
-                                    builder, kernel.getLoc(), extents[dim]));
-    }
-    auto buffer = memref::ReinterpretCastOp::create(
-        builder, type, argument, builder.getIndexAttr(0), extents, strides);
-    argument.replaceAllUsesExcept(buffer, buffer);
-  }
-  kernel.setFunctionType(builder.getFunctionType(
-      TypeRange(ValueRange(body.getArguments().take_front(attributes.size()))),
-      {}));
-  kernel.setAllArgAttrs(attributes);
-}
-
 namespace {
 
-struct SinkIntoLaunchesPass
-    : PassWrapper<SinkIntoLaunchesPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(SinkIntoLaunchesPass)
-
-  StringRef getName() const override { return "GraftSinkIntoLaunches"; }
-  StringRef getArgument() const override { return "graft-sink-into-launches"; }
-  StringRef getDescription() const override {
-    return "Moves the host's views, scalar work and copies into GPU launches";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, gpu::GPUDialect, memref::MemRefDialect,
-                    scf::SCFDialect>();
-  }
-
+struct SinkIntoLaunches
+    : graft::impl::GraftSinkIntoLaunchesBase<SinkIntoLaunches> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     DenseSet<Attribute> used;
@@ -311,38 +229,4 @@ struct SinkIntoLaunchesPass
   }
 };
 
-struct ExpandKernelArgumentsPass
-    : PassWrapper<ExpandKernelArgumentsPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandKernelArgumentsPass)
-
-  StringRef getName() const override { return "GraftExpandKernelArguments"; }
-  StringRef getArgument() const override {
-    return "graft-expand-kernel-arguments";
-  }
-  StringRef getDescription() const override {
-    return "Passes a kernel's buffers of dynamic shape as pointers and extents";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, memref::MemRefDialect>();
-  }
-
-  void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
-        expandOperands(launch);
-      else if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
-               kernel && kernel.isKernel())
-        expandArguments(kernel);
-    });
-  }
-};
-
 } // namespace
-
-void graft::registerSinkIntoLaunchesPass() {
-  PassRegistration<SinkIntoLaunchesPass>();
-}
-
-void graft::registerExpandKernelArgumentsPass() {
-  PassRegistration<ExpandKernelArgumentsPass>();
-}

@@ -1,7 +1,9 @@
 // Makes a kernel of each loop or branch that is left on a GPU's host.
 
+#include "Gpu/CarriedBuffers.h"
 #include "Gpu/KernelBoundary.h"
 #include "Passes.h"
+#include "Prepare/Decompose.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -12,7 +14,11 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTLAUNCHCONTROLFLOW
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 using namespace graft;
@@ -20,145 +26,6 @@ using namespace graft;
 constexpr int64_t threadsPerBlock = 64, maxBlocks = 65535;
 /// The most elements of temporaries that each thread gets to itself.
 constexpr int64_t maxPrivateElements = 4096;
-
-static bool isOutside(Value value, Operation *op) {
-  return !op->isAncestor(value.getParentBlock()->getParentOp());
-}
-
-/// Moves the allocations in `op` in front of it, with their sizes and views.
-static void hoistAllocations(Operation *op) {
-  for (Region &region : op->getRegions())
-    for (Operation &inner : llvm::make_early_inc_range(region.getOps())) {
-      if (isa<memref::DeallocOp>(inner))
-        inner.erase();
-      else if ((isa<memref::AllocOp, memref::DimOp>(inner) ||
-                (isPure(&inner) && inner.getNumRegions() == 0 &&
-                 !inner.hasTrait<OpTrait::IsTerminator>())) &&
-               llvm::all_of(inner.getOperands(),
-                            [&](Value value) { return isOutside(value, op); }))
-        inner.moveBefore(op);
-    }
-}
-
-namespace {
-
-/// Gives each buffer that an op passes on, which was a tensor, one fixed place.
-/// No allocation then outlives its iteration, so all can be made ahead.
-class Carrier {
-public:
-  explicit Carrier(Operation *op) : op(op), builder(op->getLoc(), op) {}
-
-  LogicalResult run() {
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      carry(loop.getInitArgsMutable(), loop.getRegionIterArgs(),
-            loop.getBody()->getTerminator());
-    else if (auto loop = dyn_cast<scf::WhileOp>(op))
-      carry(loop.getInitsMutable(), loop.getBeforeArguments(),
-            loop.getYieldOp());
-    hoistAllocations(op);
-    for (OpResult result : op->getResults())
-      if (isa<BaseMemRefType>(result.getType()) && failed(settle(result)))
-        return emitError(op->getLoc(), "cannot lower '")
-               << op->getName()
-               << "' for a GPU: expected results whose extents are known "
-                  "before it runs";
-    return success();
-  }
-
-private:
-  /// A new buffer in front of the op, of the type and the extents of `like`.
-  Value allocate(Value like) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPoint(op);
-    auto type = cast<MemRefType>(like.getType());
-    SmallVector<Value> sizes;
-    for (int64_t dim : llvm::seq(type.getRank()))
-      if (type.isDynamicDim(dim))
-        sizes.push_back(builder.createOrFold<memref::DimOp>(like, dim));
-    Value buffer = memref::AllocOp::create(
-        builder, MemRefType::get(type.getShape(), type.getElementType()),
-        sizes);
-    return builder.createOrFold<memref::CastOp>(type, buffer);
-  }
-
-  void copy(Value from, Value to) {
-    auto type = cast<MemRefType>(from.getType());
-    for (int64_t dim : llvm::seq(type.getRank())) {
-      Value isSame = builder.createOrFold<arith::CmpIOp>(
-          arith::CmpIPredicate::eq,
-          builder.createOrFold<memref::DimOp>(from, dim),
-          builder.createOrFold<memref::DimOp>(to, dim));
-      if (!matchPattern(isSame, m_One()))
-        cf::AssertOp::create(builder, isSame,
-                             "expected a tensor to have the same extents in "
-                             "every iteration and branch");
-    }
-    linalg::CopyOp::create(builder, from, to);
-  }
-
-  void carry(MutableArrayRef<OpOperand> inits,
-             MutableArrayRef<BlockArgument> arguments, Operation *yield) {
-    SmallVector<std::pair<Value, Value>> updates;
-    for (auto [init, argument, next] :
-         llvm::zip(inits, arguments, yield->getOpOperands())) {
-      if (!isa<MemRefType>(argument.getType()))
-        continue;
-      if (next.get() == argument) {
-        argument.replaceAllUsesWith(init.get());
-        continue;
-      }
-      builder.setInsertionPoint(op);
-      Value place = allocate(init.get()), pending = allocate(place);
-      copy(init.get(), place);
-      init.set(place);
-      argument.replaceAllUsesWith(place);
-      // One value may go on as another, so all are read before any is written.
-      builder.setInsertionPoint(yield);
-      copy(next.get(), pending);
-      next.set(place);
-      updates.emplace_back(pending, place);
-    }
-    for (auto [pending, place] : updates)
-      copy(pending, place);
-  }
-
-  /// Replaces `result` with a buffer from outside the op.
-  LogicalResult settle(OpResult result) {
-    unsigned index = result.getResultNumber();
-    auto type = dyn_cast<MemRefType>(result.getType());
-    Value place;
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      place = loop.getInitArgs()[index];
-    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      place = loop.getConditionOp().getArgs()[index];
-      if (!isOutside(place, op))
-        return failure();
-      loop.getAfterArguments()[index].replaceAllUsesWith(place);
-      hoistAllocations(op);
-    } else if (type && isa<scf::IfOp, scf::IndexSwitchOp>(op)) {
-      for (Region &region : op->getRegions()) {
-        OpOperand &yielded =
-            region.front().getTerminator()->getOpOperand(index);
-        if (!place && !type.hasStaticShape() && !isOutside(yielded.get(), op))
-          return failure();
-        if (!place)
-          place = allocate(yielded.get());
-        builder.setInsertionPoint(yielded.getOwner());
-        copy(yielded.get(), place);
-        yielded.set(place);
-      }
-    }
-    if (!type || !place)
-      return failure();
-    result.replaceAllUsesWith(place);
-    return success();
-  }
-
-  Operation *op;
-  ImplicitLocOpBuilder builder;
-};
-
-} // namespace
 
 /// Rewrites all that is within `root` for one thread to run.
 static void serialize(RewriterBase &rewriter, Operation *root) {
@@ -187,7 +54,7 @@ static SmallVector<LoopLikeOpInterface> findParallelNest(Operation *op) {
     auto loop = cast<LoopLikeOpInterface>(op);
     if (op->getNumResults() != 0 ||
         !llvm::all_of(op->getOperands(), [&](Value bound) {
-          return nest.empty() || isOutside(bound, nest.front());
+          return nest.empty() || isDefinedOutside(bound, nest.front());
         }))
       break;
     nest.push_back(loop);
@@ -270,7 +137,7 @@ static gpu::LaunchOp launchParallel(RewriterBase &rewriter,
 }
 
 /// Scalar results come back through memory.
-static gpu::LaunchOp launchAlone(Operation *op) {
+static gpu::LaunchOp launchSequential(Operation *op) {
   ImplicitLocOpBuilder builder(op->getLoc(), op);
   gpu::LaunchOp launch = createLaunch(builder, nullptr, 1);
   op->moveBefore(builder.getBlock(), builder.getInsertionPoint());
@@ -289,15 +156,15 @@ static gpu::LaunchOp launchAlone(Operation *op) {
 
 static LogicalResult launch(RewriterBase &rewriter, Operation *op) {
   SmallVector<LoopLikeOpInterface> nest = findParallelNest(op);
-  SmallVector<Operation *> holders;
+  SmallVector<Operation *> regionOps;
   op->walk([&](Operation *inner) {
     if (inner->getNumRegions() != 0 && !isa<linalg::LinalgOp>(inner) &&
         !isa<linalg::LinalgOp>(inner->getParentOp()) &&
         llvm::none_of(nest, [&](Operation *loop) { return loop == inner; }))
-      holders.push_back(inner);
+      regionOps.push_back(inner);
   });
-  for (Operation *holder : holders)
-    if (failed(Carrier(holder).run()))
+  for (Operation *regionOp : regionOps)
+    if (failed(pinCarriedBuffers(regionOp)))
       return failure();
   if (!nest.empty() && hasSmallTemporaries(nest.back()->getRegion(0))) {
     serialize(rewriter, launchParallel(rewriter, nest));
@@ -312,7 +179,7 @@ static LogicalResult launch(RewriterBase &rewriter, Operation *op) {
   });
   if (search.wasInterrupted())
     return failure();
-  serialize(rewriter, launchAlone(op));
+  serialize(rewriter, launchSequential(op));
   return success();
 }
 
@@ -333,23 +200,8 @@ static bool needsLaunch(Operation *op) {
 
 namespace {
 
-struct LaunchControlFlowPass
-    : PassWrapper<LaunchControlFlowPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LaunchControlFlowPass)
-
-  StringRef getName() const override { return "GraftLaunchControlFlow"; }
-  StringRef getArgument() const override { return "graft-launch-control-flow"; }
-  StringRef getDescription() const override {
-    return "Runs each loop and branch on buffers as a GPU kernel, in one "
-           "thread unless its iterations are independent";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<affine::AffineDialect, arith::ArithDialect,
-                cf::ControlFlowDialect, gpu::GPUDialect, linalg::LinalgDialect,
-                memref::MemRefDialect, scf::SCFDialect>();
-  }
-
+struct LaunchControlFlow
+    : graft::impl::GraftLaunchControlFlowBase<LaunchControlFlow> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
@@ -366,7 +218,3 @@ struct LaunchControlFlowPass
 };
 
 } // namespace
-
-void graft::registerLaunchControlFlowPass() {
-  PassRegistration<LaunchControlFlowPass>();
-}

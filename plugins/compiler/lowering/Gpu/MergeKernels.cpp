@@ -4,7 +4,11 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTMERGEKERNELS
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -31,17 +35,7 @@ static bool isSame(gpu::GPUModuleOp a, gpu::GPUModuleOp b) {
 
 namespace {
 
-struct MergeKernelsPass
-    : PassWrapper<MergeKernelsPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MergeKernelsPass)
-
-  StringRef getName() const override { return "GraftMergeKernels"; }
-  StringRef getArgument() const override { return "graft-merge-kernels"; }
-  StringRef getDescription() const override {
-    return "Launches the first of each set of equal gpu.module ops, and erases "
-           "the others";
-  }
-
+struct MergeKernels : graft::impl::GraftMergeKernelsBase<MergeKernels> {
   void runOnOperation() override {
     DenseMap<llvm::hash_code, SmallVector<gpu::GPUModuleOp, 1>> kept;
     DenseMap<StringAttr, StringAttr> renamed;
@@ -67,5 +61,3 @@ struct MergeKernelsPass
 };
 
 } // namespace
-
-void graft::registerMergeKernelsPass() { PassRegistration<MergeKernelsPass>(); }

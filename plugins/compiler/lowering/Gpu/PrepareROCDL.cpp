@@ -8,8 +8,12 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Pass/Pass.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTPREPAREROCDL
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -36,20 +40,7 @@ static void rewrite(ImplicitLocOpBuilder &builder, math::SincosOp op) {
 
 namespace {
 
-struct PrepareROCDLPass
-    : PassWrapper<PrepareROCDLPass, OperationPass<gpu::GPUModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PrepareROCDLPass)
-
-  StringRef getName() const override { return "GraftPrepareROCDL"; }
-  StringRef getArgument() const override { return "graft-prepare-rocdl"; }
-  StringRef getDescription() const override {
-    return "Rewrites assertions and math ops that have no lowering for AMD "
-           "GPUs";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect, LLVM::LLVMDialect, scf::SCFDialect>();
-  }
-
+struct PrepareROCDL : graft::impl::GraftPrepareROCDLBase<PrepareROCDL> {
   void runOnOperation() override {
     getOperation().walk([](Operation *any) {
       TypeSwitch<Operation *>(any)
@@ -63,5 +54,3 @@ struct PrepareROCDLPass
 };
 
 } // namespace
-
-void graft::registerPrepareROCDLPass() { PassRegistration<PrepareROCDLPass>(); }

@@ -5,7 +5,11 @@
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTEXPANDRESHAPES
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -42,19 +46,7 @@ static void expand(RewriterBase &rewriter, memref::ExpandShapeOp op) {
 
 namespace {
 
-struct ExpandReshapesPass : PassWrapper<ExpandReshapesPass, OperationPass<>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ExpandReshapesPass)
-
-  StringRef getName() const override { return "GraftExpandReshapes"; }
-  StringRef getArgument() const override { return "graft-expand-reshapes"; }
-  StringRef getDescription() const override {
-    return "Rewrites each memref.expand_shape with several dynamic extents as "
-           "a reinterpret_cast";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<arith::ArithDialect>();
-  }
-
+struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](memref::ExpandShapeOp op) {
@@ -65,7 +57,3 @@ struct ExpandReshapesPass : PassWrapper<ExpandReshapesPass, OperationPass<>> {
 };
 
 } // namespace
-
-void graft::registerExpandReshapesPass() {
-  PassRegistration<ExpandReshapesPass>();
-}

@@ -1,5 +1,6 @@
 // Decides how long each temporary lives.
 
+#include "Memory/LastUse.h"
 #include "Passes.h"
 
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
@@ -7,8 +8,12 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
-#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTFREEBUFFERS
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -48,42 +53,6 @@ static void moveLargeBuffersToHeap(Operation *function) {
   });
 }
 
-Operation *graft::findLastUse(Operation *allocation) {
-  Operation *last = allocation;
-  Block *block = allocation->getBlock();
-  SetVector<Value> aliases;
-  aliases.insert(allocation->getResult(0));
-  auto addBuffers = [&](ValueRange values) {
-    for (Value value : values)
-      if (isa<BaseMemRefType>(value.getType()))
-        aliases.insert(value);
-  };
-  // Whatever an op yields or holds may be any buffer that goes into it.
-  auto addAllOf = [&](Operation *op) {
-    addBuffers(op->getResults());
-    for (Region &region : op->getRegions())
-      for (Block &nested : region)
-        addBuffers(nested.getArguments());
-  };
-  for (size_t next = 0; next < aliases.size(); ++next) {
-    for (Operation *user : aliases[next].getUsers()) {
-      Operation *ancestor = block->findAncestorOpInBlock(*user);
-      auto store = dyn_cast<memref::StoreOp>(user);
-      if (!ancestor || ancestor->hasTrait<OpTrait::IsTerminator>() ||
-          isa<memref::DeallocOp, memref::ExtractAlignedPointerAsIndexOp,
-              UnrealizedConversionCastOp>(user) ||
-          user->getName().getDialectNamespace() == "bufferization" ||
-          (store && store.getValue() == aliases[next]))
-        return nullptr;
-      addAllOf(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp()
-                                                       : user);
-      if (last->isBeforeInBlock(ancestor))
-        last = ancestor;
-    }
-  }
-  return last;
-}
-
 /// Whether MLIR's deallocation by ownership takes the module.
 static bool admitsOwnership(ModuleOp module) {
   WalkResult search = module.walk([](Operation *op) {
@@ -100,21 +69,11 @@ static bool admitsOwnership(ModuleOp module) {
 
 namespace {
 
-struct FreeBuffersPass : PassWrapper<FreeBuffersPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(FreeBuffersPass)
-
-  FreeBuffersPass() {
+struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
+  FreeBuffers() {
     bufferization::buildBufferDeallocationPipeline(byOwnership, {});
   }
-  FreeBuffersPass(const FreeBuffersPass &other)
-      : PassWrapper(other), byOwnership(other.byOwnership) {}
 
-  StringRef getName() const override { return "GraftFreeBuffers"; }
-  StringRef getArgument() const override { return "graft-free-buffers"; }
-  StringRef getDescription() const override {
-    return "Moves large buffers from the stack to the heap, and frees each "
-           "temporary after its last use";
-  }
   void getDependentDialects(DialectRegistry &registry) const override {
     byOwnership.getDependentDialects(registry);
   }
@@ -150,5 +109,3 @@ struct FreeBuffersPass : PassWrapper<FreeBuffersPass, OperationPass<ModuleOp>> {
 };
 
 } // namespace
-
-void graft::registerFreeBuffersPass() { PassRegistration<FreeBuffersPass>(); }

@@ -1,9 +1,14 @@
 #include "Passes.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Pass/Pass.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTBUFFERSIGNATURE
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -111,21 +116,8 @@ static LogicalResult separateFromCallers(ModuleOp module,
 
 namespace {
 
-struct BufferSignaturePass
-    : PassWrapper<BufferSignaturePass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BufferSignaturePass)
-
-  StringRef getName() const override { return "GraftBufferSignature"; }
-  StringRef getArgument() const override { return "graft-buffer-signature"; }
-  StringRef getDescription() const override {
-    return "Passes the tensor arguments and the results of public functions as "
-           "buffers";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<bufferization::BufferizationDialect, memref::MemRefDialect>();
-  }
-
+struct BufferSignature
+    : graft::impl::GraftBufferSignatureBase<BufferSignature> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     SmallVector<func::FuncOp> functions;
@@ -145,7 +137,3 @@ struct BufferSignaturePass
 };
 
 } // namespace
-
-void graft::registerBufferSignaturePass() {
-  PassRegistration<BufferSignaturePass>();
-}

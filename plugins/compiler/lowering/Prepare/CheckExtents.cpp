@@ -13,8 +13,12 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Pass/Pass.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTCHECKEXTENTS
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 using namespace graft;
@@ -122,7 +126,11 @@ void Checker::requireInside(Value index, OpOperand &operand, int64_t dim,
 
 void Checker::checkLoops(linalg::LinalgOp structured) {
   // The first dimension that a loop indexes alone gives its range.
-  SmallVector<std::pair<OpOperand *, int64_t>> owners(structured.getNumLoops());
+  struct OperandDim {
+    OpOperand *operand = nullptr;
+    int64_t dim = 0;
+  };
+  SmallVector<OperandDim> ranges(structured.getNumLoops());
   SmallVector<std::tuple<OpOperand *, int64_t, AffineExpr>> windows;
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = structured.getMatchingIndexingMap(&operand);
@@ -130,19 +138,19 @@ void Checker::checkLoops(linalg::LinalgOp structured) {
       auto loop = dyn_cast<AffineDimExpr>(index);
       if (!loop)
         windows.emplace_back(&operand, dim, index);
-      else if (auto &owner = owners[loop.getPosition()]; owner.first)
-        requireSame(*owner.first, owner.second, operand, dim);
+      else if (auto &range = ranges[loop.getPosition()]; range.operand)
+        requireSame(*range.operand, range.dim, operand, dim);
       else
-        owner = {&operand, dim};
+        range = {&operand, static_cast<int64_t>(dim)};
     }
   }
   if (windows.empty())
     return;
 
   Value isEmpty = compare(CmpIPredicate::ne, constant(0), constant(0));
-  SmallVector<Value> first(owners.size(), constant(0));
+  SmallVector<Value> first(ranges.size(), constant(0));
   SmallVector<Value> last;
-  for (auto [operand, dim] : owners) {
+  for (auto [operand, dim] : ranges) {
     Value range = operand ? extents.getExtent(operand->get(), dim) : Value();
     isEmpty = compute<arith::OrIOp>(
         isEmpty, compare(CmpIPredicate::eq, range, constant(0)));
@@ -155,8 +163,8 @@ void Checker::checkLoops(linalg::LinalgOp structured) {
     SmallVector<Value> lowest = first;
     SmallVector<Value> highest = last;
     for (unsigned loop : llvm::seq(structured.getNumLoops())) {
-      SmallVector<int64_t> point(owners.size(), 0);
-      AffineMap map = AffineMap::get(owners.size(), 0, index);
+      SmallVector<int64_t> point(ranges.size(), 0);
+      AffineMap map = AffineMap::get(ranges.size(), 0, index);
       int64_t atOrigin = map.compose(point).front();
       point[loop] = 1;
       if (map.compose(point).front() < atOrigin)
@@ -309,24 +317,8 @@ static bool needsChecks(func::FuncOp function) {
 
 namespace {
 
-struct CheckExtentsPass
-    : PassWrapper<CheckExtentsPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CheckExtentsPass)
-
-  CheckExtentsPass() = default;
-  CheckExtentsPass(const CheckExtentsPass &other) : PassWrapper(other) {}
-
-  StringRef getName() const override { return "GraftCheckExtents"; }
-  StringRef getArgument() const override { return "graft-check-extents"; }
-  StringRef getDescription() const override {
-    return "Asserts at the start of each public function that its dynamic "
-           "extents fit its ops and its results";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<affine::AffineDialect, arith::ArithDialect,
-                    cf::ControlFlowDialect, memref::MemRefDialect,
-                    tensor::TensorDialect>();
-  }
+struct CheckExtents : graft::impl::GraftCheckExtentsBase<CheckExtents> {
+  using Base::Base;
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
@@ -344,20 +336,13 @@ struct CheckExtentsPass
       for (Operation *op : ops) {
         // An op in another block may never run.
         if ((op->getBlock()->isEntryBlock() && Checker(atStart, op).run()) ||
-            !isLate)
+            !late)
           continue;
         Extents here(op, /*isStart=*/false);
         Checker(here, op).run();
       }
     }
   }
-
-  Option<bool> isLate{
-      *this, "late",
-      llvm::cl::desc("Also check the extents that depend on data, each in "
-                     "front of its op")};
 };
 
 } // namespace
-
-void graft::registerCheckExtentsPass() { PassRegistration<CheckExtentsPass>(); }

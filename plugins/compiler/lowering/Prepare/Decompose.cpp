@@ -1,6 +1,8 @@
 // Rewrites the tensor ops that cannot be bufferized, or have no lowering to
 // loops, in terms of ops that can.
 
+#include "Prepare/Decompose.h"
+
 #include "Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -14,8 +16,12 @@
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/Pass/Pass.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+namespace graft {
+#define GEN_PASS_DEF_GRAFTDECOMPOSE
+#include "Passes.h.inc"
+} // namespace graft
 
 using namespace mlir;
 
@@ -285,22 +291,7 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
 
 namespace {
 
-struct DecomposePass : PassWrapper<DecomposePass, OperationPass<>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(DecomposePass)
-
-  StringRef getName() const override { return "GraftDecompose"; }
-  StringRef getArgument() const override { return "graft-decompose"; }
-  StringRef getDescription() const override {
-    return "Rewrites softmax, pack, unpack, gather, scatter and the Winograd "
-           "transforms as ops that bufferize and lower to loops";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry
-        .insert<affine::AffineDialect, arith::ArithDialect,
-                bufferization::BufferizationDialect, linalg::LinalgDialect,
-                math::MathDialect, scf::SCFDialect, tensor::TensorDialect>();
-  }
-
+struct Decompose : graft::impl::GraftDecomposeBase<Decompose> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](Operation *op) { decompose(rewriter, op); });
@@ -308,5 +299,3 @@ struct DecomposePass : PassWrapper<DecomposePass, OperationPass<>> {
 };
 
 } // namespace
-
-void graft::registerDecomposePass() { PassRegistration<DecomposePass>(); }

@@ -16,27 +16,24 @@
 #include "mlir/Support/FileUtilities.h"
 #include "llvm/Support/SourceMgr.h"
 
+namespace graft {
+#define GEN_PASS_DECL
+#define GEN_PASS_DEF_GRAFTINTERPRETER
+#define GEN_PASS_REGISTRATION
+#include "Passes.h.inc"
+} // namespace graft
+
 using namespace mlir;
 using namespace graft;
 
 namespace {
 
-class InterpreterPass : public PassWrapper<InterpreterPass, OperationPass<>> {
+class Interpreter : public graft::impl::GraftInterpreterBase<Interpreter> {
 public:
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(InterpreterPass)
+  using Base::Base;
 
-  InterpreterPass() = default;
-  InterpreterPass(const InterpreterPass &other)
-      : PassWrapper(other), file(other.file), knobValues(other.knobValues) {}
-
-  StringRef getName() const override { return "GraftInterpreter"; }
-  StringRef getArgument() const override { return "graft-interpreter"; }
-  StringRef getDescription() const override {
-    return "Runs a Transform schedule, with Graft's twins in place of upstream "
-           "ops";
-  }
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<transform::TransformDialect>();
+    Base::getDependentDialects(registry);
     registerProxyOps(registry);
   }
 
@@ -146,38 +143,6 @@ private:
     return supervisor.wasStopped() ? success() : result;
   }
 
-  Option<std::string> rootTag{
-      *this, "debug-payload-root-tag",
-      llvm::cl::desc("Take the op with this transform.target_tag as the root")};
-  ListOption<std::string> trailingArguments{
-      *this, "debug-bind-trailing-args",
-      llvm::cl::desc("Bind further arguments: NAME to ops, ^NAME to their "
-                     "results, #1;2 to integers")};
-  Option<bool> disableExpensiveChecks{
-      *this, "disable-expensive-checks",
-      llvm::cl::desc("Do not check for uses of invalidated handles")};
-  Option<std::string> entryPoint{
-      *this, "entry-point", llvm::cl::desc("The named sequence to run"),
-      llvm::cl::init(
-          transform::TransformDialect::kTransformEntryPointSymbolName.str())};
-  Option<bool> adopt{*this, "adopt",
-                     llvm::cl::desc("Run twins in place of upstream ops"),
-                     llvm::cl::init(true)};
-  Option<bool> strict{
-      *this, "strict",
-      llvm::cl::desc("Refuse a step that changes the payload and has no twin")};
-  Option<std::string> schedulePath{
-      *this, "schedule",
-      llvm::cl::desc("Take the schedule from this file, not from the payload")};
-  Option<std::string> hexPath{
-      *this, "schedule-hex",
-      llvm::cl::desc("Like 'schedule', in hex digits, for a path that MLIR's "
-                     "options cannot quote")};
-  Option<std::string> knobs{
-      *this, "knobs",
-      llvm::cl::desc(
-          "Values for transform.tune.knob ops: {name = value, ...}")};
-
   std::shared_ptr<OwningOpRef<ModuleOp>> file;
   DictionaryAttr knobValues;
 };
@@ -185,5 +150,5 @@ private:
 } // namespace
 
 namespace graft {
-void registerInterpreterPass() { PassRegistration<InterpreterPass>(); }
+void registerCorePasses() { registerPasses(); }
 } // namespace graft

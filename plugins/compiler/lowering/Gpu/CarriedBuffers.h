@@ -1,0 +1,23 @@
+// A kernel cannot allocate, so control flow gets its buffers before it runs.
+
+#ifndef GRAFT_LOWERING_GPU_CARRIEDBUFFERS_H
+#define GRAFT_LOWERING_GPU_CARRIEDBUFFERS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace graft {
+
+bool isDefinedOutside(mlir::Value value, mlir::Operation *op);
+
+/// Moves the allocations in `op` in front of it, with their sizes and views.
+void hoistAllocations(mlir::Operation *op);
+
+/// Gives each buffer that a loop carries or a branch yields, which was a
+/// tensor, one fixed place. No allocation then outlives its iteration, so all
+/// can be made ahead. Reports a result whose extents are not known before `op`
+/// runs.
+mlir::LogicalResult pinCarriedBuffers(mlir::Operation *op);
+
+} // namespace graft
+
+#endif // GRAFT_LOWERING_GPU_CARRIEDBUFFERS_H
