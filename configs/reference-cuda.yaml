@@ -11,4 +11,5 @@ pipeline:
   - replace: map
     passes: graft-expand-reshapes,expand-strided-metadata,lower-affine,canonicalize
   - before: nvvm
+    name: nvgpu
     passes: gpu.module(convert-nvgpu-to-nvvm)

@@ -5,6 +5,8 @@ plugins: [core, linalg, bufferization]
 
 pipeline:
   - name: fuse
+    part: decompose
     passes: convert-elementwise-to-linalg,graft-decompose
   - name: fuse
+    part: elementwise
     schedule: ../schedules/fuse.mlir

@@ -4,16 +4,22 @@ description: From any payload to outlined kernels in the gpu dialect.
 plugins: [core, linalg, gpu, memref, bufferization]
 
 pipeline:
-  - include: prepare.yaml
   - name: prepare
+    part: signature
+    include: prepare.yaml
+  - name: prepare
+    part: canonicalize
     passes: canonicalize
   - name: tile
+    part: flatten
     passes: graft-flatten-control-flow
   - name: tile
     include: fuse.yaml
   - name: tile
+    part: control-flow
     passes: graft-launch-control-flow
   - name: tile
+    part: kernels
     schedule: ../schedules/gpu-kernels.mlir
   - name: map
     schedule: ../schedules/gpu-map.mlir

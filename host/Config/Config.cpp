@@ -1,26 +1,10 @@
 #include "Config/Config.h"
 
-#include "Config/Reader.h"
-#include "Config/Text.h"
-#include "graft/Inputs.h"
-
-#include "llvm/Support/FileSystem.h"
-
 using namespace llvm;
 using namespace graft;
 
 bool graft::isPluginPath(StringRef plugin) {
   return plugin.contains('/') || plugin.ends_with(".so");
-}
-
-/// Makes a file's path absolute, and checks that the file is there.
-static LogicalResult resolveFile(Setting &file, StringRef what) {
-  file.text = resolvePath(file.text, file.place);
-  recordInput(file.text);
-  if (sys::fs::is_regular_file(file.text))
-    return success();
-  return file.place.reportError("cannot find the " + what + " '" + file.text +
-                                "'; a path is relative to its config");
 }
 
 SmallVector<Setting *> graft::getSettings(Config &config) {
@@ -32,34 +16,14 @@ SmallVector<Setting *> graft::getSettings(Config &config) {
   return settings;
 }
 
-static LogicalResult fillParams(Config &config) {
-  ReferenceFiller filler;
-  for (Setting *setting : getSettings(config)) {
-    auto lookUp = [&](StringRef name,
-                      StringRef reference) -> FailureOr<std::string> {
-      if (const Param *param = config.params.find(name))
-        return toText(param->value);
-      return config.params.reportUnknown(name, locate(*setting, reference));
-    };
-    if (failed(filler.fill(*setting, ReferenceFiller::Syntax::Braced, lookUp)))
-      return failure();
-  }
-  return success();
+void graft::appendIncluded(const Config &included, Config &config,
+                           std::vector<Stage> &stages) {
+  append_range(stages, included.pipeline);
+  append_range(config.plugins, included.plugins);
+  config.params.inherit(included.params);
 }
 
-FailureOr<Config> graft::loadConfig(StringRef nameOrPath,
-                                    ArrayRef<std::string> assignments) {
-  FailureOr<Config> config = readConfig(nameOrPath, assignments);
-  if (failed(config) || failed(fillParams(*config)))
-    return failure();
-  // MLIR parts a pass's options only at spaces.
-  for (Stage &stage : config->pipeline)
-    std::ranges::replace(stage.passes.text, '\n', ' ');
-  for (Setting &plugin : config->plugins)
-    if (isPluginPath(plugin.text) && failed(resolveFile(plugin, "plugin")))
-      return failure();
-  for (Stage &stage : config->pipeline)
-    if (stage.schedule && failed(resolveFile(stage.schedule, "schedule")))
-      return failure();
-  return config;
+LogicalResult graft::reportTooManyStages(const Place &place) {
+  return place.reportError("the config passes the limit of " +
+                           Twine(maxStages) + " stages");
 }

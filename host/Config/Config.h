@@ -1,4 +1,4 @@
-// A config, with `extends`, `include` and `${name}` resolved.
+// What a config holds. All else in this folder builds on it.
 
 #ifndef GRAFT_HOST_CONFIG_CONFIG_H
 #define GRAFT_HOST_CONFIG_CONFIG_H
@@ -9,6 +9,8 @@ namespace graft {
 
 /// The version of the format that this release writes and the newest it reads.
 inline constexpr int configVersion = 1;
+
+inline constexpr size_t maxStages = 1000;
 
 /// A text value and where it was written. It is empty if it was not given.
 struct Setting {
@@ -23,6 +25,9 @@ struct Setting {
 /// Has a schedule or passes, never both.
 struct Stage {
   std::string name;
+  /// Tells stages of one name apart. Slashes nest parts, as in
+  /// `fuse/decompose`.
+  std::string part;
   Setting schedule;
   Setting entry;
   Setting passes;
@@ -41,19 +46,17 @@ struct Config {
   Setting emit;
 };
 
-/// Reads the shipped config of this name, or else this file, and applies each
-/// `KEY=VALUE` of `assignments`. Reports its own errors.
-llvm::FailureOr<Config> loadConfig(llvm::StringRef nameOrPath,
-                                   llvm::ArrayRef<std::string> assignments);
-
 /// Whether an entry of `plugins` is a file rather than a name.
 bool isPluginPath(llvm::StringRef plugin);
 
-/// Prints YAML that reads back as the same config, from any folder.
-void printConfig(const Config &config, llvm::raw_ostream &os);
+/// The settings in which `${name}` stands for a param.
+llvm::SmallVector<Setting *> getSettings(Config &config);
 
-/// Prints the name and description of each shipped config.
-llvm::LogicalResult listConfigs(llvm::raw_ostream &os);
+/// Adds the stages of `included` to `stages`, and what they need to `config`.
+void appendIncluded(const Config &included, Config &config,
+                    std::vector<Stage> &stages);
+
+llvm::LogicalResult reportTooManyStages(const Place &place);
 
 } // namespace graft
 

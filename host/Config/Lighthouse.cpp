@@ -1,6 +1,6 @@
 #include "Config/Lighthouse.h"
 
-#include "Config/Reader.h"
+#include "Config/Paths.h"
 #include "Config/Schema.h"
 #include "graft/Files.h"
 

@@ -1,6 +1,6 @@
 #include "Config/NewParams.h"
 
-#include "Config/Reader.h"
+#include "Config/Paths.h"
 #include "Config/Text.h"
 #include "graft/Spelling.h"
 

@@ -1,5 +1,6 @@
-// --print-config and --list-configs.
+#include "Config/Print.h"
 
+#include "Config/Paths.h"
 #include "Config/Reader.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -51,6 +52,7 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
   for (const Stage &stage : config.pipeline)
     os << "  - "
        << toYaml({{"name", stage.name},
+                  {"part", stage.part},
                   {"schedule", stage.schedule.text},
                   {"entry", stage.entry.text},
                   {"passes", stage.passes.text}})

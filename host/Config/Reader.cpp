@@ -1,75 +1,20 @@
 #include "Config/Reader.h"
 
+#include "Config/Edits.h"
 #include "Config/Lighthouse.h"
 #include "Config/NewParams.h"
+#include "Config/Paths.h"
 #include "Config/Schema.h"
-#include "graft/Files.h"
 #include "graft/Inputs.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace graft;
 using Kind = YamlNode::Kind;
 
 constexpr size_t maxFiles = 64;
-constexpr StringLiteral shippedFolder = "share/graft/configs";
-
-LogicalResult graft::reportTooManyStages(const Place &place) {
-  return place.reportError("the config passes the limit of " +
-                           Twine(maxStages) + " stages");
-}
-
-bool graft::isShipped(StringRef path) {
-  return path.starts_with(getInstallPath(shippedFolder) + "/");
-}
-
-void graft::appendIncluded(const Config &included, Config &config,
-                           std::vector<Stage> &stages) {
-  append_range(stages, included.pipeline);
-  append_range(config.plugins, included.plugins);
-  config.params.inherit(included.params);
-}
-
-std::vector<std::string> graft::getShippedConfigs() {
-  std::vector<std::string> names;
-  if (auto paths = listFiles(getInstallPath(shippedFolder), ".yaml"))
-    for (StringRef path : *paths)
-      names.emplace_back(sys::path::stem(path));
-  return names;
-}
-
-std::string graft::resolvePath(StringRef path, const Place &place) {
-  SmallString<128> result;
-  if (place.file && sys::path::is_relative(path))
-    result = sys::path::parent_path(place.getPath());
-  sys::path::append(result, path);
-  return makeAbsolute(result);
-}
-
-static FailureOr<std::string> findConfig(const Setting &reference) {
-  std::vector<std::string> shipped = getShippedConfigs();
-  StringRef name = reference.text;
-  if (is_contained(shipped, name))
-    return getInstallPath(shippedFolder + "/" + name + ".yaml");
-  std::string path =
-      reference.place.file ? resolvePath(name, reference.place) : name.str();
-  if (name.find_first_of("./") != StringRef::npos ||
-      sys::fs::is_regular_file(path))
-    return path;
-  // Of two names that are equally near, one with letters swapped is likelier.
-  auto swapped = find_if(shipped, [&](const std::string &known) {
-    return std::ranges::is_permutation(known, name);
-  });
-  if (swapped != shipped.end())
-    shipped = {*swapped};
-  return reference.place.reportError(
-      "unknown config '" + name + "'" +
-      suggestName(name, to_vector_of<StringRef>(shipped)) +
-      " (see --list-configs, or give the path of a YAML file)");
-}
 
 /// Reads the text of `key` into `setting`, if the map has that key.
 static LogicalResult readSetting(const YamlNode &map, StringRef key,
@@ -140,13 +85,6 @@ static FailureOr<StringRef> findOneOf(const YamlNode &stage,
 }
 
 namespace {
-
-/// An inherited stage, and the stages that a config puts around it or for it.
-struct Slot {
-  std::string name;
-  std::vector<Stage> before, own, after;
-  bool isReplaced = false;
-};
 
 class Reader {
 public:
@@ -247,9 +185,10 @@ LogicalResult Reader::readStage(const YamlNode &map, Config &config,
   if (++numStages > maxStages)
     return reportTooManyStages(map.place);
   Stage stage;
-  Setting name, include;
+  Setting name, part, include;
   if (failed(findOneOf(map, {"schedule", "passes", "include"})) ||
       failed(readSetting(map, "name", name)) ||
+      failed(readSetting(map, "part", part)) ||
       failed(readSetting(map, "schedule", stage.schedule)) ||
       failed(readSetting(map, "entry", stage.entry)) ||
       failed(readSetting(map, "passes", stage.passes)) ||
@@ -262,6 +201,7 @@ LogicalResult Reader::readStage(const YamlNode &map, Config &config,
     return stage.entry.place.reportError("'entry' goes only with 'schedule'");
   if (!include) {
     stage.name = name.text;
+    stage.part = part.text;
     stages.push_back(std::move(stage));
     return success();
   }
@@ -269,73 +209,41 @@ LogicalResult Reader::readStage(const YamlNode &map, Config &config,
   FailureOr<Config> included = read(include);
   if (failed(included))
     return failure();
-  if (name)
-    for (Stage &part : included->pipeline)
-      part.name = name.text;
+  for (Stage &inner : included->pipeline)
+    nestStage(inner, name.text, part.text);
   appendIncluded(*included, config, stages);
   if (stages.size() > maxStages)
     return reportTooManyStages(map.place);
   return success();
 }
 
-/// The list that a stage with the key `edit` joins.
-static FailureOr<std::vector<Stage> *>
-findEdited(std::vector<Slot> &slots, StringRef edit, const Setting &anchor) {
-  auto slot = std::ranges::find(slots, anchor.text, &Slot::name);
-  if (slot == slots.end() || !anchor) {
-    SmallVector<StringRef> names;
-    for (const Slot &known : slots)
-      if (!known.name.empty())
-        names.push_back(known.name);
-    return anchor.place.reportError("no inherited stage is named '" +
-                                    anchor.text + "'" +
-                                    suggestName(anchor.text, names));
-  }
-  if (edit != "replace")
-    return edit == "before" ? &slot->before : &slot->after;
-  if (!std::exchange(slot->isReplaced, true))
-    slot->own.clear();
-  return &slot->own;
+static PipelineEdits::Kind getEditKind(StringRef key) {
+  if (key == "replace")
+    return PipelineEdits::Kind::Replace;
+  return key == "before" ? PipelineEdits::Kind::Before
+                         : PipelineEdits::Kind::After;
 }
 
 LogicalResult Reader::readPipeline(const YamlNode &list, Config &config) {
   if (failed(expectKind(list, Kind::List, "'pipeline'")))
     return failure();
-  // Neighbours of one name, such as the stages of a named include, act as one.
-  std::vector<Slot> slots;
-  for (Stage &stage : std::exchange(config.pipeline, {})) {
-    if (slots.empty() || slots.back().name != stage.name)
-      slots.emplace_back().name = stage.name;
-    slots.back().own.push_back(std::move(stage));
-  }
-
-  bool isEdit = false;
+  PipelineEdits edits(std::exchange(config.pipeline, {}));
   std::vector<Stage> appended;
   for (const YamlNode &map : list.children) {
     if (failed(expectMap(map, "a stage",
-                         {"name", "schedule", "entry", "passes", "include",
-                          "before", "after", "replace"})))
+                         {"name", "part", "schedule", "entry", "passes",
+                          "include", "before", "after", "replace"})))
       return failure();
     FailureOr<StringRef> edit = findOneOf(map, {"before", "after", "replace"});
     Setting anchor;
     if (failed(edit) || failed(readSetting(map, *edit, anchor)))
       return failure();
     FailureOr<std::vector<Stage> *> stages =
-        edit->empty() ? &appended : findEdited(slots, *edit, anchor);
+        edit->empty() ? &appended : edits.add(getEditKind(*edit), anchor);
     if (failed(stages) || failed(readStage(map, config, **stages)))
       return failure();
-    isEdit |= !edit->empty();
   }
-
-  if (!isEdit)
-    slots.clear();
-  for (Slot &slot : slots) {
-    for (Stage &stage : slot.own)
-      if (stage.name.empty())
-        stage.name = slot.name;
-    append_range(config.pipeline,
-                 concat<Stage>(slot.before, slot.own, slot.after));
-  }
+  config.pipeline = std::move(edits).apply();
   append_range(config.pipeline, appended);
   return success();
 }

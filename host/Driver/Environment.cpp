@@ -1,5 +1,6 @@
 #include "Driver/Environment.h"
 
+#include "Config/Load.h"
 #include "Driver/Stock.h"
 #include "Pipeline/CheckStages.h"
 #include "Pipeline/Stages.h"

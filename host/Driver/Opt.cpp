@@ -1,5 +1,6 @@
 // graft-opt: mlir-opt, with plugins and configs.
 
+#include "Config/Print.h"
 #include "Driver/Environment.h"
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"

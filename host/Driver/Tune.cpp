@@ -1,6 +1,6 @@
 // graft-tune: searches the options of a config's params for the fastest code.
 
-#include "Config/Reader.h"
+#include "Config/Paths.h"
 #include "Driver/Environment.h"
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"

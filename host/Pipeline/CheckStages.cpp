@@ -1,6 +1,6 @@
 #include "Pipeline/CheckStages.h"
 
-#include "Config/Reader.h"
+#include "Config/Paths.h"
 #include "graft/Nesting.h"
 #include "graft/Spelling.h"
 

@@ -1,9 +1,9 @@
 #include "Pipeline/Stages.h"
 
+#include "Config/StageNames.h"
 #include "Pipeline/PassCalls.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/StageAction.h"
-#include "graft/Spelling.h"
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -88,16 +88,12 @@ FailureOr<size_t> graft::countStages(ArrayRef<Stage> stages,
                                      StringRef stopAfter) {
   if (stopAfter.empty())
     return stages.size();
-  SmallVector<StringRef> names;
-  for (size_t count = stages.size(); count > 0; --count) {
-    StringRef name = stages[count - 1].name;
-    if (name == stopAfter)
-      return count;
-    if (!name.empty() && !llvm::is_contained(names, name))
-      names.insert(names.begin(), name);
-  }
-  return reportError("--stop-after: no stage is named '" + stopAfter + "'" +
-                     suggestName(stopAfter, names));
+  StageNames names(stages);
+  SmallVector<size_t> found = names.find(stopAfter);
+  if (found.empty())
+    return reportError("--stop-after: no stage is named '" + stopAfter + "'" +
+                       names.suggest(stopAfter));
+  return found.back() + 1;
 }
 
 LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
@@ -110,6 +106,7 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
     if (failed(call) || failed(call->addTo(manager)))
       return failure();
   }
+  StageNames names(config.pipeline);
   for (auto [index, stage] :
        llvm::enumerate(ArrayRef(config.pipeline).take_front(*count))) {
     OpPassManager passes(manager.getOpAnchorName());
@@ -117,9 +114,9 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
                                             manager.getContext(), passes)
                               : addPasses(stage.passes, passes)))
       return failure();
-    std::string title = stage.name.empty()
+    std::string title = names[index].empty()
                             ? "stage " + std::to_string(index + 1)
-                            : "stage '" + stage.name + "'";
+                            : "stage '" + names[index].str() + "'";
     manager.addPass(
         std::make_unique<StagePass>(title, stage, std::move(passes)));
   }

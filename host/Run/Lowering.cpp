@@ -1,5 +1,6 @@
 #include "Run/Lowering.h"
 
+#include "Config/Load.h"
 #include "Pipeline/Stages.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -1,5 +1,6 @@
 #include "Run/Timing.h"
 
+#include "Config/Load.h"
 #include "Pipeline/Stages.h"
 #include "Run/Lowering.h"
 

@@ -1,5 +1,6 @@
 #include "Tune/Trials.h"
 
+#include "Config/Load.h"
 #include "Run/Lowering.h"
 #include "Support/Isolation.h"
 #include "Tune/Search.h"

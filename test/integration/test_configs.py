@@ -207,15 +207,18 @@ class Schema(FolderTest):
             ("params: {a: {?: 1}}", parts["param"]["properties"]),
             ("pipeline: [?: 1]", parts["stage"]["properties"]),
             ("target: {?: 1}", top["target"]["properties"]),
-            ("emit: ?", top["emit"]["anyOf"][0]["enum"]),
         ):
             config = self.write("c.yaml", "version: 1\n" + text.replace("?", "z" * 9))
             listed = re.search("expected one of (.*)", run("graft-opt", "--config", config).stderr)
             self.assertCountEqual(re.findall(r"\w+", listed[1]), names)
-        config = self.write("c.yaml", "version: 1\ntarget: {kind: zzzzzzzzz}")
-        listed = re.search("expected one of (.*)", run("graft-opt", "--config", config).stderr)
-        kinds = top["target"]["properties"]["kind"]["anyOf"][0]["enum"]
-        self.assertLessEqual(set(re.findall(r"\w+", listed[1])), set(kinds))
+
+    def test_targets_and_outputs_are_left_to_plugins(self):
+        text = "version: 1\ntarget: {kind: zzzzzzzzz}\nemit: wasm"
+        self.assertTrue(fits_schema(text))
+        result = run("graft-opt", "--config", self.write("c.yaml", text))
+        self.assert_fails(
+            result, "c.yaml:2:", *SCHEMA["properties"]["target"]["properties"]["kind"]["examples"]
+        )
 
 
 class Mistakes(ConfigTest):
@@ -245,8 +248,6 @@ class Mistakes(ConfigTest):
             ("pipeline: [{passes: cse, after: a}]", "2:33", "no inherited stage is named 'a'"),
             ("extends: base.yaml\npipeline: [{passes: cse, after: a, before: a}]", "3:36", "both"),
             ("target: {chip: sm_80}", "2:9", "needs a 'kind'"),
-            ("target: {kind: zzz}", "2:16", "unknown target kind 'zzz'"),
-            ("emit: cubim", "2:7", "did you mean 'cubin'?"),
         ):
             with self.subTest(text):
                 self.check("version: 1\n" + text, place, words)
@@ -260,6 +261,8 @@ class Mistakes(ConfigTest):
             ("params:\n\ta: 1", "3:1", "a tab cannot indent a line"),
             ("extends:\xa0a\nemit: b", "", "no-break space"),
             ("---\nversion: 1", "3:1", "found a second"),
+            ("target: {kind: zzz}", "2:16", "unknown target kind 'zzz'"),
+            ("emit: cubim", "2:7", "did you mean 'cubin'?"),
             ("plugins: [linlag]", "2:11", "did you mean 'linalg'?"),
             ("plugins: [./none.so]", "2:11", "cannot find the plugin"),
             ("extends: cdua", "2:10", "unknown config 'cdua'; did you mean 'cuda'?"),

@@ -156,7 +156,7 @@ class Kernels(FolderTest):
         }"""
         for payload, words in [(loop, "got a memref"), (growing, "extents are known outside")]:
             result = run("graft-opt", "--config=cuda", "--emit=ptx", stdin=payload)
-            self.assert_fails(result, "<stdin>:4:", "'scf.for'", words, "stage 'tile'")
+            self.assert_fails(result, "<stdin>:4:", "'scf.for'", words, "stage 'tile/")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,18 @@
+// --print-config and --list-configs.
+
+#ifndef GRAFT_HOST_CONFIG_PRINT_H
+#define GRAFT_HOST_CONFIG_PRINT_H
+
+#include "Config/Config.h"
+
+namespace graft {
+
+/// Prints YAML that reads back as the same config, from any folder.
+void printConfig(const Config &config, llvm::raw_ostream &os);
+
+/// Prints the name and description of each shipped config.
+llvm::LogicalResult listConfigs(llvm::raw_ostream &os);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_CONFIG_PRINT_H
