@@ -9,7 +9,7 @@
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
 #include "Support/Depfile.h"
-#include "Trace/Observer.h"
+#include "Trace/Tracer.h"
 #include "graft/Nesting.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -40,7 +40,7 @@ struct Flags {
   cl::opt<bool> printStockFlags{
       "print-mlir-opt-flags",
       cl::desc("Print a response file with which mlir-opt runs the config")};
-  ObserverFlags observer;
+  TraceFlags tracing;
 };
 } // namespace
 
@@ -121,7 +121,7 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
                        environment.registry, stock);
 
   StringRef stopAfter = environment.arguments.stopAfter;
-  StringRef kind = stopAfter.empty() && !flags.observer.stops()
+  StringRef kind = stopAfter.empty() && !flags.tracing.stops()
                        ? StringRef(flags.emit)
                        : "mlir";
   bool hasDepfile = !flags.depfile.empty();
@@ -141,11 +141,11 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   if (!input || failed(checkTextNesting(*input)))
     return failure();
 
-  Observer observer(flags.observer, PluginSet::get().getFlags());
+  Tracer tracer(flags.tracing, PluginSet::get().getFlags());
   std::vector<OutputFile> files;
   MlirOptMainConfig options = stock;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
-    observer.attach(manager.getContext());
+    tracer.attach(manager.getContext());
     if (stock.shouldVerifyPasses())
       verifyOnlyOnce(manager);
     if (failed(stock.setupPassPipeline(manager)))
@@ -172,7 +172,7 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
       isDirect ? static_cast<raw_ostream &>(llvm::outs()) : buffer;
   bool hasFailed =
       failed(MlirOptMain(os, std::move(input), environment.registry, options));
-  if (failed(observer.finish(inputPath, hasFailed)) || hasFailed)
+  if (failed(tracer.finish(inputPath, hasFailed)) || hasFailed)
     return failure();
   if (emitter->printsIR() && !isDirect)
     files.push_back({outputPath, std::move(text)});

@@ -142,6 +142,15 @@ class Report(FolderTest):
         self.assertIn('<td class="REFUSED">', body)
         self.assertRegex(body, '<pre id="messages">expected the tile size')
 
+    def test_knobs_fold_and_open(self):
+        knob = '%{0} = transform.tune.knob<"{0}"> = 4 from options = [4] -> !transform.any_param\n'
+        text = function() + schedule(knob.format("m") + knob.format("n") + MATCH + TILE)
+        for address, numbers in (("", ["1-2", "3", "4"]), ("#step=2", ["1-2", "1", "2", "3", "4"])):
+            body = self.render(text, address)
+            self.assertEqual(re.findall(r'<tr[^>]*><td class="quiet">([^<]*)', body), numbers)
+            self.assertIn("m = 4, n = 4", body)
+            self.assertIn("4 steps", body)
+
     def test_ten_thousand_ops(self):
         each = (
             "transform.foreach %e : !op {\n^bb0(%one: !op):\n" + TILE.replace("%e", "%one") + "}\n"

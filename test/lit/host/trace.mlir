@@ -1,5 +1,5 @@
 // RUN: graft-opt %s --graft-interpreter --graft-trace -o /dev/null 2>&1 | FileCheck %s --check-prefix=TRACE
-// TRACE: #1 {{.*}} ms ok transform.graft.structured.match [1] -> [1] at {{.*}}seeing.mlir:[[#]]:10
+// TRACE: #1 {{.*}} ms ok transform.graft.structured.match [1] -> [1] at {{.*}}trace.mlir:[[#]]:10
 // TRACE-NEXT: #2 {{.*}} EMPTY transform.graft.structured.match [1] -> [0]
 // TRACE-NEXT: #3 {{.*}} ok transform.graft.structured.tile_using_for [1] -> [1, 1]
 // TRACE-NEXT: #4 {{.*}} SUPPRESSED transform.graft.structured.tile_using_for {{.*}}: expected the tile size
@@ -33,9 +33,11 @@
 // Steps are counted across a config's stages, and stopping prints IR.
 // RUN: graft-opt %{source}/configs/examples/linear_relu.mlir --config=cuda --graft-stop-after=30 --graft-trace 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=CONFIG --implicit-check-not="stage 'map'"
-// CONFIG: ok stage 'prepare'
-// CONFIG: #30
-// CONFIG: stage 'tile'
+// CONFIG: ok stage 'prepare/signature'
+// CONFIG: ok stage 'tile/fuse/decompose'
+// CONFIG: transform.tune.knob {{.*}}: threads = 256, vector_bytes = 16,
+// CONFIG: {{[#-]}}30 {{.*}} ms
+// CONFIG: stage 'tile/kernels'
 // CONFIG: func.func @linear_relu
 
 func.func private @untouched()

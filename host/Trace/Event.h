@@ -1,14 +1,13 @@
 // What happened in a run: its stages and steps, and its diagnostics.
 
-#ifndef GRAFT_HOST_TRACE_JOURNAL_H
-#define GRAFT_HOST_TRACE_JOURNAL_H
+#ifndef GRAFT_HOST_TRACE_EVENT_H
+#define GRAFT_HOST_TRACE_EVENT_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/SmallVector.h"
-#include "llvm/Support/LogicalResult.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <string>
-#include <vector>
 
 namespace graft {
 
@@ -29,17 +28,20 @@ struct Event {
   /// The text of a refusal, and of the diagnostics that it emitted.
   std::string refusal, diagnostics;
   std::string diff;
+  /// Of a step that only defines a param: its value, after a knob's name.
+  std::string value;
+
+  llvm::StringRef getStatusName() const;
+  /// The sizes of a step's handles, as in `[1] -> [1, 2]`.
+  std::string getSizes() const;
+  /// Whether it shares a row with `previous`, the event just before it.
+  bool foldsInto(const Event &previous) const;
 };
 
-/// One line for `event`, as --graft-trace prints it.
-void printTraceLine(const Event &event, llvm::raw_ostream &os);
-
-/// Writes the page of --graft-report. `events` are in the order of their
-/// starts.
-llvm::LogicalResult writeReport(const std::string &path, llvm::StringRef title,
-                                const std::vector<Event> &events,
-                                llvm::StringRef otherDiagnostics);
+/// One line, as --graft-trace prints it, for a row: an event, and those that
+/// fold into it.
+void printTraceLine(llvm::ArrayRef<Event> row, llvm::raw_ostream &os);
 
 } // namespace graft
 
-#endif // GRAFT_HOST_TRACE_JOURNAL_H
+#endif // GRAFT_HOST_TRACE_EVENT_H

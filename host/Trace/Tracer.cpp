@@ -1,8 +1,10 @@
-#include "Trace/Observer.h"
+#include "Trace/Tracer.h"
 
+#include "Trace/HtmlReport.h"
 #include "Trace/Snapshot.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
+#include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -43,8 +45,21 @@ static std::string describe(Diagnostic &diag) {
   return text;
 }
 
-Observer::Observer(const ObserverFlags &flags,
-                   std::vector<std::string> pluginFlags)
+/// The param that `step` defines; empty unless that is all it does.
+static std::string describeValue(Operation *step) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  if (auto constant = dyn_cast<transform::ParamConstantOp>(step)) {
+    constant.getValue().print(os, /*elideType=*/true);
+  } else if (auto knob = dyn_cast<transform::tune::KnobOp>(step);
+             knob && knob.getSelectedAttr()) {
+    os.write_escaped(knob.getName().getValue()) << " = ";
+    knob.getSelectedAttr().print(os, /*elideType=*/true);
+  }
+  return text;
+}
+
+Tracer::Tracer(const TraceFlags &flags, std::vector<std::string> pluginFlags)
     : flags(flags) {
   if (flags.verifyEach)
     pluginFlags.emplace_back("--graft-verify-each");
@@ -52,7 +67,7 @@ Observer::Observer(const ObserverFlags &flags,
     reproducer.emplace(flags.reproducer, std::move(pluginFlags));
 }
 
-void Observer::attach(MLIRContext *context) {
+void Tracer::attach(MLIRContext *context) {
   if (!flags.trace && !flags.diff && !flags.verifyEach && !flags.stops() &&
       !reproducer && flags.report.empty())
     return;
@@ -60,11 +75,11 @@ void Observer::attach(MLIRContext *context) {
   context->registerActionHandler(
       [this](Work work, const tracing::Action &action) {
         if (const auto *step = dyn_cast<StepAction>(&action))
-          observe(step->facts, work);
+          handle(step->facts, work);
         else if (const auto *schedule = dyn_cast<ScheduleAction>(&action))
-          observe(schedule->facts, work);
+          handle(schedule->facts, work);
         else if (const auto *stage = dyn_cast<StageAction>(&action))
-          observe(stage->facts, work);
+          handle(stage->facts, work);
         else
           work();
       });
@@ -76,8 +91,8 @@ void Observer::attach(MLIRContext *context) {
     });
 }
 
-void Observer::measure(Event &event, Work work, Operation *root,
-                       ArrayRef<Operation *> targets) {
+void Tracer::measure(Event &event, Work work, Operation *root,
+                     ArrayRef<Operation *> targets) {
   double start = getMilliseconds();
   std::optional<Snapshot> snapshot;
   if (root && !flags.diff && !flags.report.empty() &&
@@ -102,15 +117,25 @@ void Observer::measure(Event &event, Work work, Operation *root,
   overhead += getMilliseconds() - end;
 }
 
-size_t Observer::reserveSlot() {
+size_t Tracer::reserveSlot() {
   if (flags.report.empty())
     return 0;
   events.emplace_back();
   return events.size() - 1;
 }
 
-void Observer::publish(Event event, size_t slot) {
-  if (flags.trace || (flags.diff && !event.diff.empty()))
+void Tracer::flushRow() {
+  if (!row.empty())
+    printTraceLine(row, llvm::errs());
+  row.clear();
+}
+
+void Tracer::publish(Event event, size_t slot) {
+  if (!row.empty() && !event.foldsInto(row.back()))
+    flushRow();
+  if (flags.trace && !event.value.empty())
+    row.push_back(event);
+  else if (flags.trace || (flags.diff && !event.diff.empty()))
     printTraceLine(event, llvm::errs());
   if (flags.diff)
     llvm::errs() << event.diff;
@@ -148,11 +173,15 @@ static void verifyAfter(StepAction::Facts &step, size_t number) {
   step.outcome = Outcome::definiteFailure();
 }
 
-void Observer::observe(StepAction::Facts &step, Work work) {
+void Tracer::handle(StepAction::Facts &step, Work work) {
   if (isPastStop()) {
     hasSkipped = true;
     return;
   }
+  std::string value = describeValue(step.step);
+  // The row must be out before a step that may print, or crash.
+  if (value.empty())
+    flushRow();
   size_t slot = reserveSlot();
   Event event;
   auto runStep = [&] {
@@ -181,19 +210,22 @@ void Observer::observe(StepAction::Facts &step, Work work) {
         numSuppressing ? Event::Status::Suppressed : Event::Status::Refused;
   else if (touchedNothing(step))
     event.status = Event::Status::Empty;
+  else
+    event.value = std::move(value);
   publish(std::move(event), slot);
 }
 
-void Observer::observe(ScheduleAction::Facts &schedule, Work work) {
+void Tracer::handle(ScheduleAction::Facts &schedule, Work work) {
   hasSchedule = true;
   if (reproducer)
     reproducer->prepare(schedule);
   work();
+  flushRow();
   if (reproducer && !schedule.succeeded)
     reproducer->write();
 }
 
-void Observer::observe(StageAction::Facts &stage, Work work) {
+void Tracer::handle(StageAction::Facts &stage, Work work) {
   if (isPastStop())
     return;
   bool isSchedule = stage.replay.empty();
@@ -208,7 +240,7 @@ void Observer::observe(StageAction::Facts &stage, Work work) {
   publish(std::move(event), slot);
 }
 
-LogicalResult Observer::finish(StringRef title, bool hasFailed) {
+LogicalResult Tracer::finish(StringRef title, bool hasFailed) {
   if (!hasFailed && !hasSchedule &&
       (flags.trace || flags.diff || flags.verifyEach || flags.stops()))
     llvm::WithColor::warning()

@@ -1,16 +1,16 @@
 // The flags that look into a run: --graft-trace and its kin.
 
-#ifndef GRAFT_HOST_TRACE_OBSERVER_H
-#define GRAFT_HOST_TRACE_OBSERVER_H
+#ifndef GRAFT_HOST_TRACE_TRACER_H
+#define GRAFT_HOST_TRACE_TRACER_H
 
-#include "Trace/Journal.h"
+#include "Trace/Event.h"
 #include "Trace/Reproducer.h"
 
 #include "llvm/Support/CommandLine.h"
 
 namespace graft {
 
-struct ObserverFlags {
+struct TraceFlags {
   llvm::cl::opt<bool> trace{"graft-trace",
                             llvm::cl::desc("Print a line for each step")};
   llvm::cl::opt<bool> diff{"graft-diff",
@@ -32,10 +32,10 @@ struct ObserverFlags {
 };
 
 /// Handles the actions of the interpreter and of a config's stages.
-class Observer {
+class Tracer {
 public:
   /// `pluginFlags` load the plugins that a reproducer may need.
-  Observer(const ObserverFlags &flags, std::vector<std::string> pluginFlags);
+  Tracer(const TraceFlags &flags, std::vector<std::string> pluginFlags);
 
   /// Does nothing unless a flag asks for something.
   void attach(mlir::MLIRContext *context);
@@ -46,9 +46,9 @@ public:
 private:
   using Work = llvm::function_ref<void()>;
 
-  void observe(StepAction::Facts &step, Work work);
-  void observe(ScheduleAction::Facts &schedule, Work work);
-  void observe(StageAction::Facts &stage, Work work);
+  void handle(StepAction::Facts &step, Work work);
+  void handle(ScheduleAction::Facts &schedule, Work work);
+  void handle(StageAction::Facts &stage, Work work);
 
   /// Does `work` as the innermost event, and times it. If `root` is not null,
   /// also finds what it changes there.
@@ -57,20 +57,23 @@ private:
   /// Prints and keeps an event, for which `slot` was set aside.
   void publish(Event event, size_t slot);
   size_t reserveSlot();
+  void flushRow();
   bool isPastStop() const {
     return flags.stops() && numSteps >= flags.stopAfter;
   }
 
-  const ObserverFlags &flags;
+  const TraceFlags &flags;
   std::optional<Reproducer> reproducer;
   std::vector<Event> events;
   std::vector<Event *> running;
+  /// The steps of a line of the trace into which more may fold.
+  std::vector<Event> row;
   std::string otherDiagnostics;
   size_t numSteps = 0;
   /// How many of the running steps suppress the failures of those in them.
   size_t numSuppressing = 0;
   size_t printedBytes = 0;
-  /// The time spent on looking, which no event's time includes.
+  /// The time spent on tracing, which no event's time includes.
   double overhead = 0;
   bool hasSkipped = false;
   bool hasSchedule = false;
@@ -78,4 +81,4 @@ private:
 
 } // namespace graft
 
-#endif // GRAFT_HOST_TRACE_OBSERVER_H
+#endif // GRAFT_HOST_TRACE_TRACER_H

@@ -1,0 +1,20 @@
+// The page of --graft-report.
+
+#ifndef GRAFT_HOST_TRACE_HTMLREPORT_H
+#define GRAFT_HOST_TRACE_HTMLREPORT_H
+
+#include "Trace/Event.h"
+
+#include "llvm/Support/LogicalResult.h"
+
+namespace graft {
+
+/// Writes the page of --graft-report. `events` are in the order of their
+/// starts.
+llvm::LogicalResult writeReport(const std::string &path, llvm::StringRef title,
+                                llvm::ArrayRef<Event> events,
+                                llvm::StringRef otherDiagnostics);
+
+} // namespace graft
+
+#endif // GRAFT_HOST_TRACE_HTMLREPORT_H
