@@ -90,33 +90,19 @@ LogicalResult Runner::check(Call call, const Observation &first) const {
       payload, flags.tolerance, first.hasRun() ? 0.0 : flags.timeout);
   if (failed(reference))
     return failure();
-  auto agrees = [&](const Observation &run, StringRef circumstance) {
-    if (!run.hasRun())
-      return false;
-    std::vector<std::string> differences = reference->compare(run.operands);
-    for (const std::string &difference : differences)
-      (void)reportError(circumstance + difference);
-    return differences.empty();
-  };
-
-  bool isRight = agrees(first, "");
-  if (device.hasTwoOrders && first.hasRun()) {
-    call.isReversed = true;
-    Observation second = execute(device, call, {flags.timeout});
-    bool isRightReversed =
-        isRight
-            ? agrees(second, "with the threads in reverse order, ")
-            : second.hasRun() && reference->compare(second.operands).empty();
-    if (second.hasRun() &&
-        (isRight != isRightReversed ||
-         (!isRight && reference->compare(first.operands) !=
-                          reference->compare(second.operands))))
-      llvm::WithColor::note() << "the numbers depend on the order of the "
-                                 "threads: this is a race, such as a missing "
-                                 "barrier causes\n";
-    isRight &= isRightReversed;
-  }
-  if (!isRight) {
+  call.isReversed = true;
+  Verdict verdict = reference->check(
+      device, first, [&] { return execute(device, call, {flags.timeout}); },
+      /*findsRaces=*/true);
+  StringRef order =
+      verdict.isReversed ? "with the threads in reverse order, " : "";
+  for (const std::string &difference : verdict.differences)
+    (void)reportError(order + difference);
+  if (verdict.isRace)
+    llvm::WithColor::note()
+        << "the numbers depend on the order of the threads: "
+           "this is a race, such as a missing barrier causes\n";
+  if (!verdict.isRight()) {
     if (flags.bisect)
       bisect(*reference, [&](ModuleOp module) { return compile(module); });
     return failure();

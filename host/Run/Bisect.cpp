@@ -75,11 +75,12 @@ private:
   size_t numSteps = 0;
 };
 
-enum Verdict { Right, Wrong, CannotRun };
+/// What the IR at a point computes.
+enum Numbers { Right, Wrong, CannotRun };
 
 } // namespace
 
-static Verdict judge(ModuleOp module, const Reference &reference) {
+static Numbers judge(ModuleOp module, const Reference &reference) {
   if (failed(verify(module)))
     return CannotRun;
   const Payload &payload = reference.getPayload();
@@ -88,23 +89,21 @@ static Verdict judge(ModuleOp module, const Reference &reference) {
     return CannotRun;
   // Far longer than any schedule should make it, even on a simulator.
   double timeout = 60 + 100 * reference.getSeconds();
-  for (bool isReversed : {false, true}) {
-    Observation run = executePlainly(module, payload.function, payload.operands,
-                                     isReversed, timeout);
-    if (run.status == Observation::Status::NotLoaded)
-      return CannotRun;
-    if (!run.hasRun() || !reference.compare(run.operands).empty())
-      return Wrong;
-    if (!device->hasTwoOrders)
-      break;
-  }
-  return Right;
+  auto run = [&](bool isReversed) {
+    return executePlainly(module, payload.function, payload.operands,
+                          isReversed, timeout);
+  };
+  Verdict verdict = reference.check(*device, run(/*isReversed=*/false),
+                                    [&] { return run(/*isReversed=*/true); });
+  if (verdict.status == Observation::Status::NotLoaded)
+    return CannotRun;
+  return verdict.isRight() ? Right : Wrong;
 }
 
 /// Compiles anew up to a point, which spares keeping the IR of them all.
-static Verdict judgeAt(size_t index, const Reference &reference,
+static Numbers judgeAt(size_t index, const Reference &reference,
                        Compile compile) {
-  // The verdict is the exit status, past the 0 and 1 of any other end.
+  // The answer is the exit status, past the 0 and 1 of any other end.
   Ending ending = runIsolated(
       [&] {
         ModuleOp original = *reference.getPayload().module;
@@ -121,7 +120,7 @@ static Verdict judgeAt(size_t index, const Reference &reference,
       },
       /*isQuiet=*/true);
   return ending.status < 2 ? CannotRun
-                           : static_cast<Verdict>(ending.status - 2);
+                           : static_cast<Numbers>(ending.status - 2);
 }
 
 void graft::bisect(const Reference &reference, Compile compile) {

@@ -30,13 +30,31 @@ FailureOr<Reference> Reference::compute(const Payload &payload,
   return reference;
 }
 
-std::vector<std::string> Reference::compare(ArrayRef<Array> operands) const {
-  std::vector<std::string> lines;
+Verdict Reference::compare(const Observation &run) const {
+  Verdict verdict{run.status, {}};
+  if (!run.hasRun())
+    return verdict;
   for (size_t position : payload->getOutputs()) {
-    std::string difference =
-        describeDifference(operands[position], expected[position], tolerance);
+    std::string difference = describeDifference(run.operands[position],
+                                                expected[position], tolerance);
     if (!difference.empty())
-      lines.push_back(payload->getName(position) + ": " + difference);
+      verdict.differences.push_back(payload->getName(position) + ": " +
+                                    difference);
   }
-  return lines;
+  return verdict;
+}
+
+Verdict Reference::check(const OpenDevice &device, const Observation &first,
+                         function_ref<Observation()> runReversed,
+                         bool findsRaces) const {
+  Verdict forward = compare(first);
+  if (!device.hasTwoOrders || !first.hasRun() ||
+      (!forward.isRight() && !findsRaces))
+    return forward;
+  Observation second = runReversed();
+  Verdict reversed = compare(second);
+  reversed.isReversed = true;
+  forward.isRace = reversed.isRace =
+      second.hasRun() && forward.differences != reversed.differences;
+  return forward.isRight() ? reversed : forward;
 }

@@ -3,9 +3,24 @@
 #ifndef GRAFT_HOST_RUN_CHECK_H
 #define GRAFT_HOST_RUN_CHECK_H
 
+#include "Run/Execute.h"
 #include "Run/Payload.h"
 
 namespace graft {
+
+/// How a call fared, in the first order of threads that went wrong.
+struct Verdict {
+  Observation::Status status;
+  /// A line for each output that differs.
+  std::vector<std::string> differences;
+  bool isReversed = false;
+  /// Whether both orders ran, and differ from the reference in different ways.
+  bool isRace = false;
+
+  bool isRight() const {
+    return status == Observation::Status::Ran && differences.empty();
+  }
+};
 
 class Reference {
 public:
@@ -15,8 +30,12 @@ public:
   static llvm::FailureOr<Reference>
   compute(const Payload &payload, double tolerance, double timeout = 0);
 
-  /// A line for each output among `operands` that differs.
-  std::vector<std::string> compare(llvm::ArrayRef<Array> operands) const;
+  /// Judges a call by its `first` run and, if `device` has two orders of
+  /// threads, by `runReversed` too. After wrong numbers, that is called only if
+  /// `findsRaces`.
+  Verdict check(const OpenDevice &device, const Observation &first,
+                llvm::function_ref<Observation()> runReversed,
+                bool findsRaces = false) const;
 
   const Payload &getPayload() const { return *payload; }
   double getTolerance() const { return tolerance; }
@@ -24,6 +43,8 @@ public:
   double getSeconds() const { return seconds; }
 
 private:
+  Verdict compare(const Observation &run) const;
+
   const Payload *payload = nullptr;
   std::vector<Array> expected;
   double tolerance = 0;

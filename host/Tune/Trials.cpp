@@ -36,6 +36,20 @@ static std::string print(ModuleOp module) {
   return text;
 }
 
+static Status getStatus(const Verdict &verdict) {
+  switch (verdict.status) {
+  case Observation::Status::Ran:
+    return verdict.isRight() ? Status::Right : Status::Wrong;
+  case Observation::Status::NotLoaded:
+    return Status::Refused;
+  case Observation::Status::Faulted:
+    return Status::Crashed;
+  case Observation::Status::TimedOut:
+    return Status::Timeout;
+  }
+  llvm_unreachable("every status has a case");
+}
+
 static Status measure(const TrialSetup &setup, const Candidate &candidate,
                       ArrayRef<Trial> earlier, Finding &result) {
   std::vector<std::string> assignments = setup.assignments;
@@ -62,25 +76,16 @@ static Status measure(const TrialSetup &setup, const Candidate &candidate,
   ExecuteOptions options{best ? std::max(1.0, hopelessRatio * best->seconds)
                               : 0,
                          /*isTimed=*/true, /*repeats=*/0, timedSeconds};
-  for (bool isReversed : {false, true}) {
-    call.isReversed = isReversed;
-    Observation run = execute(setup.device, call, options);
-    if (!run.hasRun())
-      return run.status == Observation::Status::NotLoaded  ? Status::Refused
-             : run.status == Observation::Status::TimedOut ? Status::Timeout
-                                                           : Status::Crashed;
-    std::vector<std::string> differences =
-        setup.reference.compare(run.operands);
-    if (!differences.empty()) {
-      (void)reportError(differences.front());
-      return Status::Wrong;
-    }
-    if (std::exchange(options.isTimed, false))
-      result.seconds = run.seconds.front();
-    if (!setup.device.hasTwoOrders)
-      break;
-  }
-  return Status::Right;
+  Observation first = execute(setup.device, call, options);
+  call.isReversed = true;
+  Verdict verdict = setup.reference.check(setup.device, first, [&] {
+    return execute(setup.device, call, {options.timeout});
+  });
+  if (verdict.isRight())
+    result.seconds = first.seconds.front();
+  else if (!verdict.differences.empty())
+    (void)reportError(verdict.differences.front());
+  return getStatus(verdict);
 }
 
 Trial graft::runTrial(const TrialSetup &setup, const Candidate &candidate,

@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from digits import digits
 from harness import EXAMPLE, FolderTest, output_of, run
 
 TYPES = {
@@ -38,21 +39,8 @@ func.func @mm(%a: tensor<?x?xf32>, %b: tensor<?x?xf32>) -> tensor<?x?xf32> {
 }"""
 
 # Upstream's interchange swaps these loops, although their order decides the result.
-DIGITS = """
+SWAP = """
 !op = !transform.any_op
-func.func @digits(%a: tensor<3x2x2xi32>, %b: tensor<3xi32>) -> tensor<3xi32> {
-  %r = linalg.generic {
-      indexing_maps = [affine_map<(n, i, j) -> (n, i, j)>, affine_map<(n, i, j) -> (n)>],
-      iterator_types = ["parallel", "reduction", "reduction"]}
-      ins(%a : tensor<3x2x2xi32>) outs(%b : tensor<3xi32>) {
-  ^bb0(%digit: i32, %number: i32):
-    %ten = arith.constant 10 : i32
-    %shifted = arith.muli %number, %ten : i32
-    %next = arith.addi %shifted, %digit : i32
-    linalg.yield %next : i32
-  } -> tensor<3xi32>
-  return %r : tensor<3xi32>
-}
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
@@ -62,6 +50,7 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }"""
+DIGITS = digits(rows=3) + SWAP
 
 SPIN = """
 func.func @spin(%m: memref<i32>) -> tensor<4xf32> {
@@ -269,10 +258,8 @@ class Checks(RunTest):
         self.assert_same(self.call(payload, ["2"], 1, "--check"), [np.float32([4] * 4)])
 
     def test_a_miscompiling_step_is_named(self):
-        digits = self.save(
-            "digits", np.int32([[[1, 2], [3, 4]], [[1, 1], [1, 1]], [[0, 1], [9, 0]]])
-        )
-        flags = ["--graft-interpreter=adopt=false", f"--input={digits}", "--input=0"]
+        rows = self.save("digits", np.int32([[[1, 2], [3, 4]], [[1, 1], [1, 1]], [[0, 1], [9, 0]]]))
+        flags = ["--graft-interpreter=adopt=false", f"--input={rows}", "--input=0"]
         difference = "result 0: 2 of 3 elements differ; the worst, at [2], is 910 and should be 190"
         self.assert_fails(self.attempt(DIGITS, *flags, "--check"), difference)
         result = self.attempt(DIGITS, *flags, "--bisect")
