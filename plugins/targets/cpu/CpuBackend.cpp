@@ -28,11 +28,7 @@ public:
   }
 
   LogicalResult prepare(StringRef kind) override {
-    if (kind != "shared")
-      return success();
-    FailureOr<std::string> found = findLinker();
-    linker = found.value_or("");
-    return found;
+    return success(kind != "shared" || succeeded(findLinker()));
   }
 
   LogicalResult compile(ModuleOp module, StringRef kind,
@@ -55,8 +51,8 @@ public:
     }
     FailureOr<std::string> bytes = emitObject(*machine, code);
     if (succeeded(bytes) && kind == "shared")
-      bytes = usesThreads(code) ? linkShared(linker, *bytes, {threadLibrary})
-                                : linkShared(linker, *bytes);
+      bytes = usesThreads(code) ? linkShared(*bytes, {threadLibrary})
+                                : linkShared(*bytes);
     if (failed(bytes))
       return failure();
     artifacts.setCode(std::move(*bytes));
@@ -66,7 +62,6 @@ public:
 
 private:
   std::string cpu;
-  std::string linker;
 };
 
 } // namespace

@@ -95,22 +95,22 @@ static void defineCaller(llvm::Function *body) {
 
 static FailureOr<std::vector<uint64_t>> pack(const CFunction &function,
                                              ArrayRef<Array> operands) {
-  if (operands.size() != function.parameters.size())
-    return reportError("expected the config to leave '" + function.name +
+  if (operands.size() != function.getParameters().size())
+    return reportError("expected the config to leave '" + function.getName() +
                        "' with " + Twine(operands.size()) +
                        " arguments and results, got " +
-                       Twine(function.parameters.size()));
+                       Twine(function.getParameters().size()));
   std::vector<uint64_t> words;
   for (auto [index, parameter, operand] :
-       llvm::enumerate(function.parameters, operands)) {
-    auto buffer = dyn_cast<MemRefType>(parameter.type);
+       llvm::enumerate(function.getParameters(), operands)) {
+    auto buffer = dyn_cast<MemRefType>(parameter.getType());
     ArrayRef<char> bytes = operand.getBytes();
-    if (operand.getElementType() != getElementTypeOrSelf(parameter.type) ||
+    if (operand.getElementType() != getElementTypeOrSelf(parameter.getType()) ||
         failed(verifyCompatibleShape(operand.getShape(),
                                      buffer ? buffer.getShape()
                                             : ArrayRef<int64_t>())))
       return reportError("the config changed the type of operand " +
-                         Twine(index) + " of '" + function.name + "'");
+                         Twine(index) + " of '" + function.getName() + "'");
     if (!buffer) {
       llvm::copy(bytes, reinterpret_cast<char *>(&words.emplace_back()));
       continue;
@@ -167,7 +167,7 @@ Loaded CpuDevice::load(const Call &call) const {
   if (failed(program))
     return failure();
   auto function =
-      std::ranges::find(program->functions, call.function, &CFunction::name);
+      std::ranges::find(program->functions, call.function, &CFunction::getName);
   if (function == program->functions.end())
     return reportError("the config left no public function '" + call.function +
                        "'");

@@ -4,6 +4,7 @@
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/Lowered.h"
 #include "graft/Backend/Object.h"
+#include "graft/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -98,7 +99,7 @@ static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
     isBad = b.CreateOr(isBad, b.CreateIsNeg(extents[dim]));
     count = multiply(count, extents[dim]);
   }
-  multiply(count, b.getInt64(getCSize(type.getElementType())));
+  multiply(count, b.getInt64(getElementBytes(type.getElementType())));
   returnIf(b, isBad, Status::BadExtents);
 
   llvm::Value *excess = b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()),
@@ -146,8 +147,8 @@ static llvm::Function *defineEntry(const CFunction &function,
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", body));
   SmallVector<llvm::Value *> arguments;
   llvm::Argument *next = body->arg_begin();
-  for (const CParameter &parameter : function.parameters) {
-    if (auto buffer = dyn_cast<MemRefType>(parameter.type))
+  for (CParameter parameter : function.getParameters()) {
+    if (auto buffer = dyn_cast<MemRefType>(parameter.getType()))
       passBuffer(b, buffer, next, arguments);
     else
       arguments.push_back(next++);
@@ -234,7 +235,7 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
                 : nullptr);
     if (!program.bodies.back())
       return emitError(op.getLoc(), "expected '")
-             << function.name
+             << function.getName()
              << "' to take a descriptor for each buffer; convert it without "
                 "use-bare-ptr-memref-call-conv";
   }

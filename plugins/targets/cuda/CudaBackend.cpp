@@ -31,23 +31,19 @@ public:
     if ((kind == "fatbin" || (hasSeveral && hasPtxas())) &&
         failed(findFatbinary()))
       return failure();
-    if (kind != "shared")
-      return success();
-    FailureOr<std::string> found = findLinker();
-    linker = found.value_or("");
-    return found;
+    return success(kind != "shared" || succeeded(findLinker()));
   }
 
   LogicalResult compile(ModuleOp module, StringRef kind,
                         Artifacts &artifacts) const override {
-    FailureOr<std::vector<HostFunction>> functions = readLaunches(module);
-    if (failed(functions))
+    FailureOr<HostProgram> host = readLaunches(module);
+    if (failed(host))
       return failure();
     if (kind == "object" || kind == "shared")
-      return addHostCode(module, *functions, kind == "shared", artifacts);
+      return addHostCode(module, *host, kind == "shared", artifacts);
     FailureOr<std::string> code =
-        kind == "fatbin" ? compileFatbin(module, *functions, chip)
-                         : compileNvptx(module, *functions, chip,
+        kind == "fatbin" ? compileFatbin(module, *host, chip)
+                         : compileNvptx(module, *host, chip,
                                         kind == "llvm" ? NvptxForm::OptimizedIR
                                                        : NvptxForm::Ptx);
     if (succeeded(code) && kind == "cubin")
@@ -55,36 +51,35 @@ public:
     if (failed(code))
       return failure();
     artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(*functions, "cuda", chip));
+    artifacts.setLaunchDescription(describeLaunches(*host, "cuda", chip));
     return success();
   }
 
 private:
-  LogicalResult addHostCode(ModuleOp module,
-                            MutableArrayRef<HostFunction> functions,
+  LogicalResult addHostCode(ModuleOp module, const HostProgram &host,
                             bool isShared, Artifacts &artifacts) const {
     SymbolTable symbols(module);
     std::vector<CFunction> entries;
-    for (const HostFunction &function : functions) {
+    for (HostFunction function : host.getFunctions()) {
       FailureOr<CFunction> entry =
-          readCFunction(symbols.lookup<func::FuncOp>(function.name));
+          readCFunction(symbols.lookup<func::FuncOp>(function.getName()));
       if (failed(entry))
         return failure();
       entries.push_back(std::move(*entry));
     }
     if (failed(checkCNames(entries, module.getLoc())))
       return failure();
-    FailureOr<DriverImages> images = compileForDriver(module, functions, chip);
+    FailureOr<DriverImages> images = compileForDriver(module, host, chip);
     if (failed(images))
       return failure();
     FailureOr<std::string> code = emitCudaObject(
-        encodeCudaProgram(functions, images->binary, images->ptx), entries);
+        encodeCudaProgram(host, images->binary, images->ptx), entries);
     if (succeeded(code) && isShared)
-      code = linkShared(linker, *code, {"libdl.so.2", "libpthread.so.0"});
+      code = linkShared(*code, {"libdl.so.2", "libpthread.so.0"});
     if (failed(code))
       return failure();
     artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(functions, "cuda", chip));
+    artifacts.setLaunchDescription(describeLaunches(host, "cuda", chip));
     artifacts.setHeader(writeHeader(entries, /*hasStream=*/true));
     return success();
   }
@@ -92,7 +87,6 @@ private:
   const TargetOptions &options;
   /// One or several, with commas between them.
   std::string chip;
-  std::string linker;
 };
 
 } // namespace

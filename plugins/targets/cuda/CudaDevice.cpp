@@ -44,25 +44,20 @@ public:
     chip = call.target.getChip();
     if (int status = graftCudaEnter(&isPushed, &error))
       return report(status);
-    FailureOr<std::vector<HostFunction>> functions = readLaunches(call.module);
-    if (failed(functions))
+    FailureOr<HostProgram> host = readLaunches(call);
+    if (failed(host))
       return failure();
-    llvm::erase_if(*functions, [&](const HostFunction &function) {
-      return function.name != call.function;
-    });
-    FailureOr<DriverImages> images =
-        compileForDriver(call.module, *functions, chip);
+    FailureOr<DriverImages> images = compileForDriver(call.module, *host, chip);
     if (failed(images))
       return failure();
     // The plan words what the runtime would only give a status for.
-    FailureOr<Plan> plan = planCall(call, *functions);
+    FailureOr<Plan> plan = planCall(call, *host, maxCudaGrid);
     if (failed(plan))
       return failure();
-    program = encodeCudaProgram(*functions, images->binary, images->ptx);
-    inputs = getInputs(call, functions->front());
-    return upload(
-        *plan,
-        ArrayRef(functions->front().operands).take_front(call.operands.size()));
+    program = encodeCudaProgram(*host, images->binary, images->ptx);
+    inputs = plan->getInputs();
+    return upload(*plan, host->getFunctions().front().getOperands().take_front(
+                             call.operands.size()));
   }
 
   FailureOr<double> run() override {
@@ -103,22 +98,22 @@ public:
 
 private:
   /// The buffers of the caller's operands are the first of the plan's.
-  LogicalResult upload(const Plan &plan, ArrayRef<Operand> operands) {
-    auto next = plan.buffers.begin();
-    for (const Operand &operand : operands) {
-      if (!isa<MemRefType>(operand.type))
+  LogicalResult upload(const Plan &plan, OpaqueRange<Operand> operands) {
+    auto next = plan.getBuffers().begin();
+    for (Operand operand : operands) {
+      if (!operand.isBuffer())
         continue;
-      const Plan::Buffer &buffer = *next++;
+      PlannedBuffer buffer = *next++;
       uint64_t pointer = 0;
-      if (buffer.size == 0)
+      if (buffer.getNumBytes() == 0)
         continue;
-      if (!GRAFT_CUDA(&error, cuMemAlloc_v2, &pointer, buffer.size))
+      if (!GRAFT_CUDA(&error, cuMemAlloc_v2, &pointer, buffer.getNumBytes()))
         return report();
-      buffers.emplace_back(pointer, buffer.destination);
-      inputs[operand.place] = static_cast<int64_t>(pointer);
-      if (!buffer.contents.empty() &&
-          !GRAFT_CUDA(&error, cuMemcpyHtoD_v2, pointer, buffer.contents.data(),
-                      buffer.size))
+      buffers.emplace_back(pointer, buffer.getDestination());
+      inputs[operand.getInput()] = static_cast<int64_t>(pointer);
+      if (!buffer.getContents().empty() &&
+          !GRAFT_CUDA(&error, cuMemcpyHtoD_v2, pointer,
+                      buffer.getContents().data(), buffer.getNumBytes()))
         return report();
     }
     for (void *&event : events)

@@ -29,11 +29,10 @@ namespace {
 
 class Encoder {
 public:
-  std::string encode(ArrayRef<HostFunction> functions, StringRef cubin,
-                     StringRef ptx) {
+  std::string encode(const HostProgram &host, StringRef cubin, StringRef ptx) {
     bytes.resize(sizeof(CudaProgram));
     auto encoded =
-        llvm::map_to_vector<0>(functions, [&](const HostFunction &function) {
+        llvm::map_to_vector<0>(host.getFunctions(), [&](HostFunction function) {
           return encode(function);
         });
     CudaProgram header{append(cubin), appendText(ptx), append(kernels),
@@ -54,79 +53,76 @@ private:
 
   CudaList appendText(StringRef text) { return append(text.str() + '\0'); }
 
-  CudaArgument encode(const Operand &operand) {
-    auto place = static_cast<int64_t>(operand.place);
-    if (operand.kind == Operand::Kind::Computed)
-      return {CudaFromSize, operand.size};
-    if (operand.kind == Operand::Kind::Temporary)
-      return {CudaFromStorage, place};
-    if (operand.kind != Operand::Kind::Constant)
-      return {CudaFromInput, place};
-    if (!isa<MemRefType>(operand.type))
+  CudaArgument encode(Operand operand) {
+    if (operand.getKind() == Operand::Kind::Computed)
+      return {CudaFromSize, operand.getValue().getPosition()};
+    if (operand.getKind() == Operand::Kind::Temporary)
+      return {CudaFromStorage, operand.getStorage()};
+    if (operand.getKind() != Operand::Kind::Constant)
+      return {CudaFromInput, operand.getInput()};
+    if (!operand.isBuffer())
       return {CudaFromProgram,
-              append(ConstantBytes(operand.data).pattern).offset /
-                  int64_t{sizeof(int64_t)}};
+              append(operand.getPattern()).offset / int64_t{sizeof(int64_t)}};
     auto [position, isNew] =
-        constantPositions.try_emplace(operand.data, constants.size());
-    if (isNew) {
-      ConstantBytes contents(operand.data);
+        constantPositions.try_emplace(operand.getAttribute(), constants.size());
+    if (isNew)
       constants.push_back(
-          {append(contents.pattern), static_cast<int64_t>(contents.count)});
-    }
+          {append(operand.getPattern()), operand.getNumRepeats()});
     return {CudaFromConstant, position->second};
   }
 
-  CudaLaunch encode(const Launch &launch) {
+  CudaLaunch encode(Launch launch) {
     auto [position, isNew] =
-        kernelPositions.try_emplace(launch.name, kernels.size());
+        kernelPositions.try_emplace(launch.getName(), kernels.size());
     if (isNew)
-      kernels.push_back({appendText(launch.name), 0});
+      kernels.push_back({appendText(launch.getName()), 0});
     int64_t &most = kernels[position->second].dynamicSharedBytes;
-    most = std::max(most, launch.dynamicSharedBytes);
+    most = std::max(most, launch.getDynamicSharedBytes());
 
-    CudaLaunch result{position->second, {}, {}, launch.dynamicSharedBytes, {}};
-    llvm::copy(launch.grid, result.grid);
-    llvm::copy(launch.block, result.block);
-    result.arguments = append(
-        llvm::map_to_vector(launch.arguments, [&](const Operand &operand) {
+    CudaLaunch result{
+        position->second, {}, {}, launch.getDynamicSharedBytes(), {}};
+    llvm::transform(launch.getGrid(), result.grid,
+                    std::mem_fn(&Size::getPosition));
+    llvm::copy(launch.getBlock(), result.block);
+    result.arguments =
+        append(llvm::map_to_vector(launch.getArguments(), [&](Operand operand) {
           return encode(operand);
         }));
     return result;
   }
 
-  CudaFunction encode(const HostFunction &function) {
+  CudaFunction encode(HostFunction function) {
     CudaFunction result{};
-    ArrayRef<SizeNode> nodes = function.sizes.getNodes();
+    ArrayRef<SizeNode> nodes = function.getSizeNodes();
     std::vector<int64_t> extents;
     std::vector<CudaBuffer> pointers, temporaries;
-    for (const Operand &operand : function.operands) {
-      if (!isa<MemRefType>(operand.type) || operand.data)
+    for (Operand operand : function.getOperands()) {
+      if (!operand.isBuffer() || operand.getKind() == Operand::Kind::Constant)
         continue;
-      CudaBuffer buffer{static_cast<int64_t>(operand.place), operand.size};
-      if (operand.kind == Operand::Kind::Temporary) {
-        temporaries.push_back(buffer);
-        result.numStorages = std::max(result.numStorages, buffer.place + 1);
+      int64_t size = operand.getNumBytes().getPosition();
+      if (operand.getKind() == Operand::Kind::Temporary) {
+        temporaries.push_back({operand.getStorage(), size});
+        result.numStorages =
+            std::max(result.numStorages, operand.getStorage() + 1);
         continue;
       }
-      pointers.push_back(buffer);
-      for (Size extent : operand.shape)
-        if (nodes[extent].op == SizeInput)
-          extents.push_back(nodes[extent].left);
+      pointers.push_back({operand.getInput(), size});
+      for (Size extent : operand.getShape())
+        if (SizeNode node = nodes[extent.getPosition()]; node.op == SizeInput)
+          extents.push_back(node.left);
     }
     std::vector<CudaLaunch> launches;
-    for (const Launch &launch : function.launches) {
+    for (Launch launch : function.getLaunches()) {
       launches.push_back(encode(launch));
-      result.maxArguments =
-          std::max<int64_t>(result.maxArguments, std::ssize(launch.arguments));
+      result.maxArguments = std::max<int64_t>(
+          result.maxArguments, std::ssize(launch.getArguments()));
     }
     result.sizes = append(nodes);
     result.extents = append(extents);
     result.requirements = append(llvm::map_to_vector(
-        function.requirements, [](const Requirement &requirement) {
-          return CudaRequirement{requirement.condition,
-                                 requirement.isAboutExtents
-                                     ? CudaStatusBadExtents
-                                     : CudaStatusAssertionFailed};
+        function.getRequirements(), [](Requirement requirement) {
+          return CudaRequirement{requirement.getCondition().getPosition(),
+                                 static_cast<int64_t>(requirement.getStatus())};
         }));
     result.pointers = append(pointers);
     result.temporaries = append(temporaries);
@@ -143,9 +139,9 @@ private:
 
 } // namespace
 
-std::string graft::encodeCudaProgram(ArrayRef<HostFunction> functions,
-                                     StringRef cubin, StringRef ptx) {
-  return Encoder().encode(functions, cubin, ptx);
+std::string graft::encodeCudaProgram(const HostProgram &host, StringRef cubin,
+                                     StringRef ptx) {
+  return Encoder().encode(host, cubin, ptx);
 }
 
 /// Stores each parameter of `entry` but the stream in a word of a new array.
@@ -156,12 +152,12 @@ static llvm::Value *packInputs(llvm::IRBuilder<> &builder,
   llvm::Value *inputs =
       builder.CreateAlloca(word, builder.getInt64(entry.arg_size()));
   unsigned position = 0;
-  for (const CParameter &parameter : function.parameters) {
-    auto buffer = dyn_cast<MemRefType>(parameter.type);
+  for (CParameter parameter : function.getParameters()) {
+    auto buffer = dyn_cast<MemRefType>(parameter.getType());
     unsigned end = position + 1 + (buffer ? buffer.getNumDynamicDims() : 0);
     for (; position < end; ++position) {
       llvm::Value *value = entry.getArg(position);
-      if (auto integer = dyn_cast<IntegerType>(parameter.type))
+      if (auto integer = dyn_cast<IntegerType>(parameter.getType()))
         value = builder.CreateIntCast(
             builder.CreateTrunc(value, builder.getIntNTy(integer.getWidth())),
             word, /*isSigned=*/integer.getWidth() > 1);

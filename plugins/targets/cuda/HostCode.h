@@ -8,10 +8,10 @@
 
 namespace graft {
 
-/// The bytes of a CudaProgram, for functions that compileNvptx has seen.
+/// The bytes of a CudaProgram, for a program that compileNvptx has seen.
 /// `cubin` may be empty.
-std::string encodeCudaProgram(llvm::ArrayRef<HostFunction> functions,
-                              llvm::StringRef cubin, llvm::StringRef ptx);
+std::string encodeCudaProgram(const HostProgram &host, llvm::StringRef cubin,
+                              llvm::StringRef ptx);
 
 /// An object file that holds `program` and the runtime, and exports only
 /// `entries`: one for each of the program's functions, in order.

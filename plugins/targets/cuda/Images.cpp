@@ -17,12 +17,12 @@ static std::vector<StringRef> sortChips(StringRef list) {
 
 /// A cubin for each of `chips`, and then the last one's PTX.
 static FailureOr<std::vector<CudaImage>>
-compileImages(ModuleOp module, MutableArrayRef<HostFunction> functions,
+compileImages(ModuleOp module, const HostProgram &host,
               ArrayRef<StringRef> chips) {
   std::vector<CudaImage> images;
   for (StringRef chip : chips) {
     FailureOr<std::string> ptx =
-        compileNvptx(module, functions, chip, NvptxForm::Ptx);
+        compileNvptx(module, host, chip, NvptxForm::Ptx);
     if (failed(ptx))
       return failure();
     FailureOr<std::string> cubin = assemblePtx(*ptx, chip);
@@ -35,28 +35,29 @@ compileImages(ModuleOp module, MutableArrayRef<HostFunction> functions,
   return images;
 }
 
-FailureOr<std::string>
-graft::compileFatbin(ModuleOp module, MutableArrayRef<HostFunction> functions,
-                     StringRef chips) {
+FailureOr<std::string> graft::compileFatbin(ModuleOp module,
+                                            const HostProgram &host,
+                                            StringRef chips) {
   FailureOr<std::vector<CudaImage>> images =
-      compileImages(module, functions, sortChips(chips));
+      compileImages(module, host, sortChips(chips));
   if (failed(images))
     return failure();
   return packFatbin(*images);
 }
 
-FailureOr<DriverImages> graft::compileForDriver(
-    ModuleOp module, MutableArrayRef<HostFunction> functions, StringRef chips) {
+FailureOr<DriverImages> graft::compileForDriver(ModuleOp module,
+                                                const HostProgram &host,
+                                                StringRef chips) {
   std::vector<StringRef> sorted = sortChips(chips);
   if (!hasPtxas()) {
     FailureOr<std::string> ptx =
-        compileNvptx(module, functions, sorted.front(), NvptxForm::Ptx);
+        compileNvptx(module, host, sorted.front(), NvptxForm::Ptx);
     if (failed(ptx))
       return failure();
     return DriverImages{"", std::move(*ptx)};
   }
   FailureOr<std::vector<CudaImage>> images =
-      compileImages(module, functions, sorted);
+      compileImages(module, host, sorted);
   if (failed(images))
     return failure();
   ArrayRef<CudaImage> cubins = ArrayRef(*images).drop_back();

@@ -9,10 +9,9 @@
 namespace graft {
 
 /// A cubin for each chip, and the newest one's PTX.
-mlir::FailureOr<std::string>
-compileFatbin(mlir::ModuleOp module,
-              llvm::MutableArrayRef<HostFunction> functions,
-              llvm::StringRef chips);
+mlir::FailureOr<std::string> compileFatbin(mlir::ModuleOp module,
+                                           const HostProgram &host,
+                                           llvm::StringRef chips);
 
 /// What the runtime offers the driver, in that order.
 struct DriverImages {
@@ -22,10 +21,9 @@ struct DriverImages {
   std::string ptx;
 };
 
-mlir::FailureOr<DriverImages>
-compileForDriver(mlir::ModuleOp module,
-                 llvm::MutableArrayRef<HostFunction> functions,
-                 llvm::StringRef chips);
+mlir::FailureOr<DriverImages> compileForDriver(mlir::ModuleOp module,
+                                               const HostProgram &host,
+                                               llvm::StringRef chips);
 
 } // namespace graft
 

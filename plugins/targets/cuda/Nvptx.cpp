@@ -75,13 +75,13 @@ checkInstructions(Location loc, const llvm::Module &program, StringRef chip) {
   return success();
 }
 
-FailureOr<std::string>
-graft::compileNvptx(ModuleOp module, MutableArrayRef<HostFunction> functions,
-                    StringRef chip, NvptxForm form) {
+FailureOr<std::string> graft::compileNvptx(ModuleOp module,
+                                           const HostProgram &host,
+                                           StringRef chip, NvptxForm form) {
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
   llvm::LLVMContext context;
   llvm::Module program("kernels", context);
-  if (failed(linkKernels(module, functions, "nvvm", *machine, program)) ||
+  if (failed(linkKernels(module, host, "nvvm", *machine, program)) ||
       failed(linkLibrary(program, "__nv_", findLibdevice)) ||
       failed(optimizeKernels(module, program, *machine,
                              {"vprintf", "__assertfail"})) ||

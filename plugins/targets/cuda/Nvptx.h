@@ -3,9 +3,13 @@
 #ifndef GRAFT_CUDA_NVPTX_H
 #define GRAFT_CUDA_NVPTX_H
 
+#include "Runtime/Program.h"
 #include "graft/Backend/Launches.h"
 
 namespace graft {
+
+inline constexpr std::array<int64_t, 3> maxCudaGrid = {
+    CudaMaxColumns, CudaMaxRows, CudaMaxRows};
 
 /// The chips that LLVM can make PTX for.
 std::vector<llvm::StringRef> getNvptxChips();
@@ -15,12 +19,11 @@ llvm::SmallVector<llvm::StringRef> splitChips(llvm::StringRef list);
 
 enum class NvptxForm { OptimizedIR, Ptx };
 
-/// Compiles every kernel that `functions` launch into one text, with what they
+/// Compiles every kernel that `host` launches into one text, with what they
 /// need of libdevice, and fills in each launch's name and shared memory.
-mlir::FailureOr<std::string>
-compileNvptx(mlir::ModuleOp module,
-             llvm::MutableArrayRef<HostFunction> functions,
-             llvm::StringRef chip, NvptxForm form);
+mlir::FailureOr<std::string> compileNvptx(mlir::ModuleOp module,
+                                          const HostProgram &host,
+                                          llvm::StringRef chip, NvptxForm form);
 
 } // namespace graft
 

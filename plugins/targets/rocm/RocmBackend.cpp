@@ -99,24 +99,21 @@ static void moveToStack(llvm::Function &function) {
 
 /// A kernel that does not state its block is compiled for 256 threads at most,
 /// unless it is told of its largest launch.
-static void boundBlocks(llvm::Module &program,
-                        ArrayRef<HostFunction> functions) {
+static void boundBlocks(llvm::Module &program, const HostProgram &host) {
   llvm::StringMap<int64_t> largest;
-  for (const HostFunction &function : functions)
-    for (const Launch &launch : function.launches) {
-      int64_t &threads = largest[launch.name];
-      threads = std::max(threads, llvm::product_of(launch.block));
-      llvm::Function *kernel = program.getFunction(launch.name);
-      if (!kernel->hasMetadata("reqd_work_group_size"))
-        kernel->addFnAttr("amdgpu-flat-work-group-size",
-                          "1," + std::to_string(threads));
-    }
+  for (Launch launch : host.getLaunches()) {
+    int64_t &threads = largest[launch.getName()];
+    threads = std::max(threads, llvm::product_of(launch.getBlock()));
+    llvm::Function *kernel = program.getFunction(launch.getName());
+    if (!kernel->hasMetadata("reqd_work_group_size"))
+      kernel->addFnAttr("amdgpu-flat-work-group-size",
+                        "1," + std::to_string(threads));
+  }
 }
 
 /// Takes each launch's shared memory from its kernel's descriptor, since LLVM
 /// packs it anew. Warns of a kernel that needs scratch memory, as for spills.
-static LogicalResult readDescriptors(StringRef bytes,
-                                     MutableArrayRef<HostFunction> functions) {
+static LogicalResult readDescriptors(StringRef bytes, const HostProgram &host) {
   auto object = llvm::object::ObjectFile::createObjectFile({bytes, "kernels"});
   if (!object)
     return reportError(toString(object.takeError()));
@@ -138,9 +135,8 @@ static LogicalResult readDescriptors(StringRef bytes,
           << "the kernel '" << name << "' keeps " << scratch
           << " bytes of each thread in scratch memory, as for spills\n";
   }
-  for (HostFunction &function : functions)
-    for (Launch &launch : function.launches)
-      launch.staticSharedBytes = sharedBytes.lookup(launch.name);
+  for (Launch launch : host.getLaunches())
+    launch.setStaticSharedBytes(sharedBytes.lookup(launch.getName()));
   return success();
 }
 
@@ -156,15 +152,15 @@ public:
 
   LogicalResult compile(ModuleOp module, StringRef kind,
                         Artifacts &artifacts) const override {
-    FailureOr<std::vector<HostFunction>> functions = readLaunches(module);
+    FailureOr<HostProgram> host = readLaunches(module);
     std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
     llvm::LLVMContext context;
     llvm::Module program("kernels", context);
-    if (failed(functions) ||
-        failed(linkKernels(module, *functions, "rocdl", *machine, program)) ||
+    if (failed(host) ||
+        failed(linkKernels(module, *host, "rocdl", *machine, program)) ||
         failed(complete(program, *machine)))
       return failure();
-    boundBlocks(program, *functions);
+    boundBlocks(program, *host);
     if (failed(optimizeKernels(module, program, *machine, {})))
       return failure();
 
@@ -173,14 +169,14 @@ public:
       llvm::raw_string_ostream(*code) << program;
     } else {
       code = emitObject(*machine, program);
-      if (failed(code) || failed(readDescriptors(*code, *functions)))
+      if (failed(code) || failed(readDescriptors(*code, *host)))
         return failure();
       code = linkHsaco(*code);
     }
     if (failed(code))
       return failure();
     artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(*functions, "rocm", chip));
+    artifacts.setLaunchDescription(describeLaunches(*host, "rocm", chip));
     return success();
   }
 

@@ -291,8 +291,8 @@ bool KernelWriter::writeElementwise(Operation *op) {
   return true;
 }
 
-FailureOr<Interface> KernelWriter::write(Launch &launch, bool watchLoops) {
-  block = launch.block;
+FailureOr<Interface> KernelWriter::write(Launch launch, bool watchLoops) {
+  block = launch.getBlock();
 
   checkTypes(kernel, kernel.front().getArgumentTypes());
   if (hasFailed)
@@ -309,8 +309,8 @@ FailureOr<Interface> KernelWriter::write(Launch &launch, bool watchLoops) {
   if (interface.isWatched)
     writeLoopWatch(interface.numBindings);
   describeAccesses();
-  builder.finishEntryPoint(launch.name, launch.block);
-  launch.staticSharedBytes = sharedBytes;
+  builder.finishEntryPoint(launch.getName(), launch.getBlock());
+  launch.setStaticSharedBytes(sharedBytes);
   return interface;
 }
 

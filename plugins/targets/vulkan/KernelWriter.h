@@ -26,7 +26,7 @@ public:
       : builder(builder), kernel(kernel), numbers(builder, indexKind) {}
 
   /// Also fills in the launch's shared bytes.
-  mlir::FailureOr<Interface> write(Launch &launch, bool watchLoops);
+  mlir::FailureOr<Interface> write(Launch launch, bool watchLoops);
 
 private:
   /// An array variable.
@@ -68,7 +68,7 @@ private:
   bool writeVectorAccess(mlir::Operation *op);
   bool writeVectorOp(mlir::Operation *op);
 
-  Interface bindArguments(const Launch &launch);
+  Interface bindArguments(Launch launch);
   Storage &addBinding(uint32_t binding, Kind kind);
   void allocate(mlir::Operation *op, mlir::Value buffer, bool isShared,
                 mlir::Attribute contents = nullptr);

@@ -36,18 +36,19 @@ KernelWriter::Storage &KernelWriter::addBinding(uint32_t binding, Kind kind) {
   return storages.emplace_back(variable, StorageClass::StorageBuffer, kind);
 }
 
-Interface KernelWriter::bindArguments(const Launch &launch) {
+Interface KernelWriter::bindArguments(Launch launch) {
   Interface interface;
   SmallVector<std::pair<Id, uint32_t>> members;
   SmallVector<std::pair<Value, Kind>> scalars;
   DenseMap<std::pair<Operand::Kind, size_t>, SmallVector<Id, 1>> variables;
   for (auto [argument, operand] :
-       llvm::zip(kernel.getArguments(), launch.arguments)) {
+       llvm::zip(kernel.getArguments(), launch.getArguments())) {
     Kind kind = Numbers::getMemoryKind(getScalarType(argument));
     if (isa<MemRefType>(argument.getType())) {
       interface.places.push_back(interface.numBindings);
       Storage &storage = addBinding(interface.numBindings++, kind);
-      variables[{operand.kind, operand.index}].push_back(storage.variable);
+      variables[{operand.getKind(), operand.getIndex()}].push_back(
+          storage.variable);
       bindView(kernel, argument, storage);
       continue;
     }
@@ -59,8 +60,9 @@ Interface KernelWriter::bindArguments(const Launch &launch) {
     members.emplace_back(builder.getType(kind), offset);
     scalars.emplace_back(argument, kind);
   }
-  for (const Operand &operand : launch.arguments)
-    if (auto same = std::exchange(variables[{operand.kind, operand.index}], {});
+  for (Operand operand : launch.getArguments())
+    if (auto same = std::exchange(
+            variables[{operand.getKind(), operand.getIndex()}], {});
         same.size() > 1)
       for (Id variable : same)
         builder.decorate(variable, words(Decoration::Aliased));

@@ -9,14 +9,6 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::vulkan;
 
-std::vector<Dispatch> vulkan::getDispatches(MutableArrayRef<HostFunction> all) {
-  std::vector<Dispatch> dispatches;
-  for (HostFunction &function : all)
-    for (Launch &launch : function.launches)
-      dispatches.push_back({&launch, &function.sizes});
-  return dispatches;
-}
-
 /// Makes a kernel for `count` blocks along x run on a grid of such `columns`.
 static void foldKernel(gpu::GPUFuncOp kernel, int64_t count, int64_t columns) {
   Block &body = kernel.front();
@@ -49,23 +41,23 @@ static void foldKernel(gpu::GPUFuncOp kernel, int64_t count, int64_t columns) {
 }
 
 void vulkan::foldGrids(SymbolTableCollection &symbols, ModuleOp module,
-                       ArrayRef<Dispatch> dispatches) {
+                       ArrayRef<Launch> launches) {
   // A kernel is folded only if all its launches have one grid.
   DenseMap<Attribute, int64_t> counts;
-  for (auto [launch, sizes] : dispatches) {
-    auto [x, y, z] = launch->grid;
-    bool isRow = sizes->getValue(y) == 1 && sizes->getValue(z) == 1;
-    int64_t count = isRow ? sizes->getValue(x).value_or(0) : 0;
+  for (Launch launch : launches) {
+    auto [x, y, z] = launch.getGrid();
+    bool isRow = y.getConstant() == 1 && z.getConstant() == 1;
+    int64_t count = isRow ? x.getConstant().value_or(0) : 0;
     if (int64_t &known =
-            counts.try_emplace(launch->symbol, count).first->second;
+            counts.try_emplace(launch.getSymbol(), count).first->second;
         known != count)
       known = 0;
   }
   DenseSet<Operation *> folded;
-  for (auto [launch, sizes] : dispatches) {
-    int64_t count = counts[launch->symbol];
+  for (Launch launch : launches) {
+    int64_t count = counts[launch.getSymbol()];
     auto kernel =
-        symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch->symbol);
+        symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.getSymbol());
     if (count <= maxWorkgroups || !kernel || !kernel.getBody().hasOneBlock() ||
         kernel.walk([](gpu::GlobalIdOp) { return WalkResult::interrupt(); })
             .wasInterrupted())
@@ -74,8 +66,7 @@ void vulkan::foldGrids(SymbolTableCollection &symbols, ModuleOp module,
     int64_t columns = llvm::divideCeil(count, rows);
     if (folded.insert(kernel).second)
       foldKernel(kernel, count, columns);
-    launch->grid[0] = sizes->getConstant(columns);
-    launch->grid[1] = sizes->getConstant(rows);
+    launch.setGrid({columns, rows, 1});
   }
 }
 
@@ -103,7 +94,7 @@ static void boundRotatedIndices(scf::ForOp loop,
 }
 
 /// Whether 32-bit indices are sure to give what 64-bit ones would.
-static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
+static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Launch launch) {
   DenseMap<Value, ConstantIntRanges> ranges;
   auto get = [&](Value value) {
     auto found = ranges.find(value);
@@ -125,8 +116,7 @@ static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
             get(value).smax().isSignedIntN(32));
   };
   auto getGrid = [&](auto op) {
-    return dispatch.sizes->getValue(
-        dispatch.launch->grid[static_cast<int>(op.getDimension())]);
+    return launch.getGrid()[static_cast<int>(op.getDimension())].getConstant();
   };
   WalkResult walk = kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     bool isSafe = !isa<CallOpInterface>(op);
@@ -148,8 +138,7 @@ static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
     } else if (auto size = dyn_cast<gpu::GridDimOp>(op)) {
       setBelow(size, getGrid(size).value_or(INT32_MAX) + 1);
     } else if (isa<gpu::ThreadIdOp, gpu::BlockDimOp>(op)) {
-      setBelow(op->getResult(0),
-               *llvm::max_element(dispatch.launch->block) + 1);
+      setBelow(op->getResult(0), *llvm::max_element(launch.getBlock()) + 1);
     } else if (auto choice = dyn_cast<scf::IndexSwitchOp>(op)) {
       isSafe = llvm::all_of(choice.getCases(), llvm::isInt<32>);
     } else if (auto inferred = dyn_cast<InferIntRangeInterface>(op);
@@ -180,36 +169,35 @@ static bool fitsNarrowIndices(gpu::GPUFuncOp kernel, Dispatch dispatch) {
   return !walk.wasInterrupted();
 }
 
-static LogicalResult checkSizes(gpu::GPUFuncOp kernel, Dispatch dispatch) {
-  for (Size size : dispatch.launch->grid)
-    if (int64_t count = dispatch.sizes->getValue(size).value_or(0);
-        count > INT32_MAX)
+static LogicalResult checkSizes(gpu::GPUFuncOp kernel, Launch launch) {
+  for (Size size : launch.getGrid())
+    if (int64_t count = size.getConstant().value_or(0); count > INT32_MAX)
       return emitError(kernel.getLoc(),
                        "cannot lower this kernel to SPIR-V: expected at most ")
              << INT32_MAX << " blocks along an axis, got " << count;
-  for (const Operand &operand : dispatch.launch->arguments)
-    if (isa<MemRefType>(operand.type))
-      if (int64_t bytes = dispatch.sizes->getValue(operand.size).value_or(0);
+  for (Operand operand : launch.getArguments())
+    if (operand.isBuffer())
+      if (int64_t bytes = operand.getNumBytes().getConstant().value_or(0);
           bytes > UINT32_MAX)
         return emitError(kernel.getLoc(),
                          "cannot lower this kernel to SPIR-V: Vulkan "
                          "binds buffers of less than 4 GiB, and ")
-               << getKindName(operand.kind) << " " << operand.index << " has "
-               << bytes << " bytes";
+               << operand.getName() << " has " << bytes << " bytes";
   return success();
 }
 
 /// All that an entry point's code takes from its launch, besides the kernel.
-static std::vector<int64_t> getSpecialization(Dispatch dispatch) {
-  const Launch &launch = *dispatch.launch;
-  std::vector<int64_t> key(launch.block.begin(), launch.block.end());
-  for (Size size : launch.grid)
-    key.push_back(dispatch.sizes->getValue(size).value_or(-1));
+static std::vector<int64_t> getSpecialization(Launch launch) {
+  std::vector<int64_t> key;
+  llvm::append_range(key, launch.getBlock());
+  for (Size size : launch.getGrid())
+    key.push_back(size.getConstant().value_or(-1));
   // Which arguments are the same buffer.
   DenseMap<std::pair<Operand::Kind, size_t>, int64_t> first;
-  for (const Operand &operand : launch.arguments)
-    key.push_back(first.try_emplace({operand.kind, operand.index}, key.size())
-                      .first->second);
+  for (Operand operand : launch.getArguments())
+    key.push_back(
+        first.try_emplace({operand.getKind(), operand.getIndex()}, key.size())
+            .first->second);
   return key;
 }
 
@@ -227,42 +215,41 @@ static std::string chooseName(StringRef wanted, llvm::StringSet<> &taken) {
 
 FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
                                           ModuleOp module,
-                                          ArrayRef<Dispatch> dispatches,
+                                          ArrayRef<Launch> launches,
                                           bool watchLoops) {
   SpirvBuilder builder;
   Shaders shaders;
   llvm::StringSet<> names;
-  std::map<std::pair<Operation *, std::vector<int64_t>>, const Launch *>
-      written;
-  for (Dispatch dispatch : dispatches) {
-    Launch &launch = *dispatch.launch;
-    auto kernel = symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.symbol);
+  std::map<std::pair<Operation *, std::vector<int64_t>>, Launch> written;
+  for (Launch launch : launches) {
+    auto kernel =
+        symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.getSymbol());
     if (!kernel)
       return emitError(module.getLoc(),
                        "the target 'vulkan' expected the kernel ")
-             << launch.symbol
+             << launch.getSymbol()
              << " to be a gpu.func, as stages/gpu.yaml leaves it";
-    if (failed(checkSizes(kernel, dispatch)))
+    if (failed(checkSizes(kernel, launch)))
       return failure();
-    const Launch *&twin = written[{kernel, getSpecialization(dispatch)}];
-    if (twin) {
-      launch.name = twin->name;
-      launch.staticSharedBytes = twin->staticSharedBytes;
-      shaders.interfaces[&launch] = Interface(shaders.interfaces.at(twin));
+    auto [first, isNew] =
+        written.try_emplace({kernel, getSpecialization(launch)}, launch);
+    if (!isNew) {
+      Launch twin = first->second;
+      launch.setName(twin.getName());
+      launch.setStaticSharedBytes(twin.getStaticSharedBytes());
+      shaders.interfaces[launch] = shaders.interfaces.at(twin);
       continue;
     }
-    twin = &launch;
-    launch.name = chooseName(launch.symbol.getRootReference(), names);
-    Kind indexKind =
-        fitsNarrowIndices(kernel, dispatch) ? Kind::U32 : Kind::U64;
+    launch.setName(chooseName(launch.getSymbol().getRootReference(), names));
+    Kind indexKind = fitsNarrowIndices(kernel, launch) ? Kind::U32 : Kind::U64;
     FailureOr<Interface> interface =
         KernelWriter(builder, kernel, indexKind).write(launch, watchLoops);
     if (failed(interface))
       return failure();
-    shaders.interfaces[&launch] = std::move(*interface);
+    shaders.interfaces[launch] = std::move(*interface);
   }
   // A module must have an entry point, even if nothing is to be launched.
-  if (dispatches.empty())
+  if (launches.empty())
     builder.finishEntryPoint("unused", {1, 1, 1});
   shaders.code = builder.finish();
 

@@ -5,6 +5,8 @@
 
 #include "graft/Backend/Launches.h"
 
+#include <map>
+
 namespace graft::vulkan {
 
 /// The workgroups along each axis that every device can dispatch.
@@ -22,24 +24,16 @@ struct Interface {
 
 struct Shaders {
   std::string code;
-  llvm::DenseMap<const Launch *, Interface> interfaces;
+  std::map<Launch, Interface> interfaces;
   /// What the device must have, by the names of the members of Vulkan's
   /// structures.
   std::vector<llvm::StringRef> features, properties;
 };
 
-/// A launch, and the sizes of its function.
-struct Dispatch {
-  Launch *launch;
-  SizeTable *sizes;
-};
-
-std::vector<Dispatch> getDispatches(llvm::MutableArrayRef<HostFunction> all);
-
 /// Folds a long static grid into rows of at most `maxWorkgroups`, and changes
 /// its kernel to match.
 void foldGrids(mlir::SymbolTableCollection &symbols, mlir::ModuleOp module,
-               llvm::ArrayRef<Dispatch> dispatches);
+               llvm::ArrayRef<Launch> launches);
 
 /// Makes one module, with an entry point for each kernel, and fills in the
 /// launches' names and shared bytes.
@@ -49,7 +43,7 @@ void foldGrids(mlir::SymbolTableCollection &symbols, mlir::ModuleOp module,
 /// a flag that it sets if this has happened.
 mlir::FailureOr<Shaders> compileShaders(mlir::SymbolTableCollection &symbols,
                                         mlir::ModuleOp module,
-                                        llvm::ArrayRef<Dispatch> dispatches,
+                                        llvm::ArrayRef<Launch> launches,
                                         bool watchLoops = false);
 
 } // namespace graft::vulkan

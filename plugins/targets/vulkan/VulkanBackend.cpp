@@ -1,57 +1,47 @@
 #include "Shaders.h"
 #include "Vulkan.h.inc"
 #include "graft/Backend/Backend.h"
-#include "graft/Backend/TargetKeys.h"
+
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using namespace graft;
 namespace json = llvm::json;
 
+/// Adds what one must know to make a device, and each kernel's pipeline, to the
+/// launch description.
+static void addKeys(HostProgram &host, const vulkan::Shaders &shaders) {
+  host.setKey("features", json::Array(shaders.features));
+  host.setKey("properties", json::Array(shaders.properties));
+  for (Launch launch : host.getLaunches()) {
+    const vulkan::Interface &interface = shaders.interfaces.at(launch);
+    launch.setKey("push_constant_bytes", interface.pushConstantBytes);
+    for (auto [argument, place] :
+         llvm::zip(launch.getArguments(), interface.places))
+      argument.setKey(argument.isBuffer() ? "binding" : "push_constant_offset",
+                      place);
+  }
+}
+
 namespace {
-
-/// What one must know to make a device, and each kernel's pipeline.
-class VulkanKeys : public TargetKeys {
-public:
-  explicit VulkanKeys(const vulkan::Shaders &shaders) : shaders(shaders) {}
-
-  void writeTarget(json::OStream &out) const override {
-    out.attribute("features", json::Array(shaders.features));
-    out.attribute("properties", json::Array(shaders.properties));
-  }
-  void writeKernel(json::OStream &out, const Launch &launch) const override {
-    out.attribute("push_constant_bytes",
-                  shaders.interfaces.at(&launch).pushConstantBytes);
-  }
-  void writeArgument(json::OStream &out, const Launch &launch,
-                     size_t position) const override {
-    out.attribute(isa<MemRefType>(launch.arguments[position].type)
-                      ? "binding"
-                      : "push_constant_offset",
-                  shaders.interfaces.at(&launch).places[position]);
-  }
-
-private:
-  const vulkan::Shaders &shaders;
-};
 
 class VulkanBackend : public Backend {
 public:
   LogicalResult compile(ModuleOp module, StringRef,
                         Artifacts &artifacts) const override {
-    FailureOr<std::vector<HostFunction>> functions = readLaunches(module);
-    if (failed(functions))
+    FailureOr<HostProgram> host = readLaunches(module);
+    if (failed(host))
       return failure();
     SymbolTableCollection symbols;
-    std::vector<vulkan::Dispatch> dispatches =
-        vulkan::getDispatches(*functions);
-    vulkan::foldGrids(symbols, module, dispatches);
+    std::vector<Launch> launches = host->getLaunches();
+    vulkan::foldGrids(symbols, module, launches);
     FailureOr<vulkan::Shaders> shaders =
-        vulkan::compileShaders(symbols, module, dispatches);
+        vulkan::compileShaders(symbols, module, launches);
     if (failed(shaders))
       return failure();
     artifacts.setCode(std::move(shaders->code));
-    artifacts.setLaunchDescription(
-        describeLaunches(*functions, "vulkan", "", VulkanKeys(*shaders)));
+    addKeys(*host, *shaders);
+    artifacts.setLaunchDescription(describeLaunches(*host, "vulkan", ""));
     return success();
   }
 };

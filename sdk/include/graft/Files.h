@@ -25,6 +25,7 @@ llvm::ErrorOr<std::vector<std::string>> listFiles(const llvm::Twine &folder,
 /// Whether `path` is standard output, a device or a pipe.
 bool isStream(llvm::StringRef path);
 
+/// A plain pair, whose layout is final.
 struct OutputFile {
   std::string path;
   std::string contents;

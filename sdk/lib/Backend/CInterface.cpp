@@ -1,6 +1,7 @@
 #include "graft/Backend/CInterface.h"
 
 #include "graft/Backend/Attributes.h"
+#include "graft/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -12,6 +13,25 @@
 
 using namespace mlir;
 using namespace graft;
+
+struct LLVM_LIBRARY_VISIBILITY graft::CParameterImpl {
+  Type type;
+  bool isResult, isReadOnly;
+};
+
+struct LLVM_LIBRARY_VISIBILITY graft::CFunctionImpl {
+  std::string name;
+  std::vector<CParameterImpl> parameters;
+};
+
+Type CParameter::getType() const { return getImpl().type; }
+bool CParameter::isResult() const { return getImpl().isResult; }
+bool CParameter::isReadOnly() const { return getImpl().isReadOnly; }
+
+StringRef CFunction::getName() const { return getImpl().name; }
+OpaqueRange<CParameter> CFunction::getParameters() const {
+  return OpaqueRange<CParameter>(getImpl().parameters);
+}
 
 /// The macro and the meaning of each Status, in order.
 constexpr std::pair<StringRef, StringRef> statuses[] = {
@@ -29,27 +49,17 @@ StringRef graft::getMeaning(Status status) {
 }
 
 uint64_t graft::getCAlignment(Type element) {
-  if (auto complex = dyn_cast<ComplexType>(element))
-    return getCAlignment(complex.getElementType());
-  if (element.isIndex())
-    return sizeof(int64_t);
-  return llvm::PowerOf2Ceil(
-      llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
+  return getElementBytes(element) / (isa<ComplexType>(element) ? 2 : 1);
 }
 
-uint64_t graft::getCSize(Type element) {
-  return getCAlignment(element) * (isa<ComplexType>(element) ? 2 : 1);
-}
-
-/// The C type that holds a number, or each half of a complex one.
-static std::string getCType(Type type) {
+std::string graft::getCType(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return getCType(complex.getElementType());
   if (type.isInteger(1))
     return "bool";
   if (type.isF32() || type.isF64())
     return type.isF32() ? "float" : "double";
-  uint64_t bits = 8 * getCSize(type);
+  uint64_t bits = 8 * getElementBytes(type);
   if (bits > 64)
     return "void";
   bool isUnsigned = type.isUnsignedInteger() || isa<FloatType>(type);
@@ -70,22 +80,23 @@ FailureOr<CFunction> graft::readCFunction(func::FuncOp function) {
            << function.getName()
            << "' has tensor arguments or results; run graft-buffer-signature "
               "in an earlier stage";
-  CFunction result{function.getName().str(), {}};
+  auto result = std::make_shared<CFunctionImpl>();
+  result->name = function.getName();
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
     auto buffer = dyn_cast<MemRefType>(type);
     Type element = buffer ? buffer.getElementType() : type;
     if (buffer ? !admitsDense(buffer) || !(element.isIntOrIndexOrFloat() ||
                                            isa<ComplexType>(element))
-               : !type.isIntOrIndexOrFloat() || getCSize(type) > 8)
+               : !type.isIntOrIndexOrFloat() || getElementBytes(type) > 8)
       return emitError(function.getLoc(), "cannot pass ")
              << type << " from C to '" << function.getName()
              << "'; expected a dense, row-major buffer of numbers, or a "
                 "scalar of at most 64 bits";
-    result.parameters.push_back(
+    result->parameters.push_back(
         {type, function.getArgAttr(index, resultAttrName) != nullptr,
          function.getArgAttr(index, readOnlyAttrName) != nullptr});
   }
-  return result;
+  return CFunction(std::move(result));
 }
 
 static bool isIdentifierCharacter(char c) {
@@ -136,17 +147,18 @@ LogicalResult graft::checkCNames(ArrayRef<CFunction> functions,
                                  Location location) {
   llvm::StringMap<StringRef> owners;
   for (const CFunction &function : functions) {
-    std::string name = getCName(function.name);
-    auto [owner, isNew] = owners.try_emplace(name, function.name);
+    std::string name = getCName(function.getName());
+    auto [owner, isNew] = owners.try_emplace(name, function.getName());
     if (!isNew)
       return emitError(location, "the functions '")
-             << owner->second << "' and '" << function.name
+             << owner->second << "' and '" << function.getName()
              << "' would both be '" << name << "' in C; rename one";
   }
   for (const CFunction &function : functions)
-    if (std::string name = getCName(function.name); name != function.name)
+    if (std::string name = getCName(function.getName());
+        name != function.getName())
       emitWarning(location, "the function '")
-          << function.name << "' is '" << name
+          << function.getName() << "' is '" << name
           << "' in C, which cannot give it its own name";
   return success();
 }
@@ -157,14 +169,14 @@ static void writeFunction(const CFunction &function, bool hasStream,
                           raw_ostream &os) {
   SmallVector<std::string> declarations;
   std::array<int, 2> counts = {0, 0};
-  os << "/* " << getCName(function.name) << "\n";
-  for (const CParameter &parameter : function.parameters) {
-    std::string name = (parameter.isResult ? "result" : "arg") +
-                       std::to_string(counts[parameter.isResult]++);
-    Type element = getElementTypeOrSelf(parameter.type);
+  os << "/* " << getCName(function.getName()) << "\n";
+  for (CParameter parameter : function.getParameters()) {
+    std::string name = (parameter.isResult() ? "result" : "arg") +
+                       std::to_string(counts[parameter.isResult()]++);
+    Type element = getElementTypeOrSelf(parameter.getType());
     os << " *   " << name << ": " << element;
-    if (auto buffer = dyn_cast<MemRefType>(parameter.type)) {
-      declarations.push_back((parameter.isReadOnly ? "const " : "") +
+    if (auto buffer = dyn_cast<MemRefType>(parameter.getType())) {
+      declarations.push_back((parameter.isReadOnly() ? "const " : "") +
                              getCType(element) + " *" + name);
       for (auto [dim, extent] : llvm::enumerate(buffer.getShape())) {
         std::string text = std::to_string(extent);
@@ -174,9 +186,9 @@ static void writeFunction(const CFunction &function, bool hasStream,
         }
         os << '[' << text << ']';
       }
-      os << (parameter.isResult     ? ", written"
-             : parameter.isReadOnly ? ", read"
-                                    : ", read and written");
+      os << (parameter.isResult()     ? ", written"
+             : parameter.isReadOnly() ? ", read"
+                                      : ", read and written");
     } else {
       declarations.push_back(getCType(element) + " " + name);
     }
@@ -191,7 +203,7 @@ static void writeFunction(const CFunction &function, bool hasStream,
           "device's\n";
     declarations.push_back("void *stream");
   }
-  os << " */\nint " << getCName(function.name) << '('
+  os << " */\nint " << getCName(function.getName()) << '('
      << (declarations.empty() ? "void" : llvm::join(declarations, ", "))
      << ");\n\n";
 }
@@ -220,8 +232,8 @@ llvm::FunctionType *graft::getEntryType(const CFunction &function,
                                         bool hasStream) {
   llvm::Type *pointer = llvm::PointerType::getUnqual(context);
   SmallVector<llvm::Type *> types;
-  for (const CParameter &parameter : function.parameters) {
-    Type type = parameter.type;
+  for (CParameter parameter : function.getParameters()) {
+    Type type = parameter.getType();
     if (auto buffer = dyn_cast<MemRefType>(type)) {
       types.push_back(pointer);
       types.append(buffer.getNumDynamicDims(), llvm::Type::getInt64Ty(context));
@@ -231,7 +243,7 @@ llvm::FunctionType *graft::getEntryType(const CFunction &function,
       types.push_back(llvm::Type::getDoubleTy(context));
     } else {
       types.push_back(llvm::Type::getIntNTy(
-          context, type.isInteger(1) ? 1 : 8 * getCSize(type)));
+          context, type.isInteger(1) ? 1 : 8 * getElementBytes(type)));
     }
   }
   if (hasStream)
@@ -246,16 +258,16 @@ llvm::Function *graft::declareEntry(const CFunction &function,
     if (llvm::GlobalValue *owner = module.getNamedValue(name))
       owner->setName("graft.local." + name);
   };
-  std::string name = getCName(function.name);
+  std::string name = getCName(function.getName());
   vacate(name);
   llvm::Function *entry = llvm::Function::Create(
       getEntryType(function, module.getContext(), hasStream),
       llvm::GlobalValue::ExternalLinkage, name, module);
   // dlsym can still find such a name, and a program's own `main` wins.
-  if (isKeyword(function.name)) {
-    vacate(function.name);
-    llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage, function.name,
-                              entry);
+  if (isKeyword(function.getName())) {
+    vacate(function.getName());
+    llvm::GlobalAlias::create(llvm::GlobalValue::WeakAnyLinkage,
+                              function.getName(), entry);
   }
   return entry;
 }

@@ -83,11 +83,11 @@ static bool isOnlyRead(llvm::Value *pointer) {
   return true;
 }
 
-static bool takesBufferTwice(const Launch &launch) {
+static bool takesBufferTwice(Launch launch) {
   llvm::SmallDenseSet<std::pair<Operand::Kind, size_t>> seen;
-  return llvm::any_of(launch.arguments, [&](const Operand &operand) {
-    return isa<MemRefType>(operand.type) &&
-           !seen.insert({operand.kind, operand.index}).second;
+  return llvm::any_of(launch.getArguments(), [&](Operand operand) {
+    return operand.isBuffer() &&
+           !seen.insert({operand.getKind(), operand.getIndex()}).second;
   });
 }
 
@@ -100,7 +100,7 @@ public:
       : symbols(module), dialect(dialect), program(program), linker(program) {}
 
   /// Fills in the launch's name and shared memory.
-  LogicalResult add(Launch &launch);
+  LogicalResult add(Launch launch);
 
 private:
   SymbolTable symbols;
@@ -109,22 +109,22 @@ private:
   llvm::Linker linker;
   llvm::StringMap<int> suffixes;
   /// The first launch of each kernel whose buffers are distinct.
-  DenseMap<SymbolRefAttr, const Launch *> linked;
+  DenseMap<SymbolRefAttr, Launch> linked;
 };
 
 } // namespace
 
-LogicalResult KernelLinker::add(Launch &launch) {
+LogicalResult KernelLinker::add(Launch launch) {
   bool isDistinct = !takesBufferTwice(launch);
   if (isDistinct) {
-    auto [first, isNew] = linked.try_emplace(launch.symbol, &launch);
+    auto [first, isNew] = linked.try_emplace(launch.getSymbol(), launch);
     if (!isNew) {
-      launch.name = first->second->name;
-      launch.staticSharedBytes = first->second->staticSharedBytes;
+      launch.setName(first->second.getName());
+      launch.setStaticSharedBytes(first->second.getStaticSharedBytes());
       return success();
     }
   }
-  Operation *root = symbols.lookup(launch.symbol.getRootReference());
+  Operation *root = symbols.lookup(launch.getSymbol().getRootReference());
   auto kernels = dyn_cast<gpu::GPUModuleOp>(root);
   if (!kernels)
     return emitError(root->getLoc(),
@@ -141,8 +141,9 @@ LogicalResult KernelLinker::add(Launch &launch) {
   part->setTargetTriple(program.getTargetTriple());
   part->setDataLayout(program.getDataLayout());
 
-  llvm::Function *kernel = part->getFunction(launch.symbol.getLeafReference());
-  if (kernel->arg_size() != launch.arguments.size())
+  llvm::Function *kernel =
+      part->getFunction(launch.getSymbol().getLeafReference());
+  if (kernel->arg_size() != launch.getArguments().size())
     return emitError(
         kernels.getLoc(),
         "expected one pointer for each buffer of the kernel; convert "
@@ -165,23 +166,21 @@ LogicalResult KernelLinker::add(Launch &launch) {
         program.getContext(), llvm::Align(deviceAlignment)));
   }
   kernel->setName(makeKernelName(kernels.getName(), program, suffixes));
-  launch.name = kernel->getName();
-  launch.staticSharedBytes = getSharedBytes(*part);
+  launch.setName(kernel->getName());
+  launch.setStaticSharedBytes(getSharedBytes(*part));
   return failure(linker.linkInModule(std::move(part)));
 }
 
-LogicalResult graft::linkKernels(ModuleOp module,
-                                 MutableArrayRef<HostFunction> functions,
+LogicalResult graft::linkKernels(ModuleOp module, const HostProgram &host,
                                  StringRef dialect,
                                  const llvm::TargetMachine &machine,
                                  llvm::Module &program) {
   program.setTargetTriple(machine.getTargetTriple());
   program.setDataLayout(machine.createDataLayout());
   KernelLinker linker(module, dialect, program);
-  for (HostFunction &function : functions)
-    for (Launch &launch : function.launches)
-      if (failed(linker.add(launch)))
-        return failure();
+  for (Launch launch : host.getLaunches())
+    if (failed(linker.add(launch)))
+      return failure();
   return success();
 }
 

@@ -1,6 +1,6 @@
 // The JSON file that goes beside a device binary.
 
-#include "graft/Backend/TargetKeys.h"
+#include "LaunchesImpl.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -12,8 +12,9 @@ using namespace mlir;
 using namespace graft;
 namespace json = llvm::json;
 
-constexpr std::array<StringLiteral, 5> kindNames = {
-    "argument", "result", "temporary", "constant", "computed"};
+constexpr int formatVersion = 1;
+
+/// In the order of Operand::Kind.
 constexpr std::array<StringLiteral, 4> listNames = {"arguments", "results",
                                                     "temporaries", "constants"};
 
@@ -25,22 +26,23 @@ static void writeList(json::OStream &out, StringRef key, const Range &values) {
   out.attributeEnd();
 }
 
-static json::Value describe(const HostFunction &function, Size size) {
+static json::Value describe(const HostFunctionImpl &function, SizeId size) {
   size = function.resultExtents.lookup_or(size, size);
-  if (std::optional<int64_t> value = function.sizes.getValue(size))
+  if (std::optional<int64_t> value = function.sizes->getValue(size))
     return *value;
-  return function.sizes.print(size);
+  return function.sizes->print(size);
 }
 
 static void writeSizes(json::OStream &out, StringRef key,
-                       const HostFunction &function, ArrayRef<Size> sizes) {
-  writeList(out, key, llvm::map_to_vector(sizes, [&](Size size) {
+                       const HostFunctionImpl &function,
+                       ArrayRef<SizeId> sizes) {
+  writeList(out, key, llvm::map_to_vector(sizes, [&](SizeId size) {
               return describe(function, size);
             }));
 }
 
-static void writeType(json::OStream &out, const HostFunction &function,
-                      const Operand &operand) {
+static void writeType(json::OStream &out, const HostFunctionImpl &function,
+                      const OperandImpl &operand) {
   out.attribute("element_type",
                 debugString(getElementTypeOrSelf(operand.type)));
   if (isa<MemRefType>(operand.type))
@@ -49,15 +51,16 @@ static void writeType(json::OStream &out, const HostFunction &function,
     out.attribute("shape", nullptr);
 }
 
-StringRef graft::getKindName(Operand::Kind kind) {
-  return kindNames[static_cast<size_t>(kind)];
+static void writeKeys(json::OStream &out, const Keys &keys) {
+  for (const auto &[key, value] : keys)
+    out.attribute(key, value);
 }
 
-static void writeFunction(json::OStream &out, const HostFunction &function) {
+static void writeFunction(json::OStream &out, HostFunctionImpl &function) {
   out.attribute("name", json::fixUTF8(function.name));
   for (auto [kind, key] : llvm::enumerate(listNames)) {
     out.attributeArray(key, [&] {
-      for (const Operand &operand : function.operands) {
+      for (OperandImpl &operand : function.operands) {
         if (static_cast<size_t>(operand.kind) != kind)
           continue;
         out.object([&] {
@@ -66,22 +69,22 @@ static void writeFunction(json::OStream &out, const HostFunction &function) {
             out.attribute("storage", operand.place);
           if (operand.data)
             out.attribute("base64", llvm::encodeBase64(
-                                        ConstantBytes(operand.data).expand()));
+                                        expandConstant(Operand(&operand))));
         });
       }
     });
   }
   out.attributeArray("requirements", [&] {
-    for (const Requirement &requirement : function.requirements)
+    for (const RequirementImpl &requirement : function.requirements)
       out.object([&] {
-        out.attribute("condition", function.sizes.print(requirement.condition));
+        out.attribute("condition", requirement.condition.print());
         out.attribute("message", json::fixUTF8(requirement.message));
       });
   });
 }
 
-static void writeKernel(json::OStream &out, const HostFunction &function,
-                        const Launch &launch, const TargetKeys &keys) {
+static void writeKernel(json::OStream &out, const HostFunctionImpl &function,
+                        const LaunchImpl &launch) {
   out.attribute("name", launch.name);
   out.attribute("function", json::fixUTF8(function.name));
   writeSizes(out, "grid", function, launch.grid);
@@ -89,9 +92,9 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
   out.attribute("shared_bytes",
                 launch.staticSharedBytes + launch.dynamicSharedBytes);
   out.attribute("dynamic_shared_bytes", launch.dynamicSharedBytes);
-  keys.writeKernel(out, launch);
+  writeKeys(out, launch.keys);
   out.attributeArray("arguments", [&] {
-    for (const Operand &operand : launch.arguments)
+    for (const OperandImpl &operand : launch.arguments)
       out.object([&] {
         out.attribute("kind", getKindName(operand.kind));
         if (operand.kind == Operand::Kind::Computed)
@@ -99,37 +102,32 @@ static void writeKernel(json::OStream &out, const HostFunction &function,
         else
           out.attribute("index", operand.index);
         writeType(out, function, operand);
-        keys.writeArgument(out, launch, &operand - launch.arguments.data());
+        writeKeys(out, operand.keys);
       });
   });
 }
 
-std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
+std::string graft::describeLaunches(const HostProgram &program,
                                     StringRef targetKind, StringRef chip) {
-  return describeLaunches(functions, targetKind, chip, TargetKeys());
-}
-
-std::string graft::describeLaunches(ArrayRef<HostFunction> functions,
-                                    StringRef targetKind, StringRef chip,
-                                    const TargetKeys &keys) {
+  std::vector<HostFunctionImpl> &functions = program.getImpl().functions;
   std::string text;
   llvm::raw_string_ostream os(text);
   json::OStream out(os, /*IndentSize=*/2);
   out.object([&] {
-    out.attribute("version", launchFormatVersion);
+    out.attribute("version", formatVersion);
     out.attributeObject("target", [&] {
       out.attribute("kind", targetKind);
       out.attribute("chip", chip);
-      keys.writeTarget(out);
+      writeKeys(out, program.getImpl().keys);
     });
     out.attributeArray("functions", [&] {
-      for (const HostFunction &function : functions)
+      for (HostFunctionImpl &function : functions)
         out.object([&] { writeFunction(out, function); });
     });
     out.attributeArray("kernels", [&] {
-      for (const HostFunction &function : functions)
-        for (const Launch &launch : function.launches)
-          out.object([&] { writeKernel(out, function, launch, keys); });
+      for (const HostFunctionImpl &function : functions)
+        for (const LaunchImpl &launch : function.launches)
+          out.object([&] { writeKernel(out, function, launch); });
     });
   });
   return text + "\n";

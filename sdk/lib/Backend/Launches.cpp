@@ -1,366 +1,157 @@
-#include "graft/Backend/Launches.h"
+#include "LaunchesImpl.h"
+#include "graft/Backend/CInterface.h"
+#include "graft/Types.h"
 
-#include "graft/Backend/Attributes.h"
-
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace graft;
+namespace json = llvm::json;
 
-static InFlightDiagnostic reportLeftOver(Operation *op) {
-  InFlightDiagnostic diag = emitError(op->getLoc());
-  diag << "cannot lower '" << op->getName()
-       << "': no stage of the config put it into a kernel";
-  diag.attachNote() << "--list-configs says what each config takes; for more, "
-                       "extend the config with a schedule of your own";
-  return diag;
+static void setIn(Keys &keys, StringRef key, const json::Value &value) {
+  for (auto &[known, old] : keys)
+    if (known == key) {
+      old = value;
+      return;
+    }
+  keys.emplace_back(json::fixUTF8(key), value);
 }
 
-/// Whether a bare pointer or a plain value, and extents, are all that a kernel
-/// needs of it.
-static bool isPassable(Type type) {
-  auto buffer = dyn_cast<MemRefType>(type);
-  if (!buffer)
-    return type.isIntOrIndexOrFloat();
-  Type element = buffer.getElementType();
-  return buffer.getLayout().isIdentity() &&
-         (element.isIntOrIndexOrFloat() ||
-          isa<ComplexType, VectorType>(element));
+StringRef graft::getKindName(Operand::Kind kind) {
+  constexpr StringLiteral names[] = {"argument", "result", "temporary",
+                                     "constant", "computed"};
+  return names[static_cast<size_t>(kind)];
 }
 
-static uint64_t getStride(Type element) {
-  return llvm::PowerOf2Ceil(
-      DataLayout().getTypeSize(element).getKnownMinValue());
+std::optional<int64_t> Size::getConstant() const {
+  return table->getValue(position);
+}
+std::string Size::print() const { return table->print(position); }
+
+Operand::Kind Operand::getKind() const { return getImpl().kind; }
+size_t Operand::getIndex() const { return getImpl().index; }
+std::string Operand::getName() const {
+  return (getKindName(getKind()) + " " + Twine(getIndex())).str();
+}
+Type Operand::getType() const { return getImpl().type; }
+bool Operand::isBuffer() const { return isa<MemRefType>(getType()); }
+SmallVector<Size> Operand::getShape() const {
+  return llvm::map_to_vector(getImpl().shape, [&](SizeId extent) {
+    return Size(*getImpl().sizes, extent);
+  });
+}
+Size Operand::getNumBytes() const { return {*getImpl().sizes, getImpl().size}; }
+int64_t Operand::getInput() const { return getImpl().place; }
+int64_t Operand::getStorage() const { return getImpl().place; }
+Size Operand::getValue() const { return {*getImpl().sizes, getImpl().size}; }
+TypedAttr Operand::getAttribute() const { return getImpl().data; }
+
+void Operand::setKey(StringRef key, const json::Value &value) {
+  setIn(getImpl().keys, key, value);
 }
 
 // MLIR stores a splat once, packs i1, and does not pad an odd width.
-ConstantBytes::ConstantBytes(TypedAttr data) {
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data)) {
-    pattern.assign(resource.getData().begin(), resource.getData().end());
-    return;
-  }
+std::string Operand::getPattern() const {
+  TypedAttr data = getAttribute();
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
+    return {resource.getData().begin(), resource.getData().end()};
   auto dense = dyn_cast<DenseElementsAttr>(data);
   if (!dense)
     dense = DenseElementsAttr::get(RankedTensorType::get({}, data.getType()),
                                    Attribute(data));
-  size_t stored = dense.getNumElements();
-  if (dense.isSplat())
-    count = std::exchange(stored, 1);
+  size_t stored = dense.isSplat() ? 1 : dense.getNumElements();
+  std::string pattern;
   if (dense.getElementType().isInteger(1)) {
     std::copy_n(dense.value_begin<bool>(), stored, std::back_inserter(pattern));
-    return;
+    return pattern;
   }
   ArrayRef<char> raw = dense.getRawData();
-  size_t stride = getStride(dense.getElementType());
+  size_t stride = getElementBytes(dense.getElementType());
   pattern.resize(stored * stride);
   for (size_t i = 0; i < stored; ++i)
     llvm::copy(raw.slice(i * (raw.size() / stored), raw.size() / stored),
                &pattern[i * stride]);
+  return pattern;
 }
 
-std::string ConstantBytes::expand() const {
-  std::string bytes;
+int64_t Operand::getNumRepeats() const {
+  auto splat = dyn_cast<SplatElementsAttr>(getAttribute());
+  return splat ? splat.getNumElements() : 1;
+}
+
+std::string graft::expandConstant(Operand constant) {
+  std::string pattern = constant.getPattern(), bytes;
+  int64_t count = constant.getNumRepeats();
   bytes.reserve(pattern.size() * count);
-  for (size_t i = 0; i < count; ++i)
+  for (int64_t i = 0; i < count; ++i)
     bytes += pattern;
   return bytes;
 }
 
-static bool hasContents(Attribute data) {
-  auto resource = dyn_cast_if_present<DenseResourceElementsAttr>(data);
-  if (!resource)
-    return isa_and_present<DenseIntOrFPElementsAttr>(data);
-  return resource.getData().size() ==
-         resource.getNumElements() * getStride(resource.getElementType());
+std::array<Size, 3> Launch::getGrid() const {
+  const SizeTable &sizes = *getImpl().sizes;
+  auto [x, y, z] = getImpl().grid;
+  return {Size(sizes, x), Size(sizes, y), Size(sizes, z)};
 }
 
-/// Gives a temporary the storage of a dead one: of the same dynamic size, or of
-/// a static size within a factor of two.
-static void assignStorage(HostFunction &function) {
-  auto isTemporary = [](const Operand &operand) {
-    return operand.kind == Operand::Kind::Temporary;
-  };
-  DenseMap<size_t, size_t> usesLeft, storages;
-  for (const Launch &launch : function.launches)
-    for (const Operand &operand : launch.arguments)
-      if (isTemporary(operand))
-        ++usesLeft[operand.index];
-
-  DenseMap<int64_t, SmallVector<size_t>> freed;
-  size_t count = 0;
-  auto getFreed = [&](const Operand &operand) -> SmallVector<size_t> & {
-    std::optional<int64_t> bytes = function.sizes.getValue(operand.size);
-    return freed[bytes ? -1 - int64_t{llvm::Log2_64_Ceil(*bytes)}
-                       : operand.size];
-  };
-  for (Launch &launch : function.launches) {
-    auto temporaries = llvm::make_filter_range(launch.arguments, isTemporary);
-    for (Operand &operand : temporaries) {
-      auto [storage, isNew] = storages.try_emplace(operand.index);
-      if (isNew)
-        storage->second = getFreed(operand).empty()
-                              ? count++
-                              : getFreed(operand).pop_back_val();
-      operand.place = storage->second;
-    }
-    for (Operand &operand : temporaries)
-      if (--usesLeft[operand.index] == 0)
-        getFreed(operand).push_back(operand.place);
-  }
-  for (Operand &operand :
-       llvm::make_filter_range(function.operands, isTemporary))
-    operand.place =
-        storages.contains(operand.index) ? storages[operand.index] : count++;
+void Launch::setGrid(const std::array<int64_t, 3> &grid) {
+  for (auto [size, count] : llvm::zip_equal(getImpl().grid, grid))
+    size = getImpl().sizes->getConstant(count);
 }
 
-namespace {
+SymbolRefAttr Launch::getSymbol() const { return getImpl().symbol; }
+std::array<int64_t, 3> Launch::getBlock() const { return getImpl().block; }
+int64_t Launch::getDynamicSharedBytes() const {
+  return getImpl().dynamicSharedBytes;
+}
+OpaqueRange<Operand> Launch::getArguments() const {
+  return OpaqueRange<Operand>(getImpl().arguments);
+}
+StringRef Launch::getName() const { return getImpl().name; }
+uint64_t Launch::getStaticSharedBytes() const {
+  return getImpl().staticSharedBytes;
+}
 
-class FunctionReader {
-public:
-  FunctionReader(func::FuncOp function, SymbolTable &symbols)
-      : function(function), symbols(symbols) {}
+void Launch::setName(StringRef name) { getImpl().name = name.str(); }
+void Launch::setStaticSharedBytes(uint64_t bytes) {
+  getImpl().staticSharedBytes = bytes;
+}
+void Launch::setKey(StringRef key, const json::Value &value) {
+  setIn(getImpl().keys, key, value);
+}
 
-  FailureOr<HostFunction> read() {
-    result.name = function.getName();
-    for (BlockArgument argument : function.getArguments())
-      if (failed(readArgument(argument)))
-        return failure();
-    // Work comes before its consequences, such as a copy of its result.
-    for (Operation &op : function.getOps())
-      if (op.getNumRegions() != 0)
-        return reportLeftOver(&op);
-    for (Operation &op : function.getOps())
-      if (failed(read(&op)))
-        return failure();
-    for (Size size : sizes.getUnsignedOperands())
-      requireNonNegative(size, "an unsigned size is too large");
-    assignStorage(result);
-    return std::move(result);
-  }
+Size Requirement::getCondition() const { return getImpl().condition; }
+StringRef Requirement::getMessage() const { return getImpl().message; }
+Status Requirement::getStatus() const {
+  return getImpl().isAboutExtents ? Status::BadExtents
+                                  : Status::AssertionFailed;
+}
 
-private:
-  void requireNonNegative(Size size, StringRef message) {
-    if (!table.isNonNegative(size))
-      result.requirements.push_back(
-          {table.get(SizeLessEqual, table.getConstant(0), size),
-           message.str()});
-  }
+StringRef HostFunction::getName() const { return getImpl().name; }
+OpaqueRange<Operand> HostFunction::getOperands() const {
+  return OpaqueRange<Operand>(getImpl().operands);
+}
+OpaqueRange<Launch> HostFunction::getLaunches() const {
+  return OpaqueRange<Launch>(getImpl().launches);
+}
+OpaqueRange<Requirement> HostFunction::getRequirements() const {
+  return OpaqueRange<Requirement>(getImpl().requirements);
+}
+ArrayRef<SizeNode> HostFunction::getSizeNodes() const {
+  return getImpl().sizes->getNodes();
+}
 
-  LogicalResult reportUnknown(Location loc, StringRef what) {
-    return emitError(loc, "cannot compute ")
-           << what
-           << " on the host: expected integer arithmetic on constants, extents "
-              "and scalar arguments";
-  }
+OpaqueRange<HostFunction> HostProgram::getFunctions() const {
+  return OpaqueRange<HostFunction>(getImpl().functions);
+}
 
-  LogicalResult add(Value value, Operand::Kind kind, TypedAttr data = nullptr,
-                    size_t place = 0) {
-    if (!isPassable(value.getType()))
-      return emitError(value.getLoc(), "cannot lower a value of type ")
-             << value.getType() << ": a kernel takes scalars and dense buffers";
-    Operand operand{kind, counts[kind]++, value.getType(), data};
-    operand.place = place;
-    if (auto type = dyn_cast<MemRefType>(operand.type)) {
-      std::optional<SizeReader::Shape> shape = sizes.lookupShape(value);
-      if (!shape)
-        return reportUnknown(value.getLoc(), "the extents of this buffer");
-      operand.shape = *shape;
-      operand.size = table.getConstant(getStride(type.getElementType()));
-      for (Size extent : *shape) {
-        requireNonNegative(extent, "a temporary has a negative extent");
-        operand.size = table.get(SizeMul, operand.size, extent);
-      }
-    }
-    result.operands.push_back(operand);
-    operands.try_emplace(value, std::move(operand));
-    return success();
-  }
+std::vector<Launch> HostProgram::getLaunches() const {
+  std::vector<Launch> launches;
+  for (HostFunction function : getFunctions())
+    llvm::append_range(launches, function.getLaunches());
+  return launches;
+}
 
-  LogicalResult addConstant(Value value, TypedAttr data) {
-    auto [first, isNew] = constants.try_emplace(data, value);
-    if (isNew)
-      return add(value, Operand::Kind::Constant, data);
-    operands.try_emplace(value, Operand(operands.at(first->second)));
-    return success();
-  }
-
-  LogicalResult readArgument(BlockArgument argument) {
-    bool isResult =
-        function.getArgAttr(argument.getArgNumber(), resultAttrName) != nullptr;
-    auto kind = isResult ? Operand::Kind::Result : Operand::Kind::Argument;
-    std::string name =
-        (isResult ? "result" : "arg") + std::to_string(counts[kind]);
-    size_t place = numInputs++;
-    Type type = argument.getType();
-    if (type.isIntOrIndex())
-      sizes.bind(argument, table.addInput(place, name, type.isInteger(1)));
-    if (auto buffer = dyn_cast<MemRefType>(type)) {
-      SizeReader::Shape shape;
-      for (auto [dim, extent] : llvm::enumerate(buffer.getShape()))
-        shape.push_back(
-            ShapedType::isDynamic(extent)
-                ? table.addInput(numInputs++,
-                                 name + "_dim" + std::to_string(dim), true)
-                : table.getConstant(extent));
-      sizes.bindShape(argument, shape);
-      if (isResult)
-        for (Size extent : shape)
-          if (!table.getValue(extent))
-            openExtents.insert(extent);
-    }
-    return add(argument, kind, nullptr, place);
-  }
-
-  LogicalResult readAssert(cf::AssertOp op) {
-    std::optional<Size> condition = sizes.lookup(op.getArg());
-    // The host cannot check an extent or an index that depends on data.
-    if (!condition && op->hasAttr(extentsAttrName))
-      return success();
-    if (!condition)
-      return reportUnknown(op.getLoc(), "this condition");
-    if (table.getValue(*condition) == 1)
-      return success();
-    result.requirements.push_back(
-        {*condition, op.getMsg().str(), op->hasAttr(extentsAttrName)});
-    // Of two results' extents, the later one follows the earlier.
-    auto [kind, left, right] = table.getNodes()[*condition];
-    if (kind != SizeEqual)
-      return success();
-    if (openExtents.contains(right) &&
-        (!openExtents.contains(left) || right > left))
-      std::swap(left, right);
-    if (openExtents.erase(left))
-      result.resultExtents[left] = result.resultExtents.lookup_or(right, right);
-    return success();
-  }
-
-  /// A view that starts where its source does, and is passable, is its source
-  /// under another shape. One of rank 0 stands for the whole source.
-  void readView(Operation *op) {
-    auto cast = dyn_cast<memref::ReinterpretCastOp>(op);
-    Value view = op->getResult(0);
-    std::optional<SizeReader::Shape> shape = sizes.lookupShape(view);
-    if (!operands.contains(op->getOperand(0)) || !isPassable(view.getType()) ||
-        !shape)
-      return;
-    Operand operand = operands.at(op->getOperand(0));
-    if (!cast || !shape->empty()) {
-      operand.type = view.getType();
-      operand.shape = *shape;
-    }
-    operands.try_emplace(view, std::move(operand));
-  }
-
-  LogicalResult read(Operation *op) {
-    sizes.read(op);
-    if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
-      return readLaunch(launch);
-    if (auto assertion = dyn_cast<cf::AssertOp>(op))
-      return readAssert(assertion);
-    if (isa<memref::AllocOp, memref::AllocaOp>(op))
-      return add(op->getResult(0), Operand::Kind::Temporary);
-    if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
-      auto global = symbols.lookup<memref::GlobalOp>(use.getName());
-      if (!hasContents(global.getConstantInitValue()))
-        return emitError(op->getLoc(),
-                         "cannot lower this global: expected a constant with "
-                         "dense<...> contents, or a whole dense_resource");
-      return addConstant(use, global.getConstantInitValue());
-    }
-    if (isa<memref::ExpandShapeOp, memref::CollapseShapeOp, memref::CastOp,
-            memref::ReinterpretCastOp>(op))
-      readView(op);
-    // A value that a launch needs and cannot have is reported there.
-    if (isa<func::ReturnOp>(op)
-            ? op->getNumOperands() == 0
-            : isa<memref::DeallocOp, memref::LoadOp>(op) ||
-                  (isMemoryEffectFree(op) && !op->getNumSuccessors()))
-      return success();
-    return reportLeftOver(op);
-  }
-
-  FailureOr<Operand> readKernelOperand(Value value) {
-    if (!operands.contains(value)) {
-      if (std::optional<Size> size = sizes.lookup(value))
-        return Operand{
-            Operand::Kind::Computed, 0, value.getType(), nullptr, {}, *size};
-      FloatAttr number;
-      if (!matchPattern(value, m_Constant(&number)))
-        return reportLeftOver(value.getDefiningOp());
-      if (failed(addConstant(value, number)))
-        return failure();
-    }
-    return operands.at(value);
-  }
-
-  LogicalResult readLaunch(gpu::LaunchFuncOp op) {
-    SmallVector<OpFoldResult> fixed = {op.getBlockSizeX(), op.getBlockSizeY(),
-                                       op.getBlockSizeZ()};
-    if (Value shared = op.getDynamicSharedMemorySize())
-      fixed.push_back(shared);
-    std::optional<SizeReader::Shape> known = sizes.lookupAll(fixed);
-    if (!known || op.hasClusterSize() || !llvm::all_of(*known, [&](Size size) {
-          return table.getValue(size).has_value();
-        }))
-      return emitError(op.getLoc(),
-                       "cannot describe this launch: expected constant sizes "
-                       "of block and shared memory, and no clusters");
-    std::optional<SizeReader::Shape> grid = sizes.lookupAll(
-        {op.getGridSizeX(), op.getGridSizeY(), op.getGridSizeZ()});
-    if (!grid)
-      return reportUnknown(op.getLoc(), "the grid of this launch");
-
-    Launch &launch = result.launches.emplace_back();
-    launch.symbol = op.getKernel();
-    llvm::copy(*grid, launch.grid.begin());
-    for (int axis = 0; axis < 3; ++axis)
-      launch.block[axis] = *table.getValue((*known)[axis]);
-    if (op.getDynamicSharedMemorySize())
-      launch.dynamicSharedBytes = *table.getValue(known->back());
-    for (Value value : op.getKernelOperands()) {
-      FailureOr<Operand> operand = readKernelOperand(value);
-      if (failed(operand))
-        return failure();
-      launch.arguments.push_back(std::move(*operand));
-    }
-    return success();
-  }
-
-  func::FuncOp function;
-  SymbolTable &symbols;
-  HostFunction result;
-  SizeTable &table = result.sizes;
-  SizeReader sizes{table};
-  size_t numInputs = 0;
-  DenseMap<Value, Operand> operands;
-  DenseMap<Attribute, Value> constants;
-  DenseMap<Operand::Kind, size_t> counts;
-  /// The dynamic extents of results that no requirement has fixed yet.
-  DenseSet<Size> openExtents;
-};
-
-} // namespace
-
-FailureOr<std::vector<HostFunction>> graft::readLaunches(ModuleOp module) {
-  SymbolTable symbols(module);
-  std::vector<HostFunction> functions;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (!function.isPublic() || function.isExternal())
-      continue;
-    FailureOr<HostFunction> read = FunctionReader(function, symbols).read();
-    if (failed(read))
-      return failure();
-    functions.push_back(std::move(*read));
-  }
-  if (functions.empty())
-    return emitError(module.getLoc(),
-                     "there is nothing to compile: expected a "
-                     "public function that computes something");
-  return functions;
+void HostProgram::setKey(StringRef key, const json::Value &value) {
+  setIn(getImpl().keys, key, value);
 }

@@ -169,10 +169,13 @@ FailureOr<std::string> graft::findSystemLibrary(StringRef name) {
   return reportError("the code needs " + name + ", which is not installed");
 }
 
-FailureOr<std::string> graft::linkShared(StringRef linker, StringRef object,
+FailureOr<std::string> graft::linkShared(StringRef object,
                                          ArrayRef<StringRef> libraries) {
+  FailureOr<std::string> linker = findLinker();
+  if (failed(linker))
+    return failure();
   std::vector<std::string> words = {
-      linker.str(),    "-shared", "--build-id=none", "--eh-frame-hdr",
+      *linker,         "-shared", "--build-id=none", "--eh-frame-hdr",
       "-znoexecstack", "-zrelro", "-Bsymbolic",      "--as-needed"};
   // Unloading libgomp would take the code from under its idle threads.
   if (is_contained(libraries, "libgomp.so.1"))

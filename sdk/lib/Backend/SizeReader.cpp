@@ -1,4 +1,4 @@
-#include "graft/Backend/Sizes.h"
+#include "SizeReader.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -16,7 +16,7 @@ static unsigned getWidth(Type type) {
   return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
 }
 
-Size SizeReader::toUnsigned(Size size, Type type) {
+SizeId SizeReader::toUnsigned(SizeId size, Type type) {
   unsigned width = getWidth(type);
   if (table.isNonNegative(size))
     return size;
@@ -26,41 +26,41 @@ Size SizeReader::toUnsigned(Size size, Type type) {
   return size;
 }
 
-Size SizeReader::wrap(Size size, Type type) {
+SizeId SizeReader::wrap(SizeId size, Type type) {
   unsigned width = getWidth(type);
   if (width >= 63)
     return size;
-  Size half = table.getConstant(width == 1 ? 0 : int64_t{1} << (width - 1));
-  Size rest = table.get(SizeMod, table.get(SizeAdd, size, half),
-                        table.getConstant(int64_t{1} << width));
+  SizeId half = table.getConstant(width == 1 ? 0 : int64_t{1} << (width - 1));
+  SizeId rest = table.get(SizeMod, table.get(SizeAdd, size, half),
+                          table.getConstant(int64_t{1} << width));
   return table.get(SizeSub, rest, half);
 }
 
-Size SizeReader::select(Size condition, Size ifTrue, Size ifFalse) {
-  Size opposite = table.get(SizeEqual, condition, table.getConstant(0));
+SizeId SizeReader::select(SizeId condition, SizeId ifTrue, SizeId ifFalse) {
+  SizeId opposite = table.get(SizeEqual, condition, table.getConstant(0));
   return table.get(SizeAdd, table.get(SizeMul, condition, ifTrue),
                    table.get(SizeMul, opposite, ifFalse));
 }
 
-Size SizeReader::isNegative(Size size) {
-  Size zero = table.getConstant(0);
+SizeId SizeReader::isNegative(SizeId size) {
+  SizeId zero = table.getConstant(0);
   return table.isNonNegative(size) ? zero : table.get(SizeLess, size, zero);
 }
 
 /// The unsigned comparison.
-Size SizeReader::isBelow(Size a, Size b) {
-  Size less = table.get(SizeLess, a, b);
-  Size isMixed = table.get(SizeNotEqual, isNegative(a), isNegative(b));
+SizeId SizeReader::isBelow(SizeId a, SizeId b) {
+  SizeId less = table.get(SizeLess, a, b);
+  SizeId isMixed = table.get(SizeNotEqual, isNegative(a), isNegative(b));
   return table.getValue(isMixed) == 0 ? less
                                       : table.get(SizeNotEqual, less, isMixed);
 }
 
-Size SizeReader::divideToZero(Size a, Size b) {
+SizeId SizeReader::divideToZero(SizeId a, SizeId b) {
   return select(table.get(SizeEqual, isNegative(a), isNegative(b)),
                 table.get(SizeFloorDiv, a, b), table.get(SizeCeilDiv, a, b));
 }
 
-std::optional<Size> SizeReader::lookup(OpFoldResult integer) {
+std::optional<SizeId> SizeReader::lookup(OpFoldResult integer) {
   auto value = dyn_cast<Value>(integer);
   if (value &&
       (!value.getType().isIntOrIndex() || getWidth(value.getType()) > 64))
@@ -76,7 +76,7 @@ std::optional<SizeReader::Shape>
 SizeReader::lookupAll(ArrayRef<OpFoldResult> integers) {
   Shape all;
   for (OpFoldResult integer : integers) {
-    std::optional<Size> size = lookup(integer);
+    std::optional<SizeId> size = lookup(integer);
     if (!size)
       return std::nullopt;
     all.push_back(*size);
@@ -116,7 +116,8 @@ std::optional<SizeReader::Shape> SizeReader::readShape(Operation *op) {
         Result source = lookupShape(view.getIn());
         if (!source)
           return source;
-        return Shape(applyPermutationMap<Size>(view.getPermutation(), *source));
+        return Shape(
+            applyPermutationMap<SizeId>(view.getPermutation(), *source));
       })
       .Case([&](memref::SubViewOp view) {
         llvm::SmallBitVector dropped = view.getDroppedDims();
@@ -141,8 +142,8 @@ std::optional<SizeReader::Shape> SizeReader::readShape(Operation *op) {
       .Default(Result());
 }
 
-Size SizeReader::readAffine(AffineExpr expr, unsigned numDims,
-                            ArrayRef<Size> operands) {
+SizeId SizeReader::readAffine(AffineExpr expr, unsigned numDims,
+                              ArrayRef<SizeId> operands) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
     return table.getConstant(constant.getValue());
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
@@ -153,13 +154,14 @@ Size SizeReader::readAffine(AffineExpr expr, unsigned numDims,
   static constexpr SizeOp ops[] = {SizeAdd, SizeMul, SizeMod, SizeFloorDiv,
                                    SizeCeilDiv};
   auto binary = cast<AffineBinaryOpExpr>(expr);
-  Size left = readAffine(binary.getLHS(), numDims, operands);
+  SizeId left = readAffine(binary.getLHS(), numDims, operands);
   return table.get(ops[static_cast<int>(expr.getKind())], left,
                    readAffine(binary.getRHS(), numDims, operands));
 }
 
 /// The arith and index dialects name an op alike, as `divsi` and `divs`.
-std::optional<Size> SizeReader::readBinary(Operation *op, Size a, Size b) {
+std::optional<SizeId> SizeReader::readBinary(Operation *op, SizeId a,
+                                             SizeId b) {
   Type type = op->getOperand(0).getType();
   StringRef name = op->getName().stripDialect();
   name.consume_back("i");
@@ -218,7 +220,7 @@ std::optional<Size> SizeReader::readBinary(Operation *op, Size a, Size b) {
   return wrap(table.get(*sizeOp, a, b), type);
 }
 
-std::optional<Size> SizeReader::readInteger(Operation *op) {
+std::optional<SizeId> SizeReader::readInteger(Operation *op) {
   if (auto dim = dyn_cast<memref::DimOp>(op)) {
     std::optional<Shape> shape = lookupShape(dim.getSource());
     std::optional<int64_t> index = dim.getConstantIndex();
@@ -234,9 +236,9 @@ std::optional<Size> SizeReader::readInteger(Operation *op) {
           op)) {
     AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
     SizeOp combine = isa<affine::AffineMinOp>(op) ? SizeMin : SizeMax;
-    std::optional<Size> result;
+    std::optional<SizeId> result;
     for (AffineExpr expr : map.getResults()) {
-      Size next = readAffine(expr, map.getNumDims(), *operands);
+      SizeId next = readAffine(expr, map.getNumDims(), *operands);
       result = result ? table.get(combine, *result, next) : next;
     }
     return result;
@@ -255,7 +257,7 @@ std::optional<Size> SizeReader::readInteger(Operation *op) {
       !isa<arith::ExtSIOp, arith::TruncIOp, arith::IndexCastOp, index::CastSOp>(
           op))
     return std::nullopt;
-  Size source = operands->front();
+  SizeId source = operands->front();
   Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
   if (getWidth(to) <= getWidth(from))
     return wrap(source, to);
@@ -272,6 +274,6 @@ void SizeReader::read(Operation *op) {
   if (std::optional<Shape> shape = readShape(op))
     bindShape(result, *shape);
   else if (result.getType().isIntOrIndex())
-    if (std::optional<Size> size = readInteger(op))
+    if (std::optional<SizeId> size = readInteger(op))
       bind(result, *size);
 }

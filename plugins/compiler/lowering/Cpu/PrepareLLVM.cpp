@@ -5,6 +5,7 @@
 #include "Passes.h"
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/CInterface.h"
+#include "graft/Types.h"
 
 #include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -181,7 +182,8 @@ static void widenAccess(RewriterBase &rewriter, Operation *op,
   auto type = dyn_cast<MemRefType>(buffer.get().getType());
   if (!type || !type.getElementType().isSignlessInteger())
     return;
-  Type wide = rewriter.getIntegerType(8 * getCSize(type.getElementType()));
+  Type wide =
+      rewriter.getIntegerType(8 * getElementBytes(type.getElementType()));
   if (wide == type.getElementType())
     return;
   auto widen = [&](Type narrow) -> Type {

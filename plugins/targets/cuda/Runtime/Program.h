@@ -77,8 +77,12 @@ struct CudaArgument {
   int64_t source, index;
 };
 
+/// The most blocks along x, and along y or z.
+enum { CudaMaxColumns = INT32_MAX, CudaMaxRows = UINT16_MAX };
+
 static inline bool fitsCudaGrid(const int64_t *grid) {
-  return grid[0] <= INT32_MAX && grid[1] <= UINT16_MAX && grid[2] <= UINT16_MAX;
+  return grid[0] <= CudaMaxColumns && grid[1] <= CudaMaxRows &&
+         grid[2] <= CudaMaxRows;
 }
 
 #endif // GRAFT_CUDA_RUNTIME_PROGRAM_H

@@ -59,9 +59,6 @@ static LogicalResult checkLimits(const Grid &grid, int64_t staticSharedBytes,
       {"threads along x", grid.blockSize[0], 1, 1024},
       {"threads along y", grid.blockSize[1], 1, 1024},
       {"threads along z", grid.blockSize[2], 1, 64},
-      {"blocks along x", grid.size[0], 1, INT32_MAX},
-      {"blocks along y", grid.size[1], 1, UINT16_MAX},
-      {"blocks along z", grid.size[2], 1, UINT16_MAX},
       {"bytes of static shared memory", staticSharedBytes, 0, 48 << 10},
       {"bytes of shared memory",
        staticSharedBytes + int64_t(grid.dynamicSharedBytes), 0,
@@ -108,28 +105,24 @@ namespace {
 class Simulation : public Execution {
 public:
   LogicalResult load(const Call &call) {
-    FailureOr<std::vector<HostFunction>> read = readLaunches(call.module);
-    if (failed(read))
+    FailureOr<HostProgram> host = readLaunches(call);
+    if (failed(host))
       return failure();
-    functions = std::move(*read);
-    FailureOr<Plan> planned = planCall(call, functions);
+    FailureOr<Plan> planned = planCall(call, *host, maxCudaGrid);
     if (failed(planned) || failed(addLineTables(call.module)))
       return failure();
     plan = std::move(*planned);
 
-    HostFunction &function = *find_if(functions, [&](const HostFunction &f) {
-      return f.name == call.function;
-    });
     StringRef chip = splitChips(call.target.getChip()).front();
     FailureOr<std::string> text =
-        compileNvptx(call.module, function, chip, NvptxForm::OptimizedIR);
+        compileNvptx(call.module, *host, chip, NvptxForm::OptimizedIR);
     if (failed(text) || failed(compile(*text, call.module->getContext())) ||
         failed(allocateBuffers()))
       return failure();
-    for (const Plan::Step &step : plan.steps) {
+    for (PlannedLaunch step : plan.getLaunches()) {
       grids.push_back(makeGrid(step, call.isReversed));
-      if (failed(
-              checkLimits(grids.back(), step.launch->staticSharedBytes, chip)))
+      if (failed(checkLimits(grids.back(),
+                             step.getLaunch().getStaticSharedBytes(), chip)))
         return failure();
     }
     return success();
@@ -146,9 +139,9 @@ public:
   }
 
   LogicalResult fetch() override {
-    for (auto [planned, buffer] : zip_equal(plan.buffers, buffers))
-      std::copy_n(buffer.base, planned.destination.size(),
-                  planned.destination.data());
+    for (auto [planned, buffer] : zip_equal(plan.getBuffers(), buffers))
+      std::copy_n(buffer.base, planned.getDestination().size(),
+                  planned.getDestination().data());
     return success();
   }
 
@@ -223,34 +216,36 @@ private:
   }
 
   LogicalResult allocateBuffers() {
-    for (const Plan::Buffer &buffer : plan.buffers) {
-      FailureOr<char *> base = arena.allocate(buffer.size);
+    for (PlannedBuffer buffer : plan.getBuffers()) {
+      FailureOr<char *> base = arena.allocate(buffer.getNumBytes());
       if (failed(base))
         return failure();
-      std::memset(*base, poisonByte, buffer.size);
-      copy(buffer.contents, *base);
-      bool isReadOnly = !buffer.contents.empty() && buffer.destination.empty();
-      buffers.push_back({buffer.name, *base, buffer.size, isReadOnly});
+      std::memset(*base, poisonByte, buffer.getNumBytes());
+      copy(buffer.getContents(), *base);
+      bool isReadOnly =
+          !buffer.getContents().empty() && buffer.getDestination().empty();
+      buffers.push_back(
+          {buffer.getName().str(), *base, buffer.getNumBytes(), isReadOnly});
     }
     return success();
   }
 
-  Grid makeGrid(const Plan::Step &step, bool isReversed) {
-    const Launch &launch = *step.launch;
+  Grid makeGrid(PlannedLaunch step, bool isReversed) {
+    Launch launch = step.getLaunch();
     Grid grid{&program,
-              &kernels[launch.name],
-              launch.name,
-              step.grid,
-              launch.block,
-              uint64_t(launch.dynamicSharedBytes),
+              &kernels[launch.getName()],
+              launch.getName().str(),
+              step.getGrid(),
+              launch.getBlock(),
+              uint64_t(launch.getDynamicSharedBytes()),
               isReversed,
               {},
               {}};
-    for (const Plan::Argument &argument : step.arguments) {
+    for (PlannedArgument argument : step.getArguments()) {
       const Region *buffer =
-          argument.buffer ? &buffers[*argument.buffer] : nullptr;
+          argument.getBuffer() ? &buffers[*argument.getBuffer()] : nullptr;
       uint64_t bits = buffer ? bit_cast<uint64_t>(buffer->base) : 0;
-      StringRef value = StringRef(argument.value).take_front(sizeof bits);
+      StringRef value = argument.getValue().take_front(sizeof bits);
       copy(value, reinterpret_cast<char *>(&bits));
       grid.arguments.push_back(bits);
       grid.buffers.push_back(buffer);
@@ -258,7 +253,6 @@ private:
     return grid;
   }
 
-  std::vector<HostFunction> functions;
   Plan plan;
   Program program;
   StringMap<Kernel> kernels;

@@ -59,18 +59,16 @@ public:
   LogicalResult load(const Call &call) {
     module = call.module;
     module.getContext()->loadDialect<arith::ArithDialect>();
-    FailureOr<std::vector<HostFunction>> read = readLaunches(module);
-    if (failed(read) || failed(gpu.choose()))
+    FailureOr<HostProgram> host = readLaunches(call);
+    if (failed(host) || failed(gpu.choose()))
       return failure();
-    functions = std::move(*read);
-    llvm::erase_if(functions, [&](const HostFunction &function) {
-      return function.name != call.function;
-    });
-    dispatches = getDispatches(functions);
-    foldGrids(symbols, module, dispatches);
+    launches = host->getLaunches();
+    foldGrids(symbols, module, launches);
     if (failed(compile()))
       return failure();
-    FailureOr<Plan> planned = planCall(call, functions);
+    // Shaders count on this. checkLimits knows what the driver allows.
+    FailureOr<Plan> planned =
+        planCall(call, *host, {INT32_MAX, INT32_MAX, INT32_MAX});
     if (failed(planned))
       return failure();
     plan = std::move(*planned);
@@ -86,9 +84,9 @@ public:
     if (failed(checkLimits()) || failed(gpu.open(needs)))
       return failure();
     SmallVector<size_t> sizes;
-    for (const Plan::Buffer &buffer : plan.buffers)
-      sizes.push_back(buffer.size);
-    sizes.push_back(plan.steps.size() * watchBytes);
+    for (PlannedBuffer buffer : plan.getBuffers())
+      sizes.push_back(buffer.getNumBytes());
+    sizes.push_back(plan.getLaunches().size() * watchBytes);
     FailureOr<std::vector<VkBuffer>> made = gpu.allocate(sizes);
     if (failed(made))
       return failure();
@@ -106,16 +104,16 @@ public:
     // Each round of unrolling divides the iterations by up to 16.
     for (int round = 0;; ++round) {
       FailureOr<double> seconds = dispatch();
-      std::string watches(gpu.isLlvmpipe ? plan.steps.size() * watchBytes : 0,
-                          0);
+      std::string watches(
+          gpu.isLlvmpipe ? plan.getLaunches().size() * watchBytes : 0, 0);
       if (failed(seconds) ||
           failed(
               gpu.download(buffers.back(), {watches.data(), watches.size()})))
         return failure();
       DenseSet<Operation *> cut;
       for (size_t step = 0; step < watches.size() / watchBytes; ++step) {
-        Operation *kernel =
-            symbols.lookupSymbolIn(module, plan.steps[step].launch->symbol);
+        Operation *kernel = symbols.lookupSymbolIn(
+            module, plan.getLaunches()[step].getLaunch().getSymbol());
         if (watches[step * watchBytes + 4] && cut.insert(kernel).second &&
             (round == 6 || failed(unrollInnermostLoops(kernel))))
           return emitError(kernel->getLoc(),
@@ -132,8 +130,8 @@ public:
   }
 
   LogicalResult fetch() override {
-    for (auto [buffer, handle] : llvm::zip(plan.buffers, buffers))
-      if (failed(gpu.download(handle, buffer.destination)))
+    for (auto [buffer, handle] : llvm::zip(plan.getBuffers(), buffers))
+      if (failed(gpu.download(handle, buffer.getDestination())))
         return failure();
     return success();
   }
@@ -149,16 +147,16 @@ private:
 
   LogicalResult compile() {
     parts.clear();
-    std::vector<std::vector<Dispatch>> groups;
-    for (Dispatch dispatch : dispatches) {
+    std::vector<std::vector<Launch>> groups;
+    for (Launch launch : launches) {
       size_t part = partOfKernel
-                        .try_emplace(dispatch.launch->symbol,
+                        .try_emplace(launch.getSymbol(),
                                      partOfKernel.size() / kernelsPerModule)
                         .first->second;
       groups.resize(std::max(groups.size(), part + 1));
-      groups[part].push_back(dispatch);
+      groups[part].push_back(launch);
     }
-    for (ArrayRef<Dispatch> some : groups) {
+    for (ArrayRef<Launch> some : groups) {
       FailureOr<Shaders> part =
           compileShaders(symbols, module, some, gpu.isLlvmpipe);
       if (failed(part))
@@ -168,34 +166,35 @@ private:
     return success();
   }
 
-  size_t getPart(const Plan::Step &step) const {
-    return partOfKernel.at(step.launch->symbol);
+  size_t getPart(PlannedLaunch step) const {
+    return partOfKernel.at(step.getLaunch().getSymbol());
   }
-  const Interface &getInterface(const Plan::Step &step) const {
-    return parts[getPart(step)].interfaces.at(step.launch);
+  const Interface &getInterface(PlannedLaunch step) const {
+    return parts[getPart(step)].interfaces.at(step.getLaunch());
   }
 
   LogicalResult checkLimits() {
     const VkPhysicalDeviceLimits &limits = gpu.properties.limits;
-    for (const Plan::Step &step : plan.steps) {
-      const Launch &launch = *step.launch;
+    for (PlannedLaunch step : plan.getLaunches()) {
+      Launch launch = step.getLaunch();
       const Interface &interface = getInterface(step);
       size_t largest = 0;
-      for (const Plan::Argument &argument : step.arguments)
-        if (argument.buffer)
-          largest = std::max(largest, plan.buffers[*argument.buffer].size);
+      for (PlannedArgument argument : step.getArguments())
+        if (argument.getBuffer())
+          largest = std::max(
+              largest, plan.getBuffers()[*argument.getBuffer()].getNumBytes());
       SmallVector<std::tuple<uint64_t, StringRef, uint64_t>> needs;
 #define GRAFT_NEED(amount, limit)                                              \
   needs.emplace_back(amount, #limit, limits.limit)
-      GRAFT_NEED(launch.block[0] * launch.block[1] * launch.block[2],
+      GRAFT_NEED(llvm::product_of(launch.getBlock()),
                  maxComputeWorkGroupInvocations);
       for (int axis = 0; axis < 3; ++axis) {
-        needs.emplace_back(launch.block[axis], "maxComputeWorkGroupSize",
+        needs.emplace_back(launch.getBlock()[axis], "maxComputeWorkGroupSize",
                            limits.maxComputeWorkGroupSize[axis]);
-        needs.emplace_back(step.grid[axis], "maxComputeWorkGroupCount",
+        needs.emplace_back(step.getGrid()[axis], "maxComputeWorkGroupCount",
                            limits.maxComputeWorkGroupCount[axis]);
       }
-      GRAFT_NEED(launch.staticSharedBytes, maxComputeSharedMemorySize);
+      GRAFT_NEED(launch.getStaticSharedBytes(), maxComputeSharedMemorySize);
       GRAFT_NEED(interface.numBindings + interface.isWatched,
                  maxPerStageDescriptorStorageBuffers);
       GRAFT_NEED(interface.pushConstantBytes, maxPushConstantsSize);
@@ -204,7 +203,7 @@ private:
       for (auto [amount, name, limit] : needs)
         if (amount > limit)
           return emitError(
-              symbols.lookupSymbolIn(module, launch.symbol)->getLoc(),
+              symbols.lookupSymbolIn(module, launch.getSymbol())->getLoc(),
               llvm::formatv("this kernel needs a {0} of {1}, and '{2}' has {3}",
                             name, amount, gpu.properties.deviceName, limit));
     }
@@ -224,26 +223,27 @@ private:
     }
     pipelines.clear();
     std::string watches;
-    for (const Plan::Step &step : plan.steps) {
+    for (PlannedLaunch step : plan.getLaunches()) {
       if (failed(addPipeline(step, shaders[getPart(step)])))
         return failure();
       watches.append(1, 2).append(watchBytes - 1, 0);
     }
-    for (auto [buffer, handle] : llvm::zip(plan.buffers, buffers))
-      if (failed(gpu.upload(handle, buffer.contents)))
+    for (auto [buffer, handle] : llvm::zip(plan.getBuffers(), buffers))
+      if (failed(gpu.upload(handle, buffer.getContents())))
         return failure();
     return gpu.upload(buffers.back(), watches);
   }
 
-  LogicalResult addPipeline(const Plan::Step &step, VkShaderModule shader) {
+  LogicalResult addPipeline(PlannedLaunch step, VkShaderModule shader) {
     const Interface &interface = getInterface(step);
     std::string pushConstants(interface.pushConstantBytes, 0);
     std::vector<VkDescriptorBufferInfo> bound;
-    for (auto [argument, place] : llvm::zip(step.arguments, interface.places)) {
-      if (argument.buffer)
-        bound.push_back({buffers[*argument.buffer], 0, VK_WHOLE_SIZE});
+    for (auto [argument, place] :
+         llvm::zip(step.getArguments(), interface.places)) {
+      if (argument.getBuffer())
+        bound.push_back({buffers[*argument.getBuffer()], 0, VK_WHOLE_SIZE});
       else
-        llvm::copy(argument.value, &pushConstants[place]);
+        llvm::copy(argument.getValue(), &pushConstants[place]);
     }
     if (interface.isWatched)
       bound.push_back(
@@ -268,14 +268,15 @@ private:
         .pushConstantRangeCount = range.size != 0,
         .pPushConstantRanges = &range};
     GRAFT_VK_CREATE(gpu, PipelineLayout, layout, layoutInfo);
+    std::string name = step.getLaunch().getName().str();
     VkComputePipelineCreateInfo info{
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
         .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                   .module = shader,
-                  .pName = step.launch->name.c_str()},
+                  .pName = name.c_str()},
         .layout = layout};
-    VkPipeline &pipeline = compiled[{shader, step.launch->name}];
+    VkPipeline &pipeline = compiled[{shader, name}];
     if (!pipeline) {
       GRAFT_VK_CHECK(gpu, vkCreateComputePipelines, gpu.device, VK_NULL_HANDLE,
                      1, &info, nullptr, &pipeline);
@@ -310,7 +311,7 @@ private:
     return success();
   }
 
-  void record(const Plan::Step &step, const Pipeline &ready) {
+  void record(PlannedLaunch step, const Pipeline &ready) {
     constexpr VkPipelineBindPoint compute = VK_PIPELINE_BIND_POINT_COMPUTE;
     GRAFT_VK(gpu, vkCmdBindPipeline)(gpu.commands, compute, ready.pipeline);
     GRAFT_VK(gpu, vkCmdBindDescriptorSets)(gpu.commands, compute, ready.layout,
@@ -319,8 +320,8 @@ private:
       GRAFT_VK(gpu, vkCmdPushConstants)(
           gpu.commands, ready.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
           ready.pushConstants.size(), ready.pushConstants.data());
-    GRAFT_VK(gpu, vkCmdDispatch)(gpu.commands, step.grid[0], step.grid[1],
-                                 step.grid[2]);
+    auto [x, y, z] = step.getGrid();
+    GRAFT_VK(gpu, vkCmdDispatch)(gpu.commands, x, y, z);
     gpu.recordBarrier();
   }
 
@@ -336,7 +337,7 @@ private:
     if (failed(gpu.submit([&] {
           GRAFT_VK(gpu, vkCmdResetQueryPool)(gpu.commands, timestamps, 0, 2);
           stamp(0);
-          for (auto [step, ready] : llvm::zip(plan.steps, pipelines))
+          for (auto [step, ready] : llvm::zip(plan.getLaunches(), pipelines))
             record(step, ready);
           stamp(1);
         })))
@@ -356,9 +357,8 @@ private:
 
   ModuleOp module;
   SymbolTableCollection symbols;
-  /// Only the one that is called.
-  std::vector<HostFunction> functions;
-  std::vector<Dispatch> dispatches;
+  /// The plan keeps them alive.
+  std::vector<Launch> launches;
   std::vector<Shaders> parts;
   DenseMap<Attribute, size_t> partOfKernel;
   /// The pipeline of each entry point.

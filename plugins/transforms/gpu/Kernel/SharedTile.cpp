@@ -1,5 +1,7 @@
 #include "Kernel/SharedTile.h"
 
+#include "graft/Types.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -15,7 +17,8 @@ constexpr int64_t accessBytes = 16;
 
 SharedTile::SharedTile(Footprint footprint, int64_t numThreads)
     : box(std::move(footprint)), numThreads(numThreads),
-      elementBytes(box.read.getVectorType().getElementTypeBitWidth() / 8),
+      elementBytes(
+          graft::getElementBytes(box.read.getVectorType().getElementType())),
       width(std::gcd(accessBytes / elementBytes, box.shape.back())),
       order(llvm::to_vector(llvm::seq<int64_t>(box.shape.size()))) {
   SmallVector<int64_t> extents = getReadExtents(box.read);

@@ -3,6 +3,8 @@
 #ifndef GRAFT_BACKEND_CINTERFACE_H
 #define GRAFT_BACKEND_CINTERFACE_H
 
+#include "graft/Backend/Opaque.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace llvm {
@@ -32,17 +34,24 @@ enum class Status : uint8_t {
 /// As in "a pointer is null or misaligned".
 llvm::StringRef getMeaning(Status status);
 
-struct CParameter {
+class CParameter : public Opaque<struct CParameterImpl> {
+public:
+  using Opaque::Opaque;
+
   /// A memref, whose dynamic extents follow its pointer, or a scalar.
-  mlir::Type type;
-  bool isResult = false;
-  bool isReadOnly = false;
+  mlir::Type getType() const;
+  bool isResult() const;
+  bool isReadOnly() const;
 };
 
-struct CFunction {
+/// A function as C sees it. It owns its parameters.
+class CFunction : public SharedOpaque<struct CFunctionImpl> {
+public:
+  using SharedOpaque::SharedOpaque;
+
   /// As in the payload; see getCName.
-  std::string name;
-  std::vector<CParameter> parameters;
+  llvm::StringRef getName() const;
+  OpaqueRange<CParameter> getParameters() const;
 };
 
 /// Reads a function that has been through graft-buffer-signature. Fails, with
@@ -72,9 +81,10 @@ llvm::FunctionType *getEntryType(const CFunction &function,
 llvm::Function *declareEntry(const CFunction &function, llvm::Module &module,
                              bool hasStream);
 
-/// The bytes of an element of a type that readCFunction accepts, and the
-/// alignment that C gives it.
-uint64_t getCSize(mlir::Type element);
+/// For a scalar or an element of a type that readCFunction accepts: the type
+/// that the header gives it, or each half of it if it is complex, and the
+/// alignment that C gives that.
+std::string getCType(mlir::Type element);
 uint64_t getCAlignment(mlir::Type element);
 
 } // namespace graft

@@ -13,10 +13,9 @@ class TargetMachine;
 namespace graft {
 
 /// Gives the empty `program` the layout of `machine`, and links every kernel
-/// that `functions` launch into it. Fills in each launch's name and shared
+/// that `host` launches into it. Fills in each launch's name and shared
 /// memory. The kernels may hold ops of `dialect`, beside LLVM's.
-mlir::LogicalResult linkKernels(mlir::ModuleOp module,
-                                llvm::MutableArrayRef<HostFunction> functions,
+mlir::LogicalResult linkKernels(mlir::ModuleOp module, const HostProgram &host,
                                 llvm::StringRef dialect,
                                 const llvm::TargetMachine &machine,
                                 llvm::Module &program);

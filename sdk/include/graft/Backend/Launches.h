@@ -3,93 +3,159 @@
 #ifndef GRAFT_BACKEND_LAUNCHES_H
 #define GRAFT_BACKEND_LAUNCHES_H
 
-#include "graft/Backend/Sizes.h"
+#include "graft/Backend/Opaque.h"
+#include "graft/Backend/SizeNode.h"
 
 #include "mlir/IR/BuiltinOps.h"
 
 #include <array>
 
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
+
 namespace graft {
 
-/// The version of the launch description that this release writes.
-inline constexpr int launchFormatVersion = 1;
+struct Call;
+class SizeTable;
+enum class Status : uint8_t;
 
 /// What the calling convention promises of every buffer, in bytes.
 inline constexpr uint64_t deviceAlignment = 16;
 
+/// An integer that the host computes from a call's extents and scalar
+/// arguments. It is a part of a HostProgram.
+class Size {
+public:
+  Size(const SizeTable &table, int64_t position)
+      : table(&table), position(position) {}
+
+  /// Nothing if it depends on the call.
+  std::optional<int64_t> getConstant() const;
+  /// Among its function's getSizeNodes. Equal expressions have one position.
+  int64_t getPosition() const { return position; }
+  /// In the syntax of the launch description.
+  std::string print() const;
+
+private:
+  const SizeTable *table;
+  int64_t position;
+};
+
 /// A buffer or a scalar that kernels can take.
-struct Operand {
+class Operand : public Opaque<struct OperandImpl> {
+public:
+  using Opaque::Opaque;
+
   /// A computed operand is an integer that belongs to one launch.
   enum class Kind { Argument, Result, Temporary, Constant, Computed };
 
-  Kind kind;
-  /// The position among its function's operands of this kind.
-  size_t index;
-  mlir::Type type;
-  /// The contents of a constant.
-  mlir::TypedAttr data = nullptr;
-  /// The extents of a buffer.
-  llvm::SmallVector<Size, 4> shape = {};
-  /// The bytes of a buffer, or the value of a computed operand.
-  Size size = 0;
+  Kind getKind() const;
+  /// The position among its function's operands of this kind. Views of one
+  /// buffer have its kind and its index.
+  size_t getIndex() const;
+  /// For messages, as in "argument 0".
+  std::string getName() const;
+  /// A memref or a scalar.
+  mlir::Type getType() const;
+  bool isBuffer() const;
+
+  /// Of a buffer.
+  llvm::SmallVector<Size> getShape() const;
+  Size getNumBytes() const;
   /// Of an argument or a result: its position among the inputs, which are the
-  /// parameters of the C function. Of a temporary: its storage, which it shares
-  /// with others that are never live with it.
-  size_t place = 0;
+  /// parameters of the C function.
+  int64_t getInput() const;
+  /// Of a temporary: the number of its storage, which it shares with others
+  /// that are never live with it.
+  int64_t getStorage() const;
+  /// Of a computed operand.
+  Size getValue() const;
+  /// Of a constant. Equal constants have one attribute, in any function.
+  mlir::TypedAttr getAttribute() const;
+  /// A constant as it lies in memory: the pattern, so many times.
+  std::string getPattern() const;
+  int64_t getNumRepeats() const;
+
+  /// Of a launch's argument; see HostProgram::setKey.
+  void setKey(llvm::StringRef key, const llvm::json::Value &value);
 };
 
-/// As in "argument".
-llvm::StringRef getKindName(Operand::Kind kind);
+class Launch : public Opaque<struct LaunchImpl> {
+public:
+  using Opaque::Opaque;
 
-/// A constant as it lies in memory: `pattern`, `count` times.
-struct ConstantBytes {
-  explicit ConstantBytes(mlir::TypedAttr data);
-  std::string expand() const;
-
-  std::string pattern;
-  size_t count = 1;
-};
-
-struct Launch {
   /// The kernel in the IR: its module and its function.
-  mlir::SymbolRefAttr symbol;
+  mlir::SymbolRefAttr getSymbol() const;
   /// The launch is skipped if one of these is not positive.
-  std::array<Size, 3> grid;
-  std::array<int64_t, 3> block;
-  int64_t dynamicSharedBytes = 0;
-  std::vector<Operand> arguments;
+  std::array<Size, 3> getGrid() const;
+  std::array<int64_t, 3> getBlock() const;
+  int64_t getDynamicSharedBytes() const;
+  OpaqueRange<Operand> getArguments() const;
 
-  /// What the target's compiler fills in.
-  std::string name;
-  uint64_t staticSharedBytes = 0;
+  /// The kernel's name in the binary, and its own shared memory. The target's
+  /// compiler sets them, as linkKernels does.
+  llvm::StringRef getName() const;
+  void setName(llvm::StringRef name);
+  uint64_t getStaticSharedBytes() const;
+  void setStaticSharedBytes(uint64_t bytes);
+
+  /// For a target that changes the kernel to match.
+  void setGrid(const std::array<int64_t, 3> &grid);
+  /// See HostProgram::setKey.
+  void setKey(llvm::StringRef key, const llvm::json::Value &value);
 };
 
-/// A call is refused if `condition` is 0.
-struct Requirement {
-  Size condition;
-  std::string message;
-  /// Otherwise it is an assertion of the payload.
-  bool isAboutExtents = true;
+/// A call is refused, with the status, if the condition is 0.
+class Requirement : public Opaque<struct RequirementImpl> {
+public:
+  using Opaque::Opaque;
+
+  Size getCondition() const;
+  Status getStatus() const;
+  llvm::StringRef getMessage() const;
 };
 
-struct HostFunction {
-  std::string name;
+class HostFunction : public Opaque<struct HostFunctionImpl> {
+public:
+  using Opaque::Opaque;
+
+  llvm::StringRef getName() const;
   /// The function's arguments and results come first, in order.
-  std::vector<Operand> operands;
-  std::vector<Launch> launches;
-  SizeTable sizes;
-  std::vector<Requirement> requirements;
-  /// For a dynamic extent of a result, the size that it is required to equal.
-  llvm::DenseMap<Size, Size> resultExtents;
+  OpaqueRange<Operand> getOperands() const;
+  OpaqueRange<Launch> getLaunches() const;
+  OpaqueRange<Requirement> getRequirements() const;
+  /// All of its sizes, for evaluateSizes. Launch::setGrid may move them.
+  llvm::ArrayRef<SizeNode> getSizeNodes() const;
+};
+
+/// The host's half of a module. It owns all that is reached from it.
+class HostProgram : public SharedOpaque<struct HostProgramImpl> {
+public:
+  using SharedOpaque::SharedOpaque;
+
+  OpaqueRange<HostFunction> getFunctions() const;
+  /// Those of every function, in order.
+  std::vector<Launch> getLaunches() const;
+
+  /// Adds a key of the target's own to `target` in the launch description, or
+  /// replaces one that it added. Text that `value` only refers to must outlive
+  /// the program.
+  void setKey(llvm::StringRef key, const llvm::json::Value &value);
 };
 
 /// Reads the public functions of `module`. Fails, with an error at the op, if
 /// one does anything but compute and check sizes, allocate buffers and launch
 /// kernels.
-mlir::FailureOr<std::vector<HostFunction>> readLaunches(mlir::ModuleOp module);
+///
+/// These two give only the kinds of operands and of sizes that are named here.
+/// A back end that knows a later kind will have to ask for it.
+mlir::FailureOr<HostProgram> readLaunches(mlir::ModuleOp module);
+/// Keeps only the function that is called, and fails if there is none.
+mlir::FailureOr<HostProgram> readLaunches(const Call &call);
 
 /// The launch description, as docs/cuda.md defines it.
-std::string describeLaunches(llvm::ArrayRef<HostFunction> functions,
+std::string describeLaunches(const HostProgram &program,
                              llvm::StringRef targetKind, llvm::StringRef chip);
 
 } // namespace graft

@@ -1,5 +1,6 @@
 // From LLVM IR to an object file or a shared library for this machine's
-// architecture.
+// architecture. What takes a TargetMachine serves any, and the rest leaves room
+// for an overload that takes a triple.
 
 #ifndef GRAFT_BACKEND_OBJECT_H
 #define GRAFT_BACKEND_OBJECT_H
@@ -57,9 +58,10 @@ llvm::FailureOr<std::string> findLinker();
 /// the one that programs run with, so no development package is needed.
 llvm::FailureOr<std::string> findSystemLibrary(llvm::StringRef name);
 
-/// Links `object` to those of libc, libm and `libraries` that it calls.
+/// Links `object` to those of libc, libm and `libraries` that it calls, with
+/// what findLinker finds.
 llvm::FailureOr<std::string>
-linkShared(llvm::StringRef linker, llvm::StringRef object,
+linkShared(llvm::StringRef object,
            llvm::ArrayRef<llvm::StringRef> libraries = {});
 
 } // namespace graft

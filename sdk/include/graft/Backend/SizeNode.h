@@ -1,4 +1,5 @@
 // The arithmetic of sizes. This file is C, since emitted code includes it too.
+// For that reason the layout of a node and the numbers of the ops are final.
 
 #ifndef GRAFT_BACKEND_SIZENODE_H
 #define GRAFT_BACKEND_SIZENODE_H

@@ -1,4 +1,4 @@
-#include "graft/Backend/Sizes.h"
+#include "SizeTable.h"
 
 using namespace mlir;
 using namespace graft;
@@ -7,7 +7,7 @@ static bool isComparison(int64_t op) {
   return op >= SizeEqual && op <= SizeLessEqual;
 }
 
-Size SizeTable::intern(SizeNode node) {
+SizeId SizeTable::intern(SizeNode node) {
   auto [entry, isNew] =
       positions.try_emplace({node.op, node.left, node.right}, nodes.size());
   if (isNew) {
@@ -17,15 +17,15 @@ Size SizeTable::intern(SizeNode node) {
   return entry->second;
 }
 
-Size SizeTable::addInput(int64_t position, std::string name,
-                         bool isNonNegative) {
-  Size size = intern({SizeInput, position, 0});
+SizeId SizeTable::addInput(int64_t position, std::string name,
+                           bool isNonNegative) {
+  SizeId size = intern({SizeInput, position, 0});
   names[size] = std::move(name);
   nonNegative[size] = isNonNegative;
   return size;
 }
 
-Size SizeTable::get(SizeOp op, Size left, Size right) {
+SizeId SizeTable::get(SizeOp op, SizeId left, SizeId right) {
   std::optional<int64_t> a = getValue(left), b = getValue(right);
   if (int64_t value = 0; a && b && applySizeOp(op, *a, *b, &value))
     return getConstant(value);
@@ -37,7 +37,7 @@ Size SizeTable::get(SizeOp op, Size left, Size right) {
     return left;
   if (left == right && isComparison(op))
     return getConstant(op == SizeEqual || op == SizeLessEqual);
-  Size size = intern({op, left, right});
+  SizeId size = intern({op, left, right});
   nonNegative[size] =
       isComparison(op) || (op == SizeMod && nonNegative[right]) ||
       (op == SizeMax && (nonNegative[left] || nonNegative[right])) ||
@@ -45,13 +45,13 @@ Size SizeTable::get(SizeOp op, Size left, Size right) {
   return size;
 }
 
-std::optional<int64_t> SizeTable::getValue(Size size) const {
+std::optional<int64_t> SizeTable::getValue(SizeId size) const {
   if (nodes[size].op != SizeConstant)
     return std::nullopt;
   return nodes[size].left;
 }
 
-void SizeTable::print(raw_ostream &os, Size size, int outerPrecedence) const {
+void SizeTable::print(raw_ostream &os, SizeId size, int outerPrecedence) const {
   static constexpr StringLiteral spellings[] = {
       "",  "",   "+",        "-",       "*",   "==",  "!=",
       "<", "<=", "floordiv", "ceildiv", "mod", "min", "max"};
@@ -73,7 +73,7 @@ void SizeTable::print(raw_ostream &os, Size size, int outerPrecedence) const {
   }
 }
 
-std::string SizeTable::print(Size size) const {
+std::string SizeTable::print(SizeId size) const {
   std::string text;
   llvm::raw_string_ostream os(text);
   print(os, size, 0);
