@@ -254,7 +254,7 @@ class Library(HostTest):
             self.skipTest("there is no cuda.h")
         output_of(
             *("clang++", "-std=c++20", "-fsyntax-only", f"-I{include}"),
-            *(f"-I{EXAMPLE.parents[2] / 'host'}", INPUTS / "cuda_abi.cpp"),
+            *(f"-I{EXAMPLE.parents[2] / 'plugins/targets/cuda'}", INPUTS / "cuda_abi.cpp"),
         )
 
 

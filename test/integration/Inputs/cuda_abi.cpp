@@ -1,6 +1,6 @@
 // Compiles only if the runtime's declarations agree with the toolkit's.
 
-#include "Target/Cuda/Runtime/Runtime.h"
+#include "Runtime/Runtime.h"
 
 #include <cuda.h>
 #include <string_view>
