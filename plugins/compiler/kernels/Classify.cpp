@@ -1,4 +1,4 @@
-#include "Contraction.h"
+#include "Kernel.h"
 #include "Reduction.h"
 
 #include "Classify.ops.inc"
@@ -22,7 +22,7 @@ Outcome ops::MatchContractionOp::applyToOne(TransformRewriter &rewriter,
                                             ResultList &results,
                                             Target &target) {
   GRAFT_TRY(Kernel kernel, Kernel::around(op, target));
-  GRAFT_TRY(Contraction contraction, Contraction::match(kernel, target));
+  GRAFT_TRY(Contraction contraction, kernel.matchContraction(target));
   GRAFT_CHECK(requireExtent(op, contraction.rows, "min_rows", target));
   return requireExtent(op, contraction.columns, "min_columns", target);
 }

@@ -2,80 +2,16 @@
 
 #include "Kernel.h"
 
-#include "Buffers.h"
-
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
 
-/// Whether different values of `loop` give `index` different values, whatever
-/// the other loops do.
-static bool tellsApart(AffineExpr index, unsigned loop) {
-  if (auto dim = dyn_cast<AffineDimExpr>(index))
-    return dim.getPosition() == loop;
-  auto binary = dyn_cast<AffineBinaryOpExpr>(index);
-  auto constant =
-      binary ? dyn_cast<AffineConstantExpr>(binary.getRHS()) : nullptr;
-  return constant && tellsApart(binary.getLHS(), loop) &&
-         (index.getKind() == AffineExprKind::Add ||
-          (index.getKind() == AffineExprKind::Mul && constant.getValue() != 0));
-}
-
-static void classifyLoops(Kernel &kernel) {
-  LinalgOp root = kernel.root;
-  SmallVector<utils::IteratorType> kinds = root.getIteratorTypesArray();
-  auto findIndex = [&](OpOperand &init, unsigned loop) {
-    ArrayRef<AffineExpr> indices =
-        root.getMatchingIndexingMap(&init).getResults();
-    const auto *found = llvm::find_if(
-        indices, [&](AffineExpr index) { return tellsApart(index, loop); });
-    return found == indices.end() ? -1 : found - indices.begin();
-  };
-  for (unsigned loop : llvm::seq(root.getNumLoops())) {
-    bool writesApart =
-        kinds[loop] == utils::IteratorType::parallel &&
-        llvm::all_of(root.getDpsInitsMutable(), [&](OpOperand &init) {
-          return findIndex(init, loop) >= 0;
-        });
-    (writesApart ? kernel.parallelLoops : kernel.serialLoops).push_back(loop);
-  }
-  if (root.getNumDpsInits() != 0)
-    llvm::sort(kernel.parallelLoops, [&](unsigned a, unsigned b) {
-      OpOperand &init = *root.getDpsInitOperand(0);
-      return findIndex(init, a) < findIndex(init, b);
-    });
-}
-
-/// What `op` reads, but for its inits; nothing if its body has other effects.
-static std::optional<SmallVector<Value>> getReads(LinalgOp op) {
-  std::optional<SmallVector<Value>> reads = getReadsOfBody(op);
-  if (reads)
-    llvm::copy_if(op.getDpsInputs(), std::back_inserter(*reads),
-                  [](Value input) { return isa<MemRefType>(input.getType()); });
-  return reads;
-}
-
-static bool mayShareWithAny(Value memref, ValueRange others) {
-  return llvm::any_of(
-      others, [&](Value other) { return mayShareMemory(memref, other); });
-}
-
-static bool accumulates(const Kernel &kernel) {
-  LinalgOp root = kernel.root;
-  std::optional<SmallVector<Value>> others = getReads(root);
-  if (!others)
-    return false;
-  for (OpOperand &init : root.getDpsInitsMutable()) {
-    AffineMap map = root.getMatchingIndexingMap(&init);
-    auto varies = [&](unsigned loop) { return map.isFunctionOfDim(loop); };
-    if (llvm::any_of(kernel.serialLoops, varies) ||
-        (!kernel.serialLoops.empty() && mayShareWithAny(init.get(), *others)))
-      return false;
-    others->push_back(init.get());
-  }
-  return true;
+static bool mayAliasAny(Value memref, ValueRange others) {
+  return llvm::any_of(others, [&](Value other) {
+    return mayAliasInSameIteration(memref, other, Kernel::arguments);
+  });
 }
 
 /// Whether `root` goes over every element of `init`.
@@ -141,8 +77,8 @@ static void findPrologues(Kernel &kernel) {
     OpOperand *init = op.getNumDpsInits() == 1
                           ? findInit(root, op.getDpsInits()[0])
                           : nullptr;
-    if (!init || llvm::any_of(*getReads(op), [&](Value read) {
-          return mayShareWithAny(read, root.getDpsInits());
+    if (!init || llvm::any_of(*getReadsOfInputs(op), [&](Value read) {
+          return mayAliasAny(read, root.getDpsInits());
         }))
       return;
     Kernel::Neighbour &prologue =
@@ -158,13 +94,13 @@ static Kernel::Neighbour findEpilogue(const Kernel &kernel) {
   LinalgOp root = kernel.root, op = findElementwise(root, /*isForward=*/true);
   if (!op)
     return {};
-  SmallVector<Value> earlierReads = *getReads(root);
+  SmallVector<Value> earlierReads = *getReadsOfInputs(root);
   for (const Kernel::Neighbour &prologue : kernel.prologues)
     if (prologue)
-      llvm::append_range(earlierReads, *getReads(prologue.op));
+      llvm::append_range(earlierReads, *getReadsOfInputs(prologue.op));
   SmallVector<Value> gathered = *getReadsOfBody(op);
   for (Value read : gathered)
-    if (mayShareWithAny(read, root.getDpsInits()))
+    if (mayAliasAny(read, root.getDpsInits()))
       return {};
 
   Kernel::Neighbour epilogue;
@@ -172,9 +108,9 @@ static Kernel::Neighbour findEpilogue(const Kernel &kernel) {
     Value buffer = operand.get();
     if (!isa<MemRefType>(buffer.getType()))
       continue;
-    if (op.isDpsInit(&operand) && mayShareWithAny(buffer, earlierReads))
+    if (op.isDpsInit(&operand) && mayAliasAny(buffer, earlierReads))
       return {};
-    if (!mayShareWithAny(buffer, root.getDpsInits()))
+    if (!mayAliasAny(buffer, root.getDpsInits()))
       continue;
     OpOperand *init = findInit(root, buffer);
     Kernel::Neighbour joined =
@@ -216,8 +152,9 @@ Result<Kernel> Kernel::around(LinalgOp root, const Target &target) {
                          "which gives its extent");
   Kernel kernel;
   kernel.root = root;
-  classifyLoops(kernel);
-  kernel.accumulates = ::accumulates(kernel);
+  kernel.parallelLoops = getParallelLoops(root);
+  kernel.serialLoops = getSequentialLoops(root);
+  kernel.accumulates = canAccumulateInRegisters(root, arguments);
   kernel.prologues.resize(root.getNumDpsInits());
   if (kernel.accumulates && root.getNumReductionLoops() != 0) {
     findPrologues(kernel);
@@ -226,6 +163,10 @@ Result<Kernel> Kernel::around(LinalgOp root, const Target &target) {
   for (Value init : root.getDpsInits())
     kernel.isInitLive.push_back(isLive(kernel, init));
   return kernel;
+}
+
+Result<Contraction> Kernel::matchContraction(const Target &target) const {
+  return graft::matchContraction(root, arguments, target);
 }
 
 Operation *Kernel::getLast() const { return epilogue ? epilogue.op : root; }

@@ -3,9 +3,7 @@
 #ifndef GRAFT_KERNELS_KERNEL_H
 #define GRAFT_KERNELS_KERNEL_H
 
-#include "graft/Target.h"
-
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "graft/Analysis/Classify.h"
 
 namespace graft {
 
@@ -28,17 +26,18 @@ public:
   };
   using Values = llvm::SmallVector<mlir::Value>;
 
+  /// What the calling convention of compiled code promises.
+  static constexpr ArgumentAliasing arguments = ArgumentAliasing::NoAlias;
+
   /// Refuses an op that is not on buffers, or whose loops have no known sizes.
   static Result<Kernel> around(mlir::linalg::LinalgOp root,
                                const Target &target);
 
   mlir::linalg::LinalgOp root;
-  /// The loops whose iterations write apart, in the order of the first init's
-  /// dimensions; and the others, in their own order.
+  /// The root's getParallelLoops and getSequentialLoops.
   llvm::SmallVector<unsigned> parallelLoops, serialLoops;
-  /// Whether each point of the parallel loops has one element of each init to
-  /// itself, which a register can hold through the other loops. Only such a
-  /// kernel with a reduction has neighbours.
+  /// Whether the root canAccumulateInRegisters. Only such a kernel with a
+  /// reduction has neighbours.
   bool accumulates = false;
   /// For each init, the op that sets it just before the root, if any.
   llvm::SmallVector<Neighbour> prologues;
@@ -46,6 +45,9 @@ public:
   Neighbour epilogue;
   /// For each init, whether anything but the epilogue may read its last value.
   llvm::SmallVector<bool> isInitLive;
+
+  /// Refuses a root that is no batch of matrix products.
+  Result<Contraction> matchContraction(const Target &target) const;
 
   /// The last of the ops. All their operands are defined before it.
   mlir::Operation *getLast() const;
@@ -80,9 +82,6 @@ Kernel::Values emitIndices(mlir::OpBuilder &builder, mlir::Location loc,
 Kernel::Values emitValues(mlir::OpBuilder &builder, mlir::linalg::LinalgOp op,
                           mlir::ValueRange point, mlir::ValueRange wanted,
                           mlir::IRMapping &known);
-
-/// The loops that `value`, in or above the body of `op`, varies with.
-llvm::SmallBitVector getLoopsOf(mlir::linalg::LinalgOp op, mlir::Value value);
 
 } // namespace graft
 

@@ -88,18 +88,6 @@ Values graft::emitValues(OpBuilder &builder, LinalgOp op, ValueRange point,
   return emitBody(builder, op, point, wanted, known, /*hasEffects=*/false);
 }
 
-llvm::SmallBitVector graft::getLoopsOf(LinalgOp op, Value value) {
-  DenseSet<Operation *> ops;
-  DenseSet<Value> needed = collectNeeded(op, value, {}, false, ops);
-  llvm::SmallBitVector loops(op.getNumLoops());
-  for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
-    if (needed.contains(op.getMatchingBlockArgument(operand)))
-      loops |= ~getUnusedDimsBitVector(op.getMatchingIndexingMap(operand));
-  for (Operation *inner : ops)
-    inner->walk([&](linalg::IndexOp index) { loops.set(index.getDim()); });
-  return loops;
-}
-
 static Values emitYielded(OpBuilder &builder, LinalgOp op, ValueRange point,
                           IRMapping known = {}) {
   return emitBody(builder, op, point,

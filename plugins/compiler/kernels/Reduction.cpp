@@ -33,16 +33,10 @@ static SmallVector<AffineExpr> findMainIndices(LinalgOp op) {
 }
 
 Result<Reduction> Reduction::match(const Kernel &kernel, const Target &target) {
-  if (!kernel.accumulates || kernel.serialLoops.empty())
-    return target.refuse("expected a reduction in which each point of the "
-                         "parallel loops has its own element of each init");
   Reduction reduction;
   reduction.op = kernel.root;
-  for (unsigned index : llvm::seq(reduction.op.getNumDpsInits())) {
-    GRAFT_TRY(Combiner combiner,
-              requireAssociativeCombiner(reduction.op, index, target));
-    reduction.combiners.push_back(combiner);
-  }
+  GRAFT_TRY(reduction.combiners,
+            matchReduction(kernel.root, Kernel::arguments, target));
 
   SmallVector<AffineExpr> indices = findMainIndices(reduction.op);
   // How many dimensions lie after the last that a loop indexes.

@@ -4,7 +4,6 @@
 #define GRAFT_KERNELS_REDUCTION_H
 
 #include "Kernel.h"
-#include "graft/Analysis/Combiners.h"
 
 namespace graft {
 

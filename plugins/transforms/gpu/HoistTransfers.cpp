@@ -81,12 +81,13 @@ static bool isDisjoint(TransferReadOp read, Operation *op) {
 
 /// What hoisting `read` takes, if this thread's other `accesses` allow it.
 static std::optional<Hoist> planHoist(TransferReadOp read,
-                                      ArrayRef<Access> accesses) {
+                                      ArrayRef<MemoryAccess> accesses) {
   Hoist hoist{read, nullptr};
-  Value buffer = getBuffer(read.getBase());
+  Value buffer = getUnderlyingBuffer(read.getBase());
   SmallVector<Operation *> readers;
-  for (const Access &access : accesses) {
-    if (access.op == read || !mayOverlap(access.buffer, buffer))
+  for (const MemoryAccess &access : accesses) {
+    if (access.op == read ||
+        !mayAlias(access.buffer, buffer, ArgumentAliasing::Distinct))
       continue;
     auto write = dyn_cast<TransferWriteOp>(access.op);
     if (write && !hoist.write && writesBack(read, write))
@@ -106,21 +107,23 @@ static std::optional<Hoist> planHoist(TransferReadOp read,
 /// Whether no two threads can communicate through the buffer of `hoist` by way
 /// of `barriers`: it is only read, or no barrier parts its accesses, all of
 /// which are among `hoisted`.
-static bool ignoresBarriers(Hoist hoist, ArrayRef<Access> accesses,
+static bool ignoresBarriers(Hoist hoist, ArrayRef<MemoryAccess> accesses,
                             const DenseSet<Operation *> &hoisted,
                             const Barriers &barriers) {
-  Access own{hoist.read, getBuffer(hoist.read.getBase()), /*writes=*/false};
+  Value base = hoist.read.getBase();
+  MemoryAccess own{hoist.read, base, getUnderlyingBuffer(base)};
   size_t phase = barriers.countBefore(hoist.read);
   return !conflict(own, accesses) ||
-         llvm::all_of(accesses, [&](const Access &access) {
-           return !mayOverlap(access.buffer, own.buffer) ||
+         llvm::all_of(accesses, [&](const MemoryAccess &access) {
+           return !mayAlias(access.buffer, own.buffer,
+                            ArgumentAliasing::Distinct) ||
                   (hoisted.contains(access.op) &&
                    barriers.countBefore(access.op) == phase);
          });
 }
 
 static bool isShared(Hoist hoist) {
-  return !isThreadPrivate(getBuffer(hoist.read.getBase()));
+  return !isThreadPrivate(getUnderlyingBuffer(hoist.read.getBase()));
 }
 
 static SmallVector<Hoist> planHoists(scf::ForOp loop,
@@ -131,7 +134,7 @@ static SmallVector<Hoist> planHoists(scf::ForOp loop,
     return loop.isDefinedOutsideOfLoop(value) ||
            invariant.contains(value.getDefiningOp());
   };
-  Accesses accesses = collectAccesses(loop);
+  Accesses accesses = collectVisibleAccesses(loop);
   SmallVector<Hoist> hoists;
   DenseSet<Operation *> hoisted;
   for (auto read : loop.getOps<TransferReadOp>()) {

@@ -25,12 +25,6 @@ bool graft::isSafeDivisor(Value value) {
          !constant.isAllOnes();
 }
 
-Value graft::getUnderlyingBuffer(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
-    buffer = view.getViewSource();
-  return buffer;
-}
-
 namespace {
 
 /// A dense part of a buffer. Any number may be dynamic.
@@ -73,7 +67,8 @@ static bool provablyIntersect(const Box &left, const Box &right) {
          });
 }
 
-Outcome graft::requireInitsApart(linalg::LinalgOp op, const Target &target) {
+Outcome graft::requireNoProvableOverlap(linalg::LinalgOp op,
+                                        const Target &target) {
   if (!target.checksMeaning() || !op.hasPureBufferSemantics())
     return Outcome::success();
   for (OpOperand &init : op.getDpsInitsMutable()) {

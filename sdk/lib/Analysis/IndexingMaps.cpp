@@ -7,11 +7,11 @@
 using namespace mlir;
 using namespace graft;
 
-LoopCut LoopCut::whole(int64_t extent) {
+LoopTiling LoopTiling::whole(int64_t extent) {
   return {.offsetUnit = 0, .lengthUnit = std::max<int64_t>(extent, 1)};
 }
 
-LoopCut LoopCut::every(int64_t size, int64_t extent) {
+LoopTiling LoopTiling::every(int64_t size, int64_t extent) {
   bool isStatic = ShapedType::isStatic(extent);
   if (size == 0 || (isStatic && std::max<int64_t>(size, 1) >= extent))
     return whole(extent);
@@ -69,11 +69,12 @@ static std::optional<Reach> divide(Reach reach, AffineExprKind kind,
   return Reach{0, divisor - 1, 0};
 }
 
-static std::optional<Reach> getReach(AffineExpr index, ArrayRef<LoopCut> cuts) {
+static std::optional<Reach> getReach(AffineExpr index,
+                                     ArrayRef<LoopTiling> cuts) {
   if (auto constant = dyn_cast<AffineConstantExpr>(index))
     return Reach{0, constant.getValue(), 0};
   if (auto loop = dyn_cast<AffineDimExpr>(index)) {
-    LoopCut cut = cuts[loop.getPosition()];
+    LoopTiling cut = cuts[loop.getPosition()];
     return Reach{cut.offsetUnit, -1, cut.lengthUnit};
   }
   auto binary = dyn_cast<AffineBinaryOpExpr>(index);
@@ -98,7 +99,7 @@ static std::optional<Reach> getReach(AffineExpr index, ArrayRef<LoopCut> cuts) {
   return divide(*left, index.getKind(), constant.getValue());
 }
 
-bool graft::canSliceAlong(AffineExpr index, ArrayRef<LoopCut> cuts) {
+static bool canSliceAlong(AffineExpr index, ArrayRef<LoopTiling> cuts) {
   return isIncreasingLinear(index) || getReach(index, cuts).has_value();
 }
 
@@ -109,7 +110,8 @@ static Outcome refuseMap(linalg::LinalgOp op, OpOperand &operand,
          << " for operand #" << operand.getOperandNumber();
 }
 
-Outcome graft::requireSliceableMaps(linalg::LinalgOp op, ArrayRef<LoopCut> cuts,
+Outcome graft::requireSliceableMaps(linalg::LinalgOp op,
+                                    ArrayRef<LoopTiling> cuts,
                                     const Target &target) {
   for (OpOperand &operand : op->getOpOperands())
     for (AffineExpr index : op.getMatchingIndexingMap(&operand).getResults())
@@ -125,18 +127,4 @@ Outcome graft::requireProjectedPermutation(linalg::LinalgOp op,
   if (op.getMatchingIndexingMap(&operand).isProjectedPermutation())
     return Outcome::success();
   return refuseMap(op, operand, target, "each index to be a loop of its own");
-}
-
-Outcome graft::requirePlainLoop(linalg::LinalgOp op, unsigned loop,
-                                const Target &target) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    SmallVector<AffineExpr> uses = llvm::filter_to_vector(
-        op.getMatchingIndexingMap(&operand).getResults(),
-        [&](AffineExpr index) { return index.isFunctionOfDim(loop); });
-    if (uses.size() > 1 || (!uses.empty() && !isa<AffineDimExpr>(uses[0])))
-      return refuseMap(op, operand, target,
-                       "loop " + Twine(loop) +
-                           " to be at most one whole index of each operand");
-  }
-  return Outcome::success();
 }

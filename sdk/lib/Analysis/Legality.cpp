@@ -1,7 +1,6 @@
 #include "graft/Analysis/Legality.h"
 
 #include "graft/Analysis/Combiners.h"
-#include "graft/Analysis/IndexFacts.h"
 #include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -10,14 +9,14 @@ using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
 
-bool graft::isStaticAndPlain(Operation *op) {
+bool graft::hasStaticProjectedAccesses(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   return structured && !structured.hasDynamicShape() &&
          structured.hasOnlyProjectedPermutations();
 }
 
-Target::Ints graft::getExtents(TilingInterface op) {
-  if (isStaticAndPlain(op))
+Target::Ints graft::getStaticLoopExtents(TilingInterface op) {
+  if (hasStaticProjectedAccesses(op))
     return cast<linalg::LinalgOp>(*op).getStaticLoopRanges();
   IRRewriter scratch(op);
   Rollback rollback(scratch);
@@ -38,7 +37,7 @@ static SmallVector<unsigned> getIndivisibleLoops(Operation *op) {
   return {};
 }
 
-Outcome graft::requireSliceable(TilingInterface op, ArrayRef<LoopCut> cuts,
+Outcome graft::requireSliceable(TilingInterface op, ArrayRef<LoopTiling> cuts,
                                 const Target &target) {
   for (Type type : op->getOperandTypes())
     if (auto buffer = dyn_cast<MemRefType>(type); buffer && !buffer.isStrided())
@@ -57,26 +56,6 @@ Outcome graft::requireSliceable(TilingInterface op, ArrayRef<LoopCut> cuts,
   return Outcome::success();
 }
 
-Outcome graft::requireKnownAlignment(Operation *op,
-                                     ArrayRef<OpFoldResult> offsets,
-                                     ArrayRef<OpFoldResult> sizes,
-                                     const Target &target) {
-  auto unpack = dyn_cast<linalg::UnPackOp>(op);
-  if (!unpack || !target.checksMeaning())
-    return Outcome::success();
-  for (auto [loop, tile] :
-       llvm::zip_equal(unpack.getInnerDimsPos(), unpack.getMixedTiles())) {
-    int64_t inner = getConstantIntValue(tile).value_or(1);
-    if (inner <= 1 || getKnownDivisor(offsets[loop]) % inner == 0)
-      continue;
-    if (getUpperBound(sizes[loop]).value_or(1) % inner == 0)
-      return target.refuse("expected the tiles of loop " + Twine(loop) +
-                           " to start at multiples of the inner tile " +
-                           Twine(inner) + ", got offsets that may not");
-  }
-  return Outcome::success();
-}
-
 /// Whether pieces that differ along `loop` take disjoint slices along `index`.
 static bool separates(AffineExpr index, unsigned loop, unsigned numLoops,
                       bool isBuffer, bool mayBeEmpty) {
@@ -91,8 +70,9 @@ static bool separates(AffineExpr index, unsigned loop, unsigned numLoops,
          (isBuffer || (index.getKind() == AffineExprKind::Mul && !mayBeEmpty));
 }
 
-Outcome graft::requireDisjointWrites(TilingInterface op, ArrayRef<LoopCut> cuts,
-                                     bool mayBeEmpty, const Target &target) {
+Outcome graft::requireDisjointWrites(TilingInterface op,
+                                     ArrayRef<LoopTiling> cuts, bool mayBeEmpty,
+                                     const Target &target) {
   if (!target.checksMeaning())
     return Outcome::success();
   auto structured = dyn_cast<LinalgOp>(*op);
@@ -120,7 +100,7 @@ Outcome graft::requireDisjointWrites(TilingInterface op, ArrayRef<LoopCut> cuts,
   return Outcome::success();
 }
 
-Outcome graft::requireBodyWithoutWrites(LinalgOp op, const Target &target) {
+Outcome graft::requireReadOnlyBody(LinalgOp op, const Target &target) {
   if (!target.checksMeaning())
     return Outcome::success();
   for (Operation &step : *op.getBlock()) {
@@ -157,8 +137,8 @@ static bool endsAlike(LinalgOp op, unsigned index) {
                       llvm::IsaPred<AffineDimExpr, AffineConstantExpr>);
 }
 
-Outcome graft::requireHarmlessOrder(LinalgOp op, ArrayRef<int64_t> nest,
-                                    const Target &target) {
+Outcome graft::requireLegalLoopOrder(LinalgOp op, ArrayRef<int64_t> nest,
+                                     const Target &target) {
   if (!target.checksMeaning() ||
       llvm::is_sorted(llvm::filter_to_vector(
           nest, [&](int64_t loop) { return carriesUpdates(op, loop); })))
@@ -168,7 +148,7 @@ Outcome graft::requireHarmlessOrder(LinalgOp op, ArrayRef<int64_t> nest,
       return target.refuse("expected the reduction loops to keep their order, "
                            "since init #" +
                            Twine(index) + " may depend on it");
-  return requireBodyWithoutWrites(op, target);
+  return requireReadOnlyBody(op, target);
 }
 
 Outcome graft::requirePermutation(ArrayRef<int64_t> list,

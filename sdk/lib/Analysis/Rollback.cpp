@@ -3,30 +3,50 @@
 using namespace mlir;
 using namespace graft;
 
+struct Rollback::Impl final : RewriterBase::ForwardingListener {
+  explicit Impl(RewriterBase &rewriter)
+      : ForwardingListener(rewriter.getListener()), rewriter(rewriter),
+        outer(rewriter.getListener()),
+        diagnostics(std::in_place, rewriter.getContext()) {}
+
+  void notifyOperationInserted(Operation *op,
+                               OpBuilder::InsertPoint previous) override;
+  void notifyOperationErased(Operation *op) override;
+
+  /// The created ops that are not nested in another, oldest first.
+  SmallVector<Operation *> getOutermost() const;
+
+  RewriterBase &rewriter;
+  OpBuilder::Listener *outer;
+  /// Empty once committed.
+  std::optional<CapturedDiagnostics> diagnostics;
+  /// Each created op that is still alive, with its place in time.
+  DenseMap<Operation *, size_t> created;
+  size_t numCreated = 0;
+};
+
 Rollback::Rollback(RewriterBase &rewriter)
-    : ForwardingListener(rewriter.getListener()), rewriter(rewriter),
-      outer(rewriter.getListener()),
-      diagnostics(std::in_place, rewriter.getContext()) {
-  rewriter.setListener(this);
+    : impl(std::make_unique<Impl>(rewriter)) {
+  rewriter.setListener(impl.get());
 }
 
 Rollback::~Rollback() {
-  rewriter.setListener(outer);
-  if (!diagnostics)
+  impl->rewriter.setListener(impl->outer);
+  if (!impl->diagnostics)
     return;
-  SmallVector<Operation *> ops = getOutermost();
+  SmallVector<Operation *> ops = impl->getOutermost();
   // The ops may use one another in any order.
   for (Operation *op : ops)
     op->dropAllReferences();
   for (Operation *op : llvm::reverse(ops))
-    rewriter.eraseOp(op);
+    impl->rewriter.eraseOp(op);
 }
 
-void Rollback::commit() { diagnostics.reset(); }
+void Rollback::commit() { impl->diagnostics.reset(); }
 
 LogicalResult
 Rollback::walkCreated(function_ref<LogicalResult(Operation *)> visit) const {
-  return success(llvm::none_of(getOutermost(), [&](Operation *outermost) {
+  return success(llvm::none_of(impl->getOutermost(), [&](Operation *outermost) {
     return outermost->walk([&](Operation *op) { return WalkResult(visit(op)); })
         .wasInterrupted();
   }));
@@ -44,26 +64,27 @@ Outcome Rollback::refuse(const Target &target, StringRef participle) const {
   Outcome refusal =
       target.refuse("expected an op that can be " + participle + ", got '" +
                     target.getOp()->getName().getStringRef() + "'");
-  std::string reason = diagnostics ? diagnostics->getReason("") : "";
+  std::string reason =
+      impl->diagnostics ? impl->diagnostics->getReason("") : "";
   if (!reason.empty())
     refusal << ": " << reason;
   return refusal;
 }
 
-void Rollback::notifyOperationInserted(Operation *op,
-                                       OpBuilder::InsertPoint previous) {
+void Rollback::Impl::notifyOperationInserted(Operation *op,
+                                             OpBuilder::InsertPoint previous) {
   // An op with a previous place was only moved.
   if (!previous.isSet())
     created.try_emplace(op, numCreated++);
   ForwardingListener::notifyOperationInserted(op, previous);
 }
 
-void Rollback::notifyOperationErased(Operation *op) {
+void Rollback::Impl::notifyOperationErased(Operation *op) {
   created.erase(op);
   ForwardingListener::notifyOperationErased(op);
 }
 
-SmallVector<Operation *> Rollback::getOutermost() const {
+SmallVector<Operation *> Rollback::Impl::getOutermost() const {
   auto isNested = [&](Operation *op) {
     while ((op = op->getParentOp()))
       if (created.contains(op))

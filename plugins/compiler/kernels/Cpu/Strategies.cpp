@@ -49,11 +49,11 @@ Outcome ops::MultiplyPanelsOp::applyToOne(TransformRewriter &rewriter,
     options.push_back(*field);
   }
   GRAFT_TRY(Kernel kernel, findVectorKernel(op, target));
-  GRAFT_TRY(std::ignore, Contraction::match(kernel, target));
+  GRAFT_TRY(std::ignore, kernel.matchContraction(target));
   results.push_back(replaceWithCall(
       rewriter, kernel, "panels", machine, options,
       [&](Emitter &e, const Kernel &copy) {
-        emitPanelProducts(e, copy, Contraction::match(copy, target).takeValue(),
+        emitPanelProducts(e, copy, copy.matchContraction(target).takeValue(),
                           machine, sizes);
       }));
   return Outcome::success();

@@ -3,8 +3,8 @@
 #ifndef GRAFT_KERNELS_CPU_STRATEGIES_H
 #define GRAFT_KERNELS_CPU_STRATEGIES_H
 
-#include "Contraction.h"
 #include "Cpu/Function.h"
+#include "Kernel.h"
 
 namespace graft::cpu {
 

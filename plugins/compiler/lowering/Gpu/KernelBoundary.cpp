@@ -1,6 +1,7 @@
 #include "Gpu/KernelBoundary.h"
 
 #include "Passes.h"
+#include "graft/Analysis/Alias.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -75,28 +76,15 @@ static void launchCopy(memref::CopyOp copy) {
   copy.erase();
 }
 
-/// The argument, allocation or global that `buffer` views; null if unknown.
-static Value findRoot(Value buffer) {
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
-    buffer = view.getViewSource();
-  Operation *op = buffer.getDefiningOp();
-  bool isRoot =
-      op ? isa<memref::AllocOp, memref::AllocaOp, memref::GetGlobalOp>(op)
-         : isa<func::FuncOp>(buffer.getParentBlock()->getParentOp());
-  return isRoot ? buffer : Value();
-}
-
 /// Makes every load of the host safe to repeat in any later launch. One whose
 /// buffer may still be written reads a copy of its element instead.
 static void freezeLoads(Block &body) {
-  DenseSet<Value> written;
+  AliasSet written(ArgumentAliasing::NoAlias);
   SmallVector<memref::LoadOp> unsafe;
   for (Operation &op : llvm::reverse(body)) {
-    if (auto load = dyn_cast<memref::LoadOp>(op)) {
-      Value root = findRoot(load.getMemRef());
-      if (!root || written.contains(root) || written.contains(Value()))
-        unsafe.push_back(load);
-    }
+    if (auto load = dyn_cast<memref::LoadOp>(op);
+        load && written.mayAlias(load.getMemRef()))
+      unsafe.push_back(load);
     op.walk([&](Operation *user) {
       for (Value operand : user->getOperands())
         if (isa<BaseMemRefType>(operand.getType()) &&
@@ -104,7 +92,7 @@ static void freezeLoads(Block &body) {
              hasEffect<MemoryEffects::Write>(user)) &&
             !(hasEffect<MemoryEffects::Read>(user, operand) &&
               !hasEffect<MemoryEffects::Write>(user, operand)))
-          written.insert(findRoot(operand));
+          written.insert(operand);
     });
   }
   for (memref::LoadOp load : unsafe) {

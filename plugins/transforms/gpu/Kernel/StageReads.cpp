@@ -53,7 +53,7 @@ static Outcome checkLoop(scf::ForOp loop, gpu::LaunchOp launch,
 }
 
 static bool canStage(vector::TransferReadOp read, scf::ForOp loop,
-                     gpu::LaunchOp launch, ArrayRef<Access> inKernel) {
+                     gpu::LaunchOp launch, ArrayRef<MemoryAccess> inKernel) {
   auto type = dyn_cast<MemRefType>(read.getShapedType());
   if (!type || type.getRank() == 0 || read.getMask() ||
       read.getVectorType().isScalable() ||
@@ -61,7 +61,7 @@ static bool canStage(vector::TransferReadOp read, scf::ForOp loop,
       !type.getElementType().isIntOrFloat() ||
       !llvm::is_contained({8U, 16U, 32U, 64U}, type.getElementTypeBitWidth()))
     return false;
-  return !conflict(collectAccesses(read), inKernel) &&
+  return !conflict(collectVisibleAccesses(read), inKernel) &&
          llvm::all_of(std::array<Value, 2>{read.getBase(), read.getPadding()},
                       [&](Value value) {
                         return loop.isDefinedOutsideOfLoop(value) &&
@@ -109,7 +109,7 @@ Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_TRY(SmallVector<int64_t> block, getBlockSizes(launch, target));
   GRAFT_CHECK(checkLoop(loop, launch, target));
 
-  Accesses inKernel = collectAccesses(launch);
+  Accesses inKernel = collectVisibleAccesses(launch);
   SmallVector<SharedTile, 2> tiles;
   for (auto read : loop.getOps<vector::TransferReadOp>())
     if (canStage(read, loop, launch, inKernel))

@@ -59,20 +59,20 @@ static Outcome checkBlocksIndependent(gpu::LaunchOp launch,
                                       scf::ForallOp forall, Dims grid,
                                       const Target &target) {
   bool isResized = getDims(launch, Extent::Grid) != grid;
-  auto isSharedByBlocks = [&](const Access &access) {
+  auto isSharedByBlocks = [&](const MemoryAccess &access) {
     return !access.buffer ||
            !launch.getBody().isAncestor(
                Value(access.buffer).getParentRegion()) ||
            access.buffer.getDefiningOp<memref::GetGlobalOp>();
   };
-  Accesses inside = collectAccesses(forall);
+  Accesses inside = collectVisibleAccesses(forall);
   Accesses outside;
   for (Operation &op : launch.getBody().getOps())
-    for (const Access &access : collectAccesses(&op))
+    for (const MemoryAccess &access : collectVisibleAccesses(&op))
       if (!forall->isAncestor(access.op))
         outside.push_back(access);
 
-  for (const Access &access : outside) {
+  for (const MemoryAccess &access : outside) {
     bool isShared = isSharedByBlocks(access);
     if (access.writes ? isShared && isResized : conflict(access, inside))
       return refuseAt(target, access.op, "access",

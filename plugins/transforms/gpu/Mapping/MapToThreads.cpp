@@ -60,7 +60,7 @@ static Outcome checkNoWorkgroupScratch(const Distribution &each,
                                        const Target &target) {
   if (each.numIterations <= 1)
     return Outcome::success();
-  for (const Access &access : collectAccesses(each.forall)) {
+  for (const MemoryAccess &access : collectVisibleAccesses(each.forall)) {
     if (access.writes || !isWorkgroupAllocation(access.buffer))
       continue;
     Operation *allocation = access.buffer.getDefiningOp();
@@ -82,8 +82,8 @@ static std::optional<int64_t> getSpanToNarrow(const Distribution &lanes,
   int64_t span = outer ? outer->getWidth() : getVolume(dims);
   if (lanes.worker != Worker::Lane || span <= lanes.warpSize)
     return std::nullopt;
-  Accesses accesses = collectAccesses(lanes.forall);
-  auto isObservable = [&](const Access &access) {
+  Accesses accesses = collectVisibleAccesses(lanes.forall);
+  auto isObservable = [&](const MemoryAccess &access) {
     return !access.buffer || (!access.writes && conflict(access, accesses));
   };
   if (llvm::none_of(accesses, isObservable))

@@ -11,11 +11,11 @@
 using namespace mlir;
 using namespace graft;
 
-static bool isSharedWrite(const Access &access) {
+static bool isSharedWrite(const MemoryAccess &access) {
   return access.writes && !isThreadPrivate(access.buffer);
 }
 
-static bool isPrivateWrite(const Access &access) {
+static bool isPrivateWrite(const MemoryAccess &access) {
   return access.writes && isThreadPrivate(access.buffer);
 }
 
@@ -47,9 +47,10 @@ static void collectReplicated(Operation *parent,
 /// Whether an access that conflicts with one of `op` can follow it with no
 /// barrier in between.
 static bool needsBarrierAfter(Operation *op, const Ordering &ordering) {
-  Accesses own = collectAccesses(op);
-  llvm::erase_if(
-      own, [](const Access &access) { return isThreadPrivate(access.buffer); });
+  Accesses own = collectVisibleAccesses(op);
+  llvm::erase_if(own, [](const MemoryAccess &access) {
+    return isThreadPrivate(access.buffer);
+  });
   if (own.empty())
     return false;
 
@@ -57,7 +58,7 @@ static bool needsBarrierAfter(Operation *op, const Ordering &ordering) {
   auto scan = [&](Block::iterator begin,
                   Block::iterator end) -> std::optional<bool> {
     for (Operation &next : llvm::make_range(begin, end)) {
-      if (conflict(own, collectAccesses(&next)))
+      if (conflict(own, collectVisibleAccesses(&next)))
         return true;
       if (isa<gpu::BarrierOp>(next) || ordering.synced.contains(&next))
         return false;
@@ -87,7 +88,8 @@ static bool needsBarrierAfter(Operation *op, const Ordering &ordering) {
 static SmallVector<Value> getAddress(Operation *op, Value buffer) {
   SmallVector<Value> address;
   for (Value operand : op->getOperands())
-    if (isa<BaseMemRefType>(operand.getType()) && getBuffer(operand) == buffer)
+    if (isa<BaseMemRefType>(operand.getType()) &&
+        getUnderlyingBuffer(operand) == buffer)
       address.push_back(operand);
   llvm::TypeSwitch<Operation *>(op)
       .Case<memref::LoadOp, memref::StoreOp, affine::AffineLoadOp,
@@ -100,7 +102,7 @@ static SmallVector<Value> getAddress(Operation *op, Value buffer) {
 
 /// Whether `reader`, in `forall`, may get what `write` left on another thread
 /// in an earlier iteration of a loop around `forall`.
-static bool mayReadEarlierRun(Operation *reader, const Access &write,
+static bool mayReadEarlierRun(Operation *reader, const MemoryAccess &write,
                               Operation *forall) {
   Region *home = Value(write.buffer).getParentRegion();
   SmallVector<Operation *> loops;
@@ -133,12 +135,12 @@ static Outcome checkNoPrivateExchange(ArrayRef<Operation *> foralls,
                                       const Target &target) {
   DenseMap<Value, SmallVector<Operation *>> readers;
   for (Operation *op : llvm::concat<Operation *const>(foralls, replicated))
-    for (const Access &access : collectAccesses(op))
+    for (const MemoryAccess &access : collectVisibleAccesses(op))
       if (!access.writes && isThreadPrivate(access.buffer))
         readers[access.buffer].push_back(access.op);
 
   for (Operation *forall : foralls)
-    for (const Access &access : collectAccesses(forall))
+    for (const MemoryAccess &access : collectVisibleAccesses(forall))
       if (isPrivateWrite(access))
         for (Operation *reader : readers[access.buffer])
           if (!forall->isAncestor(reader) ||
@@ -165,7 +167,7 @@ Outcome graft::completeOrdering(gpu::LaunchOp launch, Dims dims,
   if (old == dims)
     replicated.clear();
   for (Operation *op : replicated) {
-    Accesses accesses = collectAccesses(op);
+    Accesses accesses = collectVisibleAccesses(op);
     if (llvm::none_of(accesses, isSharedWrite))
       continue;
     if (old != unitDims || !op->use_empty() ||

@@ -28,7 +28,7 @@ requireSeparableReduction(mlir::linalg::LinalgOp op,
     GRAFT_TRY(Combiner combiner, requireAssociativeCombiner(op, index, target));
     combiners.push_back(combiner.op);
   }
-  GRAFT_CHECK(requireBodyWithoutWrites(op, target));
+  GRAFT_CHECK(requireReadOnlyBody(op, target));
   return combiners;
 }
 

@@ -1,5 +1,6 @@
 #include "Rewriting/ExtraIterations.h"
 #include "Rewriting/GpuMemory.h"
+#include "graft/Analysis/Alias.h"
 #include "graft/Analysis/Hazards.h"
 #include "graft/Analysis/Rollback.h"
 
@@ -196,7 +197,7 @@ static Outcome requirePromotable(LinalgOp op, const Options &options,
              << element;
     GRAFT_CHECK(requireNoDirectAccess(op, operand, target));
   }
-  GRAFT_CHECK(requireInitsApart(op, target));
+  GRAFT_CHECK(requireNoProvableOverlap(op, target));
   return target.checksMeaning() ? requireNeutralFullTiles(op, options, target)
                                 : Outcome::success();
 }

@@ -18,7 +18,7 @@ Outcome ops::InterchangeOp::applyToOne(TransformRewriter &rewriter,
                            Twine(op.getNumLoops()) + " loops, got " +
                            Twine(order.size()));
     GRAFT_CHECK(requirePermutation(order, target));
-    GRAFT_CHECK(requireHarmlessOrder(op, order, target));
+    GRAFT_CHECK(requireLegalLoopOrder(op, order, target));
     // It works in place, and asks for no more than a permutation.
     (void)linalg::interchangeGenericOp(rewriter, op,
                                        llvm::to_vector_of<unsigned>(order));

@@ -1,49 +1,18 @@
 #include "Tiling/Producers.h"
 
 #include "Tiling/IdleThreads.h"
+#include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
 #include "graft/Analysis/Combiners.h"
-#include "graft/Analysis/IndexFacts.h"
+#include "graft/Analysis/MemoryAccesses.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
 using Effect = MemoryEffects::EffectInstance;
-
-/// The allocation or function argument that `buffer` is a view of; null if that
-/// is not known.
-static Value getOrigin(Value buffer) {
-  if (!buffer)
-    return nullptr;
-  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
-    buffer = view.getViewSource();
-  if (Operation *definer = buffer.getDefiningOp())
-    return hasEffect<MemoryEffects::Allocate>(definer, buffer) ? buffer
-                                                               : nullptr;
-  Block *block = buffer.getParentBlock();
-  bool isArgument = block->isEntryBlock() &&
-                    isa<FunctionOpInterface>(block->getParentOp()) &&
-                    isa<BaseMemRefType>(buffer.getType());
-  return isArgument ? buffer : nullptr;
-}
-
-/// Whether `op` may change what one of `reads` sees.
-static bool mayOverwrite(Operation *op, ArrayRef<Effect> reads) {
-  std::optional<SmallVector<Effect>> effects = getEffectsRecursively(op);
-  return !effects || llvm::any_of(*effects, [&](const Effect &effect) {
-    if (isa<MemoryEffects::Read, MemoryEffects::Allocate>(effect.getEffect()))
-      return false;
-    Value written = getOrigin(effect.getValue());
-    return llvm::any_of(reads, [&](const Effect &read) {
-      Value origin = getOrigin(read.getValue());
-      return !written || !origin || written == origin;
-    });
-  });
-}
 
 Outcome graft::requireRecomputable(Operation *producer,
                                    ArrayRef<Operation *> users,
@@ -60,27 +29,31 @@ Outcome graft::requireRecomputable(Operation *producer,
   if (reads->empty())
     return Outcome::success();
 
-  // The last op that runs before some copy does.
-  Operation *last = producer;
+  // The user whose copy runs last, and the op of this block that holds it.
+  Operation *lastUser = nullptr, *last = producer;
   for (Operation *user : users) {
     Operation *outer = producer->getBlock()->findAncestorOpInBlock(*user);
     if (!outer)
       return target.refuse("expected a producer that reads memory to be used "
                            "within its own block, got a use in another");
-    if (outer == user)
-      outer = outer->getPrevNode();
-    if (outer && last->isBeforeInBlock(outer))
+    if (outer == last ? outer != user : last->isBeforeInBlock(outer)) {
+      lastUser = user;
       last = outer;
+    }
   }
-  for (Operation *op = last; op != producer; op = op->getPrevNode()) {
-    if (!mayOverwrite(op, *reads))
-      continue;
-    Outcome refusal = target.refuse(
-        "expected what the producer reads to stay the same until its uses");
-    refusal.attachNote(op->getLoc()) << "this may write to it";
-    return refusal;
-  }
-  return Outcome::success();
+  if (last == producer)
+    return Outcome::success();
+  SmallVector<Value> memrefs =
+      llvm::map_to_vector(collectAccesses(producer),
+                          [](const MemoryAccess &read) { return read.buffer; });
+  Operation *write =
+      findWriteBetween(producer, lastUser, memrefs, ArgumentAliasing::Distinct);
+  if (!write)
+    return Outcome::success();
+  Outcome refusal = target.refuse(
+      "expected what the producer reads to stay the same until its uses");
+  refusal.attachNote(write->getLoc()) << "this may write to it";
+  return refusal;
 }
 
 bool graft::holds(Outcome outcome) {
@@ -102,12 +75,13 @@ static bool canComputePart(OpResult result, tensor::ExtractSliceOp slice,
     return holds(requireKnownAlignment(producer, offsets, sizes, target));
 
   AffineMap map = op.getIndexingMapMatchingResult(result);
-  Target::Ints extents = getExtents(producer);
+  Target::Ints extents = getStaticLoopExtents(producer);
   if (!map.isProjectedPermutation() || llvm::is_contained(extents, 0) ||
       llvm::any_of(sizes, isZeroInteger))
     return false;
 
-  SmallVector<LoopCut> cuts = llvm::map_to_vector(extents, LoopCut::whole);
+  SmallVector<LoopTiling> cuts =
+      llvm::map_to_vector(extents, LoopTiling::whole);
   bool cutsReduction = false;
   for (unsigned dimension : llvm::seq(map.getNumResults())) {
     unsigned loop = map.getDimPosition(dimension);

@@ -1,6 +1,6 @@
 #include "Tiling/SharedOutputs.h"
 
-#include "graft/Analysis/IndexFacts.h"
+#include "Tiling/IndexFacts.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Dominance.h"

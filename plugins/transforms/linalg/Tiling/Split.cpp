@@ -1,6 +1,6 @@
 #include "Tiling/IdleThreads.h"
+#include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
-#include "graft/Analysis/IndexFacts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -81,7 +81,7 @@ static Result<Target::Sizes> readLengths(ops::SplitOp split,
 
   Target::Sizes kept;
   for (OpFoldResult length : lengths) {
-    int64_t bound = getUpperBound(length).value_or(1);
+    int64_t bound = getConstantUpperBound(length).value_or(1);
     if (bound < 0)
       return target.refuse("expected the " + what +
                            " to be at least 0, got a value of at most " +
@@ -100,13 +100,14 @@ static Outcome checkParts(LinalgOp op, unsigned loop, ArrayRef<int64_t> extents,
   int64_t unit = 0;
   for (OpFoldResult length : lengths)
     unit = std::gcd(unit, getKnownDivisor(length));
-  SmallVector<LoopCut> cuts = llvm::map_to_vector(extents, LoopCut::whole);
-  cuts[loop] = LoopCut::every(unit, extents[loop]);
+  SmallVector<LoopTiling> cuts =
+      llvm::map_to_vector(extents, LoopTiling::whole);
+  cuts[loop] = LoopTiling::every(unit, extents[loop]);
   GRAFT_CHECK(requireSliceable(cast<TilingInterface>(*op), cuts, target));
 
   Target::Ints nest = {loop};
   llvm::append_range(nest, llvm::seq(op.getNumLoops()));
-  return requireHarmlessOrder(op, nest, target);
+  return requireLegalLoopOrder(op, nest, target);
 }
 
 /// Whether an index steps by more than 1 along `loop`. MLIR then gives a part
@@ -130,7 +131,7 @@ splitOne(ops::SplitOp split, RewriterBase &rewriter, const Target &target) {
            << target.getOp()->getName() << "'";
   GRAFT_TRY(int64_t loop, readDimension(op, target));
   GRAFT_TRY(Target::Sizes lengths, readLengths(split, target));
-  Target::Ints extents = getExtents(cast<TilingInterface>(*op));
+  Target::Ints extents = getStaticLoopExtents(cast<TilingInterface>(*op));
   if (lengths.empty() || llvm::is_contained(extents, 0) ||
       (ShapedType::isStatic(extents[loop]) &&
        getConstantIntValue(lengths.front()) >= extents[loop]))
@@ -266,7 +267,7 @@ Outcome ops::MultiTileSizesOp::applyToOne(TransformRewriter &rewriter,
                            "divisor", {.min = 1, .max = IntRange().max / 2}));
   }
   auto tileable = cast<TilingInterface>(*op);
-  int64_t staticExtent = getExtents(tileable)[loop];
+  int64_t staticExtent = getStaticLoopExtents(tileable)[loop];
   bool isDynamic = ShapedType::isDynamic(staticExtent);
   if (isDynamic && givesParams(*this))
     return target.refuse("expected a static extent for sizes that are params, "

@@ -164,7 +164,7 @@ Outcome ops::ScalarizeOp::applyToOne(TransformRewriter &rewriter,
                                      Target &target) {
   auto tileable = cast<TilingInterface>(*op);
   TileRequest request;
-  for (int64_t extent : getExtents(tileable))
+  for (int64_t extent : getStaticLoopExtents(tileable))
     request.numbers.push_back(
         rewriter.getIndexAttr(ShapedType::isDynamic(extent) ? 1 : 0));
   GRAFT_TRY(Tiler tiler, Tiler::get(tileable, std::move(request), target));

@@ -1,7 +1,7 @@
 #include "Tiling/Tiler.h"
 
 #include "Tiling/IdleThreads.h"
-#include "graft/Analysis/IndexFacts.h"
+#include "Tiling/IndexFacts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -16,7 +16,7 @@ using Kind = TileRequest::Kind;
 
 Tiler::Tiler(TilingInterface op, TileRequest request, const Target &target)
     : op(op), request(std::move(request)), target(&target),
-      extents(getExtents(op)) {}
+      extents(getStaticLoopExtents(op)) {}
 
 Result<Tiler> Tiler::get(TilingInterface op, TileRequest request,
                          const Target &target) {
@@ -57,7 +57,7 @@ Outcome Tiler::checkNumbers() const {
            << op->getName() << "', got " << request.numbers.size();
 
   for (OpFoldResult number : numbers)
-    if (int64_t bound = getUpperBound(number).value_or(1);
+    if (int64_t bound = getConstantUpperBound(number).value_or(1);
         bound <= 0 && !isZeroInteger(number))
       return target->refuse("expected the " + what +
                             " to be positive, got a value of at most " +
@@ -95,14 +95,14 @@ int64_t Tiler::getNumber(unsigned loop) const {
 
 bool Tiler::isTiled(unsigned loop) const { return getNumber(loop) != 0; }
 
-LoopCut Tiler::getCut(unsigned loop) const {
+LoopTiling Tiler::getCut(unsigned loop) const {
   int64_t number = getNumber(loop), extent = extents[loop];
   if (request.kind != Kind::ForallByCount)
-    return LoopCut::every(number, extent);
+    return LoopTiling::every(number, extent);
   if (number == 0 || number == 1)
-    return LoopCut::whole(extent);
+    return LoopTiling::whole(extent);
   if (ShapedType::isDynamic(number) || extent <= 0)
-    return LoopCut::anywhere();
+    return LoopTiling::anywhere();
   int64_t size = llvm::divideCeilSigned(extent, number);
   return {.offsetUnit = size, .lengthUnit = std::gcd(size, extent)};
 }
@@ -172,7 +172,7 @@ Outcome Tiler::checkDependences() const {
   for (unsigned loop : loops)
     if (getNumber(loop) != 1 || request.scalable[loop])
       nest.push_back(loop);
-  return requireHarmlessOrder(structured, nest, *target);
+  return requireLegalLoopOrder(structured, nest, *target);
 }
 
 /// The op that writes the first result of a tile back, in the innermost loop.
@@ -197,7 +197,7 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
   FailureOr<scf::SCFTilingResult> nest =
       scf::tileUsingSCF(rewriter, op, getOptions());
   // Verifying takes a quarter as long as tiling, and MLIR gets this case right.
-  bool isSure = request.kind == Kind::For && isStaticAndPlain(op) &&
+  bool isSure = request.kind == Kind::For && hasStaticProjectedAccesses(op) &&
                 cast<LinalgOp>(*op).hasPureTensorSemantics() &&
                 llvm::all_of(request.numbers, llvm::IsaPred<Attribute>) &&
                 !llvm::is_contained(extents, 0);
@@ -264,4 +264,24 @@ Operation *graft::exposeIndexOffsets(RewriterBase &rewriter, Operation *tile) {
   FailureOr<linalg::GenericOp> generic =
       linalg::generalizeNamedOp(rewriter, named);
   return succeeded(generic) ? generic->getOperation() : tile;
+}
+
+Outcome graft::requireKnownAlignment(Operation *op,
+                                     ArrayRef<OpFoldResult> offsets,
+                                     ArrayRef<OpFoldResult> sizes,
+                                     const Target &target) {
+  auto unpack = dyn_cast<linalg::UnPackOp>(op);
+  if (!unpack || !target.checksMeaning())
+    return Outcome::success();
+  for (auto [loop, tile] :
+       llvm::zip_equal(unpack.getInnerDimsPos(), unpack.getMixedTiles())) {
+    int64_t inner = getConstantIntValue(tile).value_or(1);
+    if (inner <= 1 || getKnownDivisor(offsets[loop]) % inner == 0)
+      continue;
+    if (getConstantUpperBound(sizes[loop]).value_or(1) % inner == 0)
+      return target.refuse("expected the tiles of loop " + Twine(loop) +
+                           " to start at multiples of the inner tile " +
+                           Twine(inner) + ", got offsets that may not");
+  }
+  return Outcome::success();
 }

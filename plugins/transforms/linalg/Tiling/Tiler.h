@@ -55,7 +55,7 @@ private:
   Outcome checkNumbers() const;
   Outcome checkMapping() const;
   Outcome checkDependences() const;
-  LoopCut getCut(unsigned loop) const;
+  LoopTiling getCut(unsigned loop) const;
   /// Whether a thread gets no iteration of `loop`; unknown if that is decided
   /// at run time.
   std::optional<bool> hasEmptyTile(unsigned loop) const;
@@ -64,7 +64,7 @@ private:
   TileRequest request;
   const Target *target;
   Target::Ints extents;
-  llvm::SmallVector<LoopCut> cuts;
+  llvm::SmallVector<LoopTiling> cuts;
   bool idle = false;
 };
 
@@ -77,6 +77,13 @@ void makeMapsParsable(const Rollback &scope);
 /// the offsets added there would not be printed. Returns the op that remains.
 mlir::Operation *exposeIndexOffsets(mlir::RewriterBase &rewriter,
                                     mlir::Operation *tile);
+
+/// Refuses a piece of a `linalg.unpack` that MLIR, judging by its size, would
+/// wrongly take to start at an inner tile. Any other op passes.
+Outcome requireKnownAlignment(mlir::Operation *op,
+                              llvm::ArrayRef<mlir::OpFoldResult> offsets,
+                              llvm::ArrayRef<mlir::OpFoldResult> sizes,
+                              const Target &target);
 
 } // namespace graft
 

@@ -133,7 +133,7 @@ Result<Replacements> graft::buildVectorForm(RewriterBase &rewriter, LinalgOp op,
                                             const Target &target) {
   GRAFT_CHECK(requireSizesFitLoops(op, options, target));
   if (op.getNumReductionLoops() != 0)
-    GRAFT_CHECK(requireInitsApart(op, target));
+    GRAFT_CHECK(requireNoProvableOverlap(op, target));
   if (isa<linalg::ConvolutionOpInterface>(*op)) {
     GRAFT_CHECK(requirePlainConvolution(op, options, target));
     return callVectorizer(rewriter, op, options, target);

@@ -1,5 +1,7 @@
 #include "Pipeline/Dependences.h"
 
+#include "graft/Analysis/MemoryAccesses.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -40,33 +42,19 @@ public:
   SmallVector<Access> readAll() {
     SmallVector<Access> accesses;
     for (auto [position, top] : llvm::enumerate(*loop.getBody()))
-      top.walk([&](Operation *op) { read(op, position, accesses); });
+      for (const MemoryAccess &access : collectAccesses(&top))
+        accesses.push_back(read(access, position));
     return accesses;
   }
 
 private:
-  void read(Operation *op, size_t position, SmallVectorImpl<Access> &accesses) {
-    auto known = dyn_cast<MemoryEffectOpInterface>(op);
-    if (isa<vector::PrintOp, gpu::PrintfOp>(op))
-      accesses.push_back({position, /*writes=*/true, /*isOutput=*/true});
-    else if (!known && !op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
-      accesses.push_back({position, /*writes=*/true});
-    if (!known || isa<vector::PrintOp, gpu::PrintfOp>(op))
-      return;
-
-    SmallVector<MemoryEffects::EffectInstance> effects;
-    known.getEffects(effects);
-    for (const MemoryEffects::EffectInstance &effect : effects) {
-      if (isa<MemoryEffects::Allocate>(effect.getEffect()))
-        continue;
-      Access access{position, !isa<MemoryEffects::Read>(effect.getEffect())};
-      Value value = effect.getValue();
-      if (value && isa<BaseMemRefType>(value.getType())) {
-        access.memref = value;
-        locate(op, access);
-      }
-      accesses.push_back(std::move(access));
-    }
+  Access read(const MemoryAccess &made, size_t position) {
+    if (isa<vector::PrintOp, gpu::PrintfOp>(made.op))
+      return {position, /*writes=*/true, /*isOutput=*/true};
+    Access access{position, made.writes, /*isOutput=*/false, made.memref};
+    if (access.memref)
+      locate(made.op, access);
+    return access;
   }
 
   /// Sets the box of an access by `op`, within a memref from outside the loop.
@@ -155,34 +143,6 @@ struct Distances {
 
 } // namespace
 
-static Value getBuffer(Value memref) {
-  while (auto view = memref.getDefiningOp<ViewLikeOpInterface>())
-    memref = view.getViewSource();
-  return memref;
-}
-
-static bool isAllocation(Value buffer) {
-  return isa_and_present<memref::AllocOp, memref::AllocaOp>(
-      buffer.getDefiningOp());
-}
-
-static bool isArgument(Value buffer) {
-  Block *block = buffer.getParentBlock();
-  return isa<BlockArgument>(buffer) && block->isEntryBlock() &&
-         isa<FunctionOpInterface>(block->getParentOp());
-}
-
-static bool mayOverlap(Value a, Value b) {
-  auto globalA = a.getDefiningOp<memref::GetGlobalOp>();
-  auto globalB = b.getDefiningOp<memref::GetGlobalOp>();
-  if (globalA && globalB)
-    return globalA.getName() == globalB.getName();
-  if (a == b || (isArgument(a) && isArgument(b)))
-    return a == b;
-  return !(isAllocation(a) && (globalB || isArgument(b) || isAllocation(b))) &&
-         !(isAllocation(b) && (globalA || isArgument(a)));
-}
-
 /// The value of `expression`, if it is the same for all counters and symbols.
 static std::optional<Int> getConstant(AffineExpr expression) {
   unsigned numSymbols = 0;
@@ -229,11 +189,11 @@ static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
   Distances all = {Int(1 - trips), Int(trips - 1)}, none = {Int(1), Int(0)};
   if (!a.memref || !b.memref)
     return (a.isOutput && b.memref) || (b.isOutput && a.memref) ? none : all;
-  Value buffer = getBuffer(a.memref);
-  if (!mayOverlap(buffer, getBuffer(b.memref)))
+  if (!mayAlias(a.memref, b.memref, ArgumentAliasing::Distinct))
     return none;
   // Each iteration has a buffer of its own.
-  if (buffer == getBuffer(b.memref) && isAllocation(buffer) &&
+  Value buffer = getUnderlyingBuffer(a.memref);
+  if (buffer == getUnderlyingBuffer(b.memref) && isAllocation(buffer) &&
       !loop.isDefinedOutsideOfLoop(buffer))
     return {Int(0), Int(0)};
   if (a.memref == b.memref)

@@ -17,12 +17,10 @@ mlir::OpOperand *getTrappingOperand(mlir::Operation *op);
 /// Whether `value` is a constant with which no such op traps.
 bool isSafeDivisor(mlir::Value value);
 
-/// The buffer that `buffer` is a view of, or else `buffer` itself.
-mlir::Value getUnderlyingBuffer(mlir::Value buffer);
-
 /// Refuses if one iteration of `op` provably writes memory that another reaches
 /// through a second operand.
-Outcome requireInitsApart(mlir::linalg::LinalgOp op, const Target &target);
+Outcome requireNoProvableOverlap(mlir::linalg::LinalgOp op,
+                                 const Target &target);
 
 } // namespace graft
 

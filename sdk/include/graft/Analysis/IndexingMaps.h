@@ -10,19 +10,19 @@
 namespace graft {
 
 /// What is known of the pieces into which one loop is cut.
-struct LoopCut {
+struct LoopTiling {
   /// Divides the offset of every piece; 0 if the loop stays whole.
   int64_t offsetUnit = 1;
   /// Divides the length of every piece.
   int64_t lengthUnit = 1;
 
   /// Pieces of any offset and length.
-  static LoopCut anywhere() { return {}; }
+  static LoopTiling anywhere() { return {}; }
   /// One piece. `extent` may be dynamic.
-  static LoopCut whole(int64_t extent);
+  static LoopTiling whole(int64_t extent);
   /// Pieces of `size`, but for the last. Either number may be dynamic, and a
   /// size of 0 keeps the loop whole.
-  static LoopCut every(int64_t size, int64_t extent);
+  static LoopTiling every(int64_t size, int64_t extent);
 
   bool isWhole() const { return offsetUnit == 0; }
 };
@@ -31,25 +31,18 @@ struct LoopCut {
 /// such as `d0` or the convolution window `2 * d0 + d1`.
 bool isIncreasingLinear(mlir::AffineExpr index);
 
-/// Whether a piece of the loops can apply `index` unchanged to a slice that
-/// starts where the piece's offsets lead and ends at its last iteration, which
-/// is how MLIR slices an operand. `cuts` has one entry for each loop.
-bool canSliceAlong(mlir::AffineExpr index, llvm::ArrayRef<LoopCut> cuts);
-
-/// Refuses unless canSliceAlong holds for each index of each operand.
+/// Refuses unless a piece of the loops can apply each index unchanged to a
+/// slice that starts where the piece's offsets lead and ends at its last
+/// iteration, which is how MLIR slices an operand. `cuts` has one entry for
+/// each loop.
 Outcome requireSliceableMaps(mlir::linalg::LinalgOp op,
-                             llvm::ArrayRef<LoopCut> cuts,
+                             llvm::ArrayRef<LoopTiling> cuts,
                              const Target &target);
 
 /// Refuses unless each index of `operand` is a loop of its own.
 Outcome requireProjectedPermutation(mlir::linalg::LinalgOp op,
                                     mlir::OpOperand &operand,
                                     const Target &target);
-
-/// Refuses unless `loop` appears in each operand at most once, as a whole
-/// index.
-Outcome requirePlainLoop(mlir::linalg::LinalgOp op, unsigned loop,
-                         const Target &target);
 
 } // namespace graft
 

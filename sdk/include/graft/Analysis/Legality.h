@@ -9,42 +9,35 @@
 
 namespace graft {
 
-/// Whether `op` is a structured op of static shape that indexes by plain loops.
-bool isStaticAndPlain(mlir::Operation *op);
+/// Whether `op` is a structured op of static shape whose maps are projected
+/// permutations.
+bool hasStaticProjectedAccesses(mlir::Operation *op);
 
 /// The extent of each loop as MLIR's tiling finds it, which may be static where
 /// the types are not.
-Target::Ints getExtents(mlir::TilingInterface op);
+Target::Ints getStaticLoopExtents(mlir::TilingInterface op);
 
 /// Refuses unless a piece of `op`, given slices of the operands, computes what
 /// `op` does in those iterations.
-Outcome requireSliceable(mlir::TilingInterface op, llvm::ArrayRef<LoopCut> cuts,
-                         const Target &target);
-
-/// Refuses a piece of a `linalg.unpack` that MLIR, judging by its size, would
-/// wrongly take to start at an inner tile. Any other op passes.
-Outcome requireKnownAlignment(mlir::Operation *op,
-                              llvm::ArrayRef<mlir::OpFoldResult> offsets,
-                              llvm::ArrayRef<mlir::OpFoldResult> sizes,
-                              const Target &target);
+Outcome requireSliceable(mlir::TilingInterface op,
+                         llvm::ArrayRef<LoopTiling> cuts, const Target &target);
 
 /// Refuses unless the pieces can run at the same time. `mayBeEmpty` says that
 /// some may have no iterations.
 Outcome requireDisjointWrites(mlir::TilingInterface op,
-                              llvm::ArrayRef<LoopCut> cuts, bool mayBeEmpty,
+                              llvm::ArrayRef<LoopTiling> cuts, bool mayBeEmpty,
                               const Target &target);
 
 /// Refuses unless `op` gives the same result when its loops are nested as in
 /// `nest`, outermost first. A tiled loop is listed twice: for its tiles, and
 /// for the iterations of one.
-Outcome requireHarmlessOrder(mlir::linalg::LinalgOp op,
-                             llvm::ArrayRef<int64_t> nest,
-                             const Target &target);
+Outcome requireLegalLoopOrder(mlir::linalg::LinalgOp op,
+                              llvm::ArrayRef<int64_t> nest,
+                              const Target &target);
 
 /// Refuses unless the body does nothing but read and compute, so that the
 /// iterations of a reduction can run in another order.
-Outcome requireBodyWithoutWrites(mlir::linalg::LinalgOp op,
-                                 const Target &target);
+Outcome requireReadOnlyBody(mlir::linalg::LinalgOp op, const Target &target);
 
 /// Refuses unless `list` holds each number below its own length once.
 Outcome requirePermutation(llvm::ArrayRef<int64_t> list, const Target &target);

@@ -15,11 +15,10 @@ namespace graft {
 ///
 /// Until commit() it also holds back errors and warnings, as the reason for
 /// refuse().
-class Rollback final : private mlir::RewriterBase::ForwardingListener {
+class Rollback {
 public:
   explicit Rollback(mlir::RewriterBase &rewriter);
-  Rollback(const Rollback &) = delete;
-  ~Rollback() override;
+  ~Rollback();
 
   /// Keeps what was created.
   void commit();
@@ -37,20 +36,8 @@ public:
   Outcome refuse(const Target &target, llvm::StringRef participle) const;
 
 private:
-  void notifyOperationInserted(mlir::Operation *op,
-                               mlir::OpBuilder::InsertPoint previous) override;
-  void notifyOperationErased(mlir::Operation *op) override;
-
-  /// The created ops that are not nested in another, oldest first.
-  llvm::SmallVector<mlir::Operation *> getOutermost() const;
-
-  mlir::RewriterBase &rewriter;
-  mlir::OpBuilder::Listener *outer;
-  /// Empty once committed.
-  std::optional<CapturedDiagnostics> diagnostics;
-  /// Each created op that is still alive, with its place in time.
-  llvm::DenseMap<mlir::Operation *, size_t> created;
-  size_t numCreated = 0;
+  struct Impl;
+  std::unique_ptr<Impl> impl;
 };
 
 } // namespace graft

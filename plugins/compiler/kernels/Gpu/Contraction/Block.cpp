@@ -2,8 +2,6 @@
 
 #include "Gpu/Contraction/Block.h"
 
-#include "Buffers.h"
-
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

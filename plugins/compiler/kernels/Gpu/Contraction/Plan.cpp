@@ -299,7 +299,7 @@ Result<Plan> Plan::make(const Kernel &kernel, ArrayRef<int64_t> unsetSizes,
   Plan plan;
   GRAFT_TRY(plan.vectorBytes, target.readNamedInt("vector_bytes", {1, 16}));
   GRAFT_TRY(plan.maxBlocks, target.readNamedInt("max_blocks", {1, INT32_MAX}));
-  GRAFT_TRY(Contraction form, Contraction::match(kernel, target));
+  GRAFT_TRY(Contraction form, kernel.matchContraction(target));
 
   SmallVector<int64_t> capabilities = readCapabilities(target);
   int64_t capability = capabilities.empty() ? 0 : capabilities.front();

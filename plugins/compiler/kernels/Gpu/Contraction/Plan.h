@@ -3,8 +3,8 @@
 #ifndef GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H
 #define GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H
 
-#include "Contraction.h"
 #include "Gpu/Contraction/Access.h"
+#include "Kernel.h"
 
 namespace graft::gemm {
 

@@ -128,7 +128,8 @@ func.func @prologue_reads_the_init(%a: memref<8x4xf32>, %s: memref<8xf32>) {
 // CHECK-NOT: iter_args
 // CHECK: memref.store
 // CHECK: gpu.terminator
-func.func @init_may_be_the_input(%a: memref<8x4xf32>, %x: f32, %p: memref<8xf32>, %q: memref<8xf32>, %c: i1) {
+func.func @init_may_be_the_input(%a: memref<8x4xf32>, %x: f32, %p: memref<8xf32>, %c: i1) {
+  %q = memref.reinterpret_cast %a to offset: [0], sizes: [8], strides: [1] : memref<8x4xf32> to memref<8xf32>
   %s = arith.select %c, %p, %q : memref<8xf32>
   linalg.fill ins(%x : f32) outs(%s : memref<8xf32>)
   linalg.reduce { arith.addf } ins(%a : memref<8x4xf32>) outs(%s : memref<8xf32>) dimensions = [1]

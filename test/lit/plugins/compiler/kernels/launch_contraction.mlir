@@ -76,3 +76,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The buffer of a tensor argument is not one that was allocated before it.
+// CHECK-LABEL: func @tensors
+// CHECK: memref.alloc
+// CHECK-NOT: linalg.
+// CHECK: gpu.launch
+// CHECK-NOT: linalg.
+// CHECK: return
+func.func @tensors(%a: tensor<32x8xf32>, %b: tensor<8x32xf32>) -> tensor<32x32xf32> {
+  %zero = arith.constant 0.0 : f32
+  %empty = tensor.empty() : tensor<32x32xf32>
+  %c = linalg.fill ins(%zero : f32) outs(%empty : tensor<32x32xf32>) -> tensor<32x32xf32>
+  %r = linalg.matmul ins(%a, %b : tensor<32x8xf32>, tensor<8x32xf32>)
+                     outs(%c : tensor<32x32xf32>) -> tensor<32x32xf32>
+  return %r : tensor<32x32xf32>
+}
+
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+    %f = transform.structured.match ops{["func.func"]} in %root : (!transform.any_op) -> !transform.any_op
+    transform.graft.structured.assign_buffers %f : (!transform.any_op) -> !transform.any_op
+    %op = transform.structured.match ops{["linalg.matmul"]} in %root : (!transform.any_op) -> !transform.any_op
+    transform.graft.kernel.launch_contraction %op : (!transform.any_op) -> !transform.any_op
+    transform.yield
+  }
+}

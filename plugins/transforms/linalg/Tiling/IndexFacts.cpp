@@ -1,4 +1,4 @@
-#include "graft/Analysis/IndexFacts.h"
+#include "Tiling/IndexFacts.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -95,7 +95,7 @@ int64_t graft::getKnownDivisor(OpFoldResult index) {
   return getDivisor(index, 0);
 }
 
-std::optional<int64_t> graft::getUpperBound(OpFoldResult index) {
+std::optional<int64_t> graft::getConstantUpperBound(OpFoldResult index) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return constant;
   return ValueBoundsConstraintSet::computeConstantBound(

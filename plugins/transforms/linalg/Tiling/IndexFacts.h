@@ -1,7 +1,7 @@
 // What can be told of the offsets and sizes in a payload.
 
-#ifndef GRAFT_ANALYSIS_INDEXFACTS_H
-#define GRAFT_ANALYSIS_INDEXFACTS_H
+#ifndef GRAFT_LINALG_TILING_INDEXFACTS_H
+#define GRAFT_LINALG_TILING_INDEXFACTS_H
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
@@ -12,7 +12,7 @@ namespace graft {
 int64_t getKnownDivisor(mlir::OpFoldResult index);
 
 /// A number that `index` never exceeds, if one can be found.
-std::optional<int64_t> getUpperBound(mlir::OpFoldResult index);
+std::optional<int64_t> getConstantUpperBound(mlir::OpFoldResult index);
 
 /// Whether the iterations of `loop` take each element of `tensor` exactly once
 /// with `slice`, an op in its body.
@@ -25,4 +25,4 @@ bool partitions(mlir::scf::ForallOp loop,
 
 } // namespace graft
 
-#endif // GRAFT_ANALYSIS_INDEXFACTS_H
+#endif // GRAFT_LINALG_TILING_INDEXFACTS_H
