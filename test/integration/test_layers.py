@@ -65,7 +65,7 @@ class Layers(unittest.TestCase):
             own = path.relative_to(host).parts[0]
             uses[own] |= {n.split("/")[0] for n in includes(path) if (host / n).exists()} - {own}
         order = list(graphlib.TopologicalSorter(uses).static_order())
-        self.assertEqual((order[0], order[-1]), ("Support", "tools"))
+        self.assertEqual(order[-2:], ["Driver", "tools"])
 
 
 if __name__ == "__main__":

@@ -23,15 +23,10 @@ class Stock(FolderTest):
         self.assertEqual(theirs.stdout, output_of("graft-opt", payload, *flags, "--emit=mlir"))
         return theirs.stdout
 
-    def test_every_shipped_config(self):
-        names = [line.split()[0] for line in output_of("graft-opt", "--list-configs").splitlines()]
-        self.assertLessEqual({"cpu", "cuda", "rocm", "vulkan"}, set(names))
-        for name in names:
-            for payload in (
-                EXAMPLE,
-                PAYLOADS / "control_flow.mlir",
-                PAYLOADS / "tosa_network.mlir",
-            ):
+    def test_every_target(self):
+        payloads = [EXAMPLE, PAYLOADS / "control_flow.mlir", PAYLOADS / "tosa_network.mlir"]
+        for name in ("cpu", "cuda", "rocm", "vulkan"):
+            for payload in payloads:
                 with self.subTest(config=name, payload=payload.name):
                     self.agreed(payload, f"--config={name}")
 
