@@ -31,7 +31,8 @@ set_source_files_properties(Driver/Opt.cpp Tune/Trials.cpp PROPERTIES
 foreach(tool graft-opt graft-run graft-tune graft-lsp-server graft-new-plugin)
   add_executable(${tool} tools/${tool}.cpp)
   target_link_libraries(${tool} PRIVATE GraftHost)
-  target_link_options(${tool} PRIVATE LINKER:--as-needed)
+  # The loader searches in this order, and these two have most of the symbols it wants.
+  target_link_options(${tool} PRIVATE $<TARGET_FILE:MLIR> $<TARGET_FILE:LLVM> LINKER:--as-needed)
   graft_match_mlir(${tool})
   install(TARGETS ${tool} RUNTIME DESTINATION bin)
 endforeach()

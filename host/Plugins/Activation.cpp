@@ -34,8 +34,9 @@ static Error explainLoaderError(Error error) {
 
 static Expected<EntryPoints> runEntryPoints(const std::string &path,
                                             const PluginFile &file,
+                                            Binding binding,
                                             mlir::DialectRegistry &registry) {
-  Expected<EntryPoints> entries = openSharedLibrary(path);
+  Expected<EntryPoints> entries = openSharedLibrary(path, binding);
   if (!entries)
     return explainLoaderError(entries.takeError());
 
@@ -65,6 +66,7 @@ static Expected<EntryPoints> runEntryPoints(const std::string &path,
 
 Expected<EntryPoints> graft::activatePlugin(const std::string &path,
                                             const PluginFile &file,
+                                            Binding binding,
                                             mlir::DialectRegistry &registry) {
   if (file.manifest)
     if (Error error = checkOpNamesAreFree(*file.manifest, registry))
@@ -79,7 +81,7 @@ Expected<EntryPoints> graft::activatePlugin(const std::string &path,
   std::optional<Expected<EntryPoints>> result;
   CrashRecoveryContext::Enable();
   bool survived = CrashRecoveryContext().RunSafely(
-      [&] { result.emplace(runEntryPoints(path, file, registry)); });
+      [&] { result.emplace(runEntryPoints(path, file, binding, registry)); });
   CrashRecoveryContext::Disable();
   if (!survived)
     abandon(path, "expected it to register itself, but its code crashed");

@@ -17,6 +17,7 @@ namespace graft {
 /// exits with status 1.
 llvm::Expected<EntryPoints> activatePlugin(const std::string &path,
                                            const PluginFile &file,
+                                           Binding binding,
                                            mlir::DialectRegistry &registry);
 
 } // namespace graft

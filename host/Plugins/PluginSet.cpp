@@ -32,7 +32,10 @@ LogicalResult PluginSet::Plugin::reportRefusal() const {
 }
 
 Error PluginSet::Plugin::activate(mlir::DialectRegistry &registry) {
-  Expected<EntryPoints> entries = activatePlugin(path, file, registry);
+  // The bundled plugins were linked against this very SDK, with `-z defs`.
+  Expected<EntryPoints> entries = activatePlugin(
+      path, file, origin == Origin::Bundled ? Binding::Lazy : Binding::Now,
+      registry);
   if (!entries)
     return entries.takeError();
   findFactory = entries->findFactory;

@@ -16,12 +16,14 @@ static void find(const dll::shared_library &library, const char *name,
 }
 
 llvm::Expected<graft::EntryPoints>
-graft::openSharedLibrary(const std::string &path) {
+graft::openSharedLibrary(const std::string &path, Binding binding) {
   // Never destroyed: registries keep pointers into plugins until the very end.
   static auto &libraries = *new std::list<dll::shared_library>;
   try {
     const dll::shared_library &library = libraries.emplace_back(
-        path, dll::load_mode::rtld_now | dll::load_mode::rtld_local);
+        path, (binding == Binding::Now ? dll::load_mode::rtld_now
+                                       : dll::load_mode::rtld_lazy) |
+                  dll::load_mode::rtld_local);
     EntryPoints entries;
     find(library, dialectEntryName, entries.dialect);
     find(library, passEntryName, entries.passes);

@@ -24,9 +24,14 @@ struct EntryPoints {
   detail::FindFactory *findFactory = nullptr;
 };
 
+/// When a library's calls of other libraries are resolved. `Now` finds a
+/// missing function at once, and takes several times as long.
+enum class Binding { Now, Lazy };
+
 /// Loads the library at the absolute `path` for the life of the process. Its
-/// symbols are all resolved now, and are hidden from other libraries.
-llvm::Expected<EntryPoints> openSharedLibrary(const std::string &path);
+/// symbols are hidden from other libraries.
+llvm::Expected<EntryPoints> openSharedLibrary(const std::string &path,
+                                              Binding binding);
 
 } // namespace graft
 
