@@ -5,6 +5,7 @@
 #include "Nvptx.h"
 #include "graft/Backend/Backend.h"
 #include "graft/Backend/Object.h"
+#include "graft/Hardware.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -18,6 +19,10 @@ class CudaBackend : public Backend {
 public:
   explicit CudaBackend(const TargetOptions &options)
       : options(options), chip(llvm::join(splitChips(options.getChip()), ",")) {
+  }
+
+  void describeHardware(Builder &builder, NamedAttrList &facts) const override {
+    describeNvidiaGpus(chip, builder, facts);
   }
 
   LogicalResult prepare(StringRef kind) override {

@@ -5,9 +5,11 @@
 #include "graft/Backend/Object.h"
 #include "graft/Report.h"
 
+#include "mlir/IR/Builders.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -53,6 +55,20 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef chip) {
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, chip, hasWave64(chip) ? "+wavefrontsize64" : "+wavefrontsize32",
       {}, llvm::Reloc::PIC_, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+/// The local data share that one block can address, as LLVM knows it.
+static int64_t getLdsBytes(StringRef chip) {
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
+  int64_t most = 64 << 10;
+  for (const llvm::SubtargetFeatureKV &feature :
+       machine->getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
+    StringRef name = feature.Key;
+    if (int64_t bytes = 0; name.consume_front("addressablelocalmemorysize") &&
+                           !name.getAsInteger(10, bytes))
+      most = std::max(most, bytes);
+  }
+  return most;
 }
 
 /// The device libraries leave these constants to their user. Defining them
@@ -145,6 +161,16 @@ namespace {
 class RocmBackend : public Backend {
 public:
   explicit RocmBackend(std::string chip) : chip(std::move(chip)) {}
+
+  void describeHardware(Builder &builder, NamedAttrList &facts) const override {
+    facts.set("warp_size",
+              builder.getI64IntegerAttr(hasWave64(chip) ? 64 : 32));
+    // A grid counts its threads in 32 bits, and a block has up to 1,024.
+    facts.set("max_blocks", builder.getI64IntegerAttr(UINT32_MAX / 1024));
+    Attribute lds = builder.getI64IntegerAttr(getLdsBytes(chip));
+    facts.set("static_shared_bytes", lds);
+    facts.set("max_shared_bytes", lds);
+  }
 
   LogicalResult prepare(StringRef kind) override {
     return success(kind != "hsaco" || succeeded(findRocmLinker()));
