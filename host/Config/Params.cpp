@@ -72,7 +72,7 @@ static LogicalResult readParam(const YamlNode &node, StringRef name,
   if (node.kind != YamlNode::Kind::Map)
     return readValue(node, name, param.value, !isNew);
   if (failed(expectMap(node, "the param '" + name + "'",
-                       {"default", "options", "help"})))
+                       {"default", "options", "help", "implied_by"})))
     return failure();
 
   const YamlNode *value = node.find("default");
@@ -96,6 +96,51 @@ static LogicalResult readParam(const YamlNode &node, StringRef name,
   return success();
 }
 
+/// Reads the `implied_by` of `param`, whose names must be among `params`.
+static LogicalResult readImpliedBy(const YamlNode &list, const Params &params,
+                                   Param &param) {
+  if (failed(expectKind(list, YamlNode::Kind::List, "'implied_by'")))
+    return failure();
+  if (!std::holds_alternative<bool>(param.value) &&
+      !std::holds_alternative<int64_t>(param.value))
+    return list.place.reportError(
+        "expected a boolean or an integer param with 'implied_by'");
+  param.impliedBy.clear();
+  for (const YamlNode &name : list.children) {
+    if (failed(expectKind(name, YamlNode::Kind::Scalar, "a param's name")))
+      return failure();
+    if (!params.find(name.text))
+      return params.reportUnknown(name.text, name.place);
+    param.impliedBy.push_back(name.text);
+  }
+  return success();
+}
+
+/// A switch that was given a value of its own keeps it.
+static void turnOn(Param &param) {
+  if (param.isGiven)
+    return;
+  if (std::holds_alternative<bool>(param.value))
+    param.value = true;
+  else
+    param.value = int64_t{1};
+}
+
+void Params::markGiven(StringRef name) {
+  byName.find(name)->second.isGiven = true;
+  for (Param &param : make_second_range(byName))
+    if (is_contained(param.impliedBy, name))
+      turnOn(param);
+}
+
+void Params::inherit(const Params &other) {
+  Map added = other.byName;
+  for (Param &param : make_second_range(added))
+    if (any_of(param.impliedBy, [&](StringRef name) { return find(name); }))
+      turnOn(param);
+  byName.merge(added);
+}
+
 LogicalResult Params::merge(const YamlNode &map) {
   if (failed(expectKind(map, YamlNode::Kind::Map, "'params'")))
     return failure();
@@ -107,6 +152,14 @@ LogicalResult Params::merge(const YamlNode &map) {
           "expected letters, digits, '_', '-' or '.' as a param's name");
     auto [entry, isNew] = byName.try_emplace(key.text);
     if (failed(readParam(node, key.text, entry->second, isNew)))
+      return failure();
+    if (!isNew && (node.kind != YamlNode::Kind::Map || node.find("default")))
+      markGiven(key.text);
+  }
+  for (auto [key, node] : zip(map.keys, map.children)) {
+    const YamlNode *list =
+        node.kind == YamlNode::Kind::Map ? node.find("implied_by") : nullptr;
+    if (list && failed(readImpliedBy(*list, *this, byName[key.text])))
       return failure();
   }
   return success();
@@ -125,6 +178,7 @@ LogicalResult Params::assign(StringRef assignment) {
   auto param = byName.find(name);
   if (param == byName.end())
     return reportUnknown(name, Place());
+  markGiven(name);
   return parseAs(param->second.value, text, name, Place());
 }
 

@@ -20,6 +20,10 @@ struct Param {
   /// Candidates for tuning; they do not limit the value.
   std::vector<ParamValue> options;
   std::string help;
+  /// For a switch: the params that turn it on by being given a value.
+  std::vector<std::string> impliedBy;
+  /// Whether `--set` or an extending config gave it its value.
+  bool isGiven = false;
 };
 
 class Params {
@@ -28,10 +32,9 @@ public:
   /// type, and whatever the map does not say of it.
   llvm::LogicalResult merge(const YamlNode &map);
 
-  /// Adds those of `other` that are not here.
-  void inherit(const Params &other) {
-    byName.insert(other.begin(), other.end());
-  }
+  /// Adds those of `other` that are not here. To a switch among those, the
+  /// params that were here count as given.
+  void inherit(const Params &other);
 
   /// Applies a `KEY=VALUE` from the command line.
   llvm::LogicalResult assign(llvm::StringRef assignment);
@@ -47,6 +50,9 @@ public:
   Map::const_iterator end() const { return byName.end(); }
 
 private:
+  /// Notes that `name` was given a value, and turns on what that implies.
+  void markGiven(llvm::StringRef name);
+
   Map byName;
 };
 

@@ -44,6 +44,9 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
                       [&](const ParamValue &option) { os << toYaml(option); });
       os << "]";
     }
+    if (!param.impliedBy.empty())
+      os << ", implied_by: [" << join(map_range(param.impliedBy, quote), ", ")
+         << "]";
     if (!param.help.empty())
       os << ", help: " << quote(param.help);
     os << "}\n";
