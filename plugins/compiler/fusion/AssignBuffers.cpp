@@ -1,8 +1,7 @@
-#include "Lifetimes.h"
+#include "BufferPlacement.h"
 #include "Normalize.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -18,49 +17,17 @@ using bufferization::MaterializeInDestinationOp;
 using linalg::LinalgOp;
 using Sizes = SmallVector<OpFoldResult>;
 
-constexpr int64_t bufferAlignment = 64;
-
-static bool hasNoBuffer(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return isa<TensorType>(type) &&
-         (!tensor || tensor.getEncoding() ||
-          !BaseMemRefType::isValidElementType(tensor.getElementType()));
-}
-
-static bool hasBuffers(Operation *op) {
-  return llvm::none_of(op->getOperandTypes(), hasNoBuffer) &&
-         llvm::none_of(op->getResultTypes(), hasNoBuffer);
-}
-
-static MemRefType getDenseType(Value shaped) {
-  auto type = cast<ShapedType>(shaped.getType());
-  return MemRefType::get(type.getShape(), type.getElementType());
-}
-
 namespace {
 
 /// Each `assign` emits its op on buffers, or returns false to leave it.
-class Assigner {
+class Assigner : BufferPlacement {
 public:
   Assigner(RewriterBase &rewriter, Block &block, ModuleOp module)
-      : rewriter(rewriter), block(block), module(module), lifetimes(block) {}
+      : BufferPlacement(rewriter, block), block(block), module(module) {}
 
   void run();
 
 private:
-  Value getBuffer(Value tensor);
-  Sizes getSizes(Value tensor);
-  Value allocate(MemRefType type, ArrayRef<OpFoldResult> sizes);
-  Value copyToDense(Value buffer);
-  Value getDestination(Value tensor, ArrayRef<OpFoldResult> sizes,
-                       bool mustBeDense = false);
-  Value findDestination(OpOperand &use, ArrayRef<OpFoldResult> sizes,
-                        bool mustBeDense);
-  Value getPart(Value whole, int64_t dim, OpFoldResult offset, Value piece,
-                ArrayRef<OpFoldResult> sizes);
-  Value update(OpOperand &init, Value result, bool keepsContents);
-  bool setView(Operation *op, function_ref<Value(Value)> view);
-
   bool assign(bufferization::ToTensorOp op);
   bool assign(arith::ConstantOp op);
   bool assign(LinalgOp op);
@@ -75,156 +42,13 @@ private:
   bool assign(tensor::CastOp op);
   bool assign(MaterializeInDestinationOp op);
 
-  RewriterBase &rewriter;
   Block &block;
   ModuleOp module;
-  Lifetimes lifetimes;
-  Location loc = module.getLoc();
-  DenseMap<Value, Value> buffers;
-  /// The tensors that share their buffers with none that is still needed.
-  DenseSet<Value> owned;
-  /// Buffers that were chosen ahead of their tensors' ops, and the uses whose
-  /// tensors therefore lie in place already.
-  DenseMap<Value, Value> destinations;
-  DenseSet<OpOperand *> placed;
   std::optional<SymbolTable> symbols;
   DenseMap<Attribute, memref::GlobalOp> globals;
 };
 
 } // namespace
-
-/// The buffer of a tensor of another op is only good for the next op, since
-/// one-shot bufferization does not see what reads it.
-Value Assigner::getBuffer(Value tensor) {
-  if (Value known = buffers.lookup(tensor))
-    return known;
-  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
-    return allocate(getDenseType(tensor), empty.getMixedSizes());
-  return bufferization::ToBufferOp::create(rewriter, loc, getDenseType(tensor),
-                                           tensor, /*read_only=*/true);
-}
-
-Sizes Assigner::getSizes(Value tensor) {
-  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
-    return empty.getMixedSizes();
-  if (Value buffer = buffers.lookup(tensor))
-    return memref::getMixedSizes(rewriter, loc, buffer);
-  return tensor::getMixedSizes(rewriter, loc, tensor);
-}
-
-Value Assigner::allocate(MemRefType type, ArrayRef<OpFoldResult> sizes) {
-  SmallVector<Value> dynamic;
-  for (auto [dim, size] : llvm::enumerate(sizes))
-    if (type.isDynamicDim(dim))
-      dynamic.push_back(getValueOrCreateConstantIndexOp(rewriter, loc, size));
-  return memref::AllocOp::create(rewriter, loc, type, dynamic,
-                                 rewriter.getI64IntegerAttr(bufferAlignment));
-}
-
-Value Assigner::copyToDense(Value buffer) {
-  Value copy = allocate(getDenseType(buffer),
-                        memref::getMixedSizes(rewriter, loc, buffer));
-  linalg::CopyOp::create(rewriter, loc, buffer, copy);
-  return copy;
-}
-
-Value Assigner::getPart(Value whole, int64_t dim, OpFoldResult offset,
-                        Value piece, ArrayRef<OpFoldResult> sizes) {
-  Sizes offsets(sizes.size(), rewriter.getIndexAttr(0)), typed(sizes);
-  offsets[dim] = offset;
-  for (auto [index, size] : llvm::enumerate(typed))
-    if (cast<ShapedType>(piece.getType()).isDynamicDim(index))
-      size = getValueOrCreateConstantIndexOp(rewriter, loc, size);
-  return memref::SubViewOp::create(
-      rewriter, loc, whole, offsets, typed,
-      Sizes(sizes.size(), rewriter.getIndexAttr(1)));
-}
-
-/// Where the last user of a tensor would like to find it; null if anywhere.
-Value Assigner::findDestination(OpOperand &use, ArrayRef<OpFoldResult> sizes,
-                                bool mustBeDense) {
-  Operation *user = use.getOwner();
-  if (!hasBuffers(user))
-    return nullptr;
-  if (isAssignableStructured(user) ||
-      isa<tensor::InsertOp, tensor::InsertSliceOp>(user)) {
-    auto styled = cast<DestinationStyleOpInterface>(user);
-    return styled.isDpsInit(&use) ? getDestination(styled.getTiedOpResult(&use),
-                                                   sizes, mustBeDense)
-                                  : nullptr;
-  }
-  auto isStatic = [](Type type) {
-    return cast<ShapedType>(type).hasStaticShape();
-  };
-  if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ConcatOp>(
-          user) ||
-      !isStatic(use.get().getType()) || !isStatic(user->getResult(0).getType()))
-    return nullptr;
-  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(user))
-    return memref::CollapseShapeOp::create(rewriter, loc,
-                                           getDestination(expand, {}, true),
-                                           expand.getReassociationIndices());
-  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(user))
-    return memref::ExpandShapeOp::create(
-        rewriter, loc, collapse.getSrcType().getShape(),
-        getDestination(collapse, {}, true), collapse.getReassociationIndices());
-  auto concat = cast<tensor::ConcatOp>(user);
-  if (mustBeDense || !llvm::all_of(concat.getOperandTypes(), isStatic))
-    return nullptr;
-  int64_t offset = 0;
-  for (Value piece : concat.getInputs().take_front(use.getOperandNumber()))
-    offset += cast<ShapedType>(piece.getType()).getDimSize(concat.getDim());
-  return getPart(getDestination(concat, {}), concat.getDim(),
-                 rewriter.getIndexAttr(offset), use.get(),
-                 getAsIndexOpFoldResult(rewriter.getContext(),
-                                        getDenseType(use.get()).getShape()));
-}
-
-/// The buffer to compute `tensor` in. `sizes` matter only if they are dynamic.
-Value Assigner::getDestination(Value tensor, ArrayRef<OpFoldResult> sizes,
-                               bool mustBeDense) {
-  if (Value known = destinations.lookup(tensor))
-    return known;
-  Value buffer;
-  OpOperand *use = lifetimes.outputs.lookup(tensor);
-  if (use)
-    buffer = cast<MaterializeInDestinationOp>(use->getOwner()).getDest();
-  else if (use = lifetimes.lastUses.lookup(tensor); use)
-    buffer = findDestination(*use, sizes, mustBeDense);
-  if (buffer)
-    placed.insert(use);
-  else
-    buffer = allocate(getDenseType(tensor), sizes);
-  return destinations[tensor] = buffer;
-}
-
-/// The buffer in which an op turns `init` into `result`.
-Value Assigner::update(OpOperand &init, Value result, bool keepsContents) {
-  Value buffer;
-  if (placed.contains(&init) ||
-      (owned.contains(init.get()) && lifetimes.isLast(init))) {
-    buffer = buffers.at(init.get());
-  } else {
-    buffer = getDestination(result, getSizes(init.get()));
-    if (keepsContents && !init.get().getDefiningOp<tensor::EmptyOp>())
-      linalg::CopyOp::create(rewriter, loc, getBuffer(init.get()), buffer);
-  }
-  owned.insert(result);
-  return buffers[result] = buffer;
-}
-
-bool Assigner::setView(Operation *op, function_ref<Value(Value)> view) {
-  OpOperand &source = op->getOpOperand(0);
-  Value result = op->getResult(0), buffer = buffers.lookup(source.get());
-  if (!buffer)
-    return false;
-  buffer = placed.contains(&source) ? destinations.at(result) : view(buffer);
-  buffers[result] = buffer;
-  if (owned.contains(source.get()) && lifetimes.isLast(source) &&
-      !isa<tensor::ExtractSliceOp>(op))
-    owned.insert(result);
-  return true;
-}
 
 bool Assigner::assign(bufferization::ToTensorOp op) {
   if (!op.getWritable() && isa<MemRefType>(op.getBuffer().getType()))

@@ -36,46 +36,86 @@ static bool isOutput(OpOperand &use, Block &block) {
          });
 }
 
+namespace {
+
+/// The time during which an op needs the buffers of its operands. Times are
+/// positions in the block.
+struct LiveRange {
+  size_t position = 0;
+  /// The last time at which they may be read: by the op itself, or through a
+  /// result that aliases them.
+  size_t lastRead = 0;
+};
+
+/// The uses of one tensor, as the one that comes last and all the others.
+struct Uses {
+  void add(OpOperand &use, LiveRange range) {
+    if (!latest || range.position > latestRange.position) {
+      latest = &use;
+      std::swap(range, latestRange);
+    }
+    lastReadByOthers = std::max(lastReadByOthers, range.lastRead);
+  }
+
+  /// The latest use may overwrite the buffer if all other uses, and the views
+  /// that they made, are dead strictly before it. So a second use by the same
+  /// op forbids that. So does a use within a region, which may run again.
+  bool mayOverwrite(Block &block) const {
+    return latest && lastReadByOthers < latestRange.position &&
+           latest->getOwner()->getBlock() == &block;
+  }
+
+  size_t getLastRead() const {
+    return std::max(lastReadByOthers, latestRange.lastRead);
+  }
+
+  OpOperand *latest = nullptr;
+  LiveRange latestRange;
+  size_t lastReadByOthers = 0;
+};
+
+} // namespace
+
+/// Whether a result of `op` may be a view of an operand. The ops that are ruled
+/// out here take over a buffer only at its last use, and otherwise copy it.
+static bool mayAliasOperands(Operation &op) {
+  return !isAssignableStructured(&op) &&
+         !isa<tensor::ConcatOp, tensor::InsertOp, tensor::InsertSliceOp>(op);
+}
+
+/// Goes backwards, so that the ranges of an op's users are known before its
+/// own.
 Lifetimes::Lifetimes(Block &block) {
-  constexpr size_t never = std::numeric_limits<size_t>::max();
-  // For each op, its position, and the last at which its operands may be read.
-  DenseMap<Operation *, std::pair<size_t, size_t>> spans;
+  // The caller reads an output, and a memref's readers are not followed.
+  constexpr size_t forever = std::numeric_limits<size_t>::max();
+  DenseMap<Operation *, LiveRange> ranges;
   size_t position = block.getOperations().size();
   for (Operation &op : llvm::reverse(block)) {
-    size_t end = --position;
-    bool mayAlias =
-        !isAssignableStructured(&op) &&
-        !isa<tensor::ConcatOp, tensor::InsertOp, tensor::InsertSliceOp>(op);
+    --position;
+    LiveRange own{.position = position, .lastRead = position};
     for (Value result : op.getResults()) {
       if (!isa<TensorType>(result.getType())) {
         if (isa<BaseMemRefType>(result.getType()))
-          end = never;
+          own.lastRead = forever;
         continue;
       }
-      OpOperand *last = nullptr;
-      std::pair<size_t, size_t> lastSpan;
-      size_t othersEnd = 0;
+      Uses uses;
       for (OpOperand &use : result.getUses()) {
         if (isa<tensor::DimOp>(use.getOwner()))
           continue;
-        std::pair<size_t, size_t> span =
-            spans.at(block.findAncestorOpInBlock(*use.getOwner()));
+        LiveRange range =
+            ranges.at(block.findAncestorOpInBlock(*use.getOwner()));
         if (isOutput(use, block)) {
           outputs[result] = &use;
-          span.second = never;
+          range.lastRead = forever;
         }
-        if (!last || span.first > lastSpan.first) {
-          last = &use;
-          std::swap(span, lastSpan);
-        }
-        othersEnd = std::max(othersEnd, span.second);
+        uses.add(use, range);
       }
-      if (last && othersEnd < lastSpan.first &&
-          last->getOwner()->getBlock() == &block)
-        lastUses[result] = last;
-      if (mayAlias)
-        end = std::max({end, othersEnd, lastSpan.second});
+      if (uses.mayOverwrite(block))
+        lastUses[result] = uses.latest;
+      if (mayAliasOperands(op))
+        own.lastRead = std::max(own.lastRead, uses.getLastRead());
     }
-    spans[&op] = {position, end};
+    ranges[&op] = own;
   }
 }
