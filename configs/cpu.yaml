@@ -17,8 +17,6 @@ pipeline:
   - include: stages/prepare.yaml
   - include: stages/fuse.yaml
   - name: kernels
-    passes: graft-describe-cpu{cpu=${cpu}}
-  - name: kernels
     schedule: schedules/cpu-kernels.mlir
   - include: stages/memory.yaml
   - name: threads

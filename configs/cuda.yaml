@@ -3,7 +3,10 @@ description: Any payload, as kernels for NVIDIA GPUs.
 
 params:
   chip: {default: sm_80, help: The GPU's architecture.}
-  # While these five all have their defaults, gpu-kernels.mlir chooses them from the shape.
+  fixed_tiles:
+    default: 0
+    implied_by: [tile_m, tile_n, tile_k, thread_m, thread_n]
+    help: 1 to use tile_m to thread_n, as setting any of them implies; 0 to choose all five from the shape.
   tile_m: {default: 128, options: [0, 32, 64, 128], help: Rows of a block's tile; 0 suits the shape.}
   tile_n: {default: 64, options: [0, 32, 64, 128], help: Columns of a block's tile; 0 suits the shape.}
   tile_k: {default: 16, options: [0, 8, 16, 32], help: Depth of the tiles in shared memory; 0 suits the tile.}

@@ -10,34 +10,59 @@ module attributes {transform.with_named_sequence} {
     transform.yield %op : !op
   }
 
+  transform.named_sequence @is_mma_contraction(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_mma_contraction %op : !op
+    transform.graft.kernel.match_contraction %op {min_rows = 4, min_columns = 4} : (!op) -> ()
+    transform.yield %op : !op
+  }
+
   transform.named_sequence @launch_contractions(
       %module: !op {transform.readonly}, %vector_bytes: !param {transform.readonly},
       %shared_bytes: !param {transform.readonly}, %max_blocks: !param {transform.readonly}) {
-    %chip = transform.tune.knob<"chip"> = "" from options = [""] -> !param
-    %tensor_cores = transform.tune.knob<"tensor_cores"> = 1 from options = [0, 1] -> !param
     %threads = transform.tune.knob<"tile_threads"> = 256 from options = [128, 256] -> !param
-    %tile_m = transform.tune.knob<"tile_m"> = 0 from options = [0] -> !param
-    %tile_n = transform.tune.knob<"tile_n"> = 0 from options = [0] -> !param
-    %tile_k = transform.tune.knob<"tile_k"> = 0 from options = [0] -> !param
-    %thread_m = transform.tune.knob<"thread_m"> = 0 from options = [0] -> !param
-    %thread_n = transform.tune.knob<"thread_n"> = 0 from options = [0] -> !param
-    %mma_m = transform.tune.knob<"mma_tile_m"> = 0 from options = [0] -> !param
-    %mma_n = transform.tune.knob<"mma_tile_n"> = 0 from options = [0] -> !param
-    %mma_k = transform.tune.knob<"mma_tile_k"> = 0 from options = [0] -> !param
-    %warp_m = transform.tune.knob<"mma_warp_m"> = 0 from options = [0] -> !param
-    %warp_n = transform.tune.knob<"mma_warp_n"> = 0 from options = [0] -> !param
-    %stages = transform.tune.knob<"mma_stages"> = 4 from options = [4] -> !param
 
+    // A config asks for tensor cores, since its later stages must lower their ops.
+    %tensor_cores = transform.tune.knob<"tensor_cores"> = 0 from options = [0, 1] -> !param
+    transform.tune.alternatives<"tensor_cores"> selected_region = %tensor_cores : !param {
+      transform.yield
+    }, {
+      %tile_m = transform.tune.knob<"mma_tile_m"> = 0 from options = [0] -> !param
+      %tile_n = transform.tune.knob<"mma_tile_n"> = 0 from options = [0] -> !param
+      %tile_k = transform.tune.knob<"mma_tile_k"> = 0 from options = [0] -> !param
+      %warp_m = transform.tune.knob<"mma_warp_m"> = 0 from options = [0] -> !param
+      %warp_n = transform.tune.knob<"mma_warp_n"> = 0 from options = [0] -> !param
+      %stages = transform.tune.knob<"mma_stages"> = 4 from options = [4] -> !param
+      %block = transform.merge_handles %tile_m, %tile_n, %tile_k : !param
+      %warp = transform.merge_handles %warp_m, %warp_n : !param
+      %halves = transform.collect_matching @is_mma_contraction in %module : (!op) -> !op
+      transform.graft.kernel.launch_mma_contraction %halves
+        params(block_tile = %block, warp_tile = %warp, mma_stages = %stages, tile_threads = %threads,
+               vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
+        : (!op, !param, !param, !param, !param, !param, !param, !param) -> !op
+      transform.yield
+    }
+
+    %fixed_tiles = transform.tune.knob<"fixed_tiles"> = 1 from options = [0, 1] -> !param
+    %block, %thread = transform.tune.alternatives<"fixed_tiles"> selected_region = %fixed_tiles
+        : !param -> !param, !param {
+      %block = transform.param.constant [0, 0, 0] -> !param
+      %thread = transform.param.constant [0, 0] -> !param
+      transform.yield %block, %thread : !param, !param
+    }, {
+      %tile_m = transform.tune.knob<"tile_m"> = 0 from options = [0] -> !param
+      %tile_n = transform.tune.knob<"tile_n"> = 0 from options = [0] -> !param
+      %tile_k = transform.tune.knob<"tile_k"> = 0 from options = [0] -> !param
+      %thread_m = transform.tune.knob<"thread_m"> = 0 from options = [0] -> !param
+      %thread_n = transform.tune.knob<"thread_n"> = 0 from options = [0] -> !param
+      %block = transform.merge_handles %tile_m, %tile_n, %tile_k : !param
+      %thread = transform.merge_handles %thread_m, %thread_n : !param
+      transform.yield %block, %thread : !param, !param
+    }
     %contractions = transform.collect_matching @is_contraction in %module : (!op) -> !op
-    transform.graft.kernel.launch_contraction %contractions
-      params(tile_m = %tile_m, tile_n = %tile_n, tile_k = %tile_k, thread_m = %thread_m, thread_n = %thread_n,
-             mma_tile_m = %mma_m, mma_tile_n = %mma_n, mma_tile_k = %mma_k,
-             mma_warp_m = %warp_m, mma_warp_n = %warp_n, mma_stages = %stages,
-             chip = %chip, tensor_cores = %tensor_cores, tile_threads = %threads,
+    transform.graft.kernel.launch_fma_contraction %contractions
+      params(block_tile = %block, thread_tile = %thread, tile_threads = %threads,
              vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
-      {unset_sizes = array<i64: 128, 64, 16, 8, 4>}  // The defaults of cuda.yaml.
-      : (!op, !param, !param, !param, !param, !param, !param, !param, !param, !param,
-         !param, !param, !param, !param, !param, !param, !param, !param) -> !op
+      : (!op, !param, !param, !param, !param, !param, !param) -> !op
     transform.yield
   }
 

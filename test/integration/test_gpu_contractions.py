@@ -131,9 +131,9 @@ class Contractions(FolderTest):
 
     def test_shared_memory_fits_the_chip(self):
         product = Product(element="f16", m=4096, n=4096, k=4096)
-        wishes = ("mma_tile_n=256", "mma_tile_k=64", "mma_stages=3", "shared_bytes=1000000")
+        requested = ("mma_tile_n=256", "mma_tile_k=64", "mma_stages=3", "shared_bytes=1000000")
         for chip, size in (("sm_90", 144 << 10), ("sm_86", 72 << 10)):
-            _, kernel = self.compile(product, *wishes, f"chip={chip}")
+            _, kernel = self.compile(product, *requested, f"chip={chip}")
             self.assertEqual(kernel["dynamic_shared_bytes"], size)
         _, kernel = self.compile(Product(m=4096, n=4096, k=4096), "shared_bytes=8192")
         self.assertLessEqual(kernel["shared_bytes"], 8192)

@@ -7,12 +7,6 @@ using namespace graft;
 using namespace graft::cpu;
 using linalg::LinalgOp;
 
-int64_t cpu::getBytes(Type element) {
-  return element.isIntOrFloat()
-             ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
-             : 8;
-}
-
 /// What `index` gains with each iteration of `loop`, if that is constant.
 static std::optional<int64_t> getCoefficient(AffineExpr index, unsigned loop) {
   if (!index.isFunctionOfDim(loop))
@@ -54,7 +48,7 @@ Address Access::getAddress(Emitter &e, ValueRange point) const {
 }
 
 int64_t Access::getElementBytes() const {
-  return getBytes(getElementTypeOrSelf(buffer));
+  return graft::getElementBytes(getElementTypeOrSelf(buffer));
 }
 
 /// Appends the accesses of `op` that `isWanted` takes. `loops` maps the root's

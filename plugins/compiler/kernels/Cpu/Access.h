@@ -4,6 +4,7 @@
 #define GRAFT_KERNELS_CPU_ACCESS_H
 
 #include "Cpu/Emitter.h"
+#include "graft/Types.h"
 
 namespace graft::cpu {
 
@@ -31,9 +32,6 @@ Accesses getOutputAccesses(const Kernel &kernel);
 
 /// Whether some access moves by one element along `loop`, and none by more.
 bool isContiguous(llvm::ArrayRef<Access> accesses, unsigned loop);
-
-/// The bytes of an element, as a buffer holds it.
-int64_t getBytes(mlir::Type element);
 
 /// Loops as runs of consecutive points. A run is the last loop, and those
 /// before it that just continue it in every access. Loops of one iteration do

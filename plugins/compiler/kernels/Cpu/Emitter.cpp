@@ -14,44 +14,47 @@ std::optional<int64_t> Index::getConstant() const {
   return getConstantIntValue(value);
 }
 
-template <typename Op, typename... Leading>
-static Index fold(Index a, IndexLike b, Leading... leading) {
-  Emitter &e = *a.emitter;
-  return {&e, e.builder.createOrFold<Op>(e.loc, leading..., a.value,
-                                         e.get(b).value)};
+static Index apply(Value (IndexBuilder::*op)(Value, IndexLike) const, Index a,
+                   IndexLike b) {
+  return {a.emitter, (a.emitter->getIndexBuilder().*op)(a, b)};
 }
 
-Index cpu::operator+(Index a, IndexLike b) { return fold<arith::AddIOp>(a, b); }
-Index cpu::operator-(Index a, IndexLike b) { return fold<arith::SubIOp>(a, b); }
-Index cpu::operator*(Index a, IndexLike b) { return fold<arith::MulIOp>(a, b); }
+Index cpu::operator+(Index a, IndexLike b) {
+  return apply(&IndexBuilder::add, a, b);
+}
+Index cpu::operator-(Index a, IndexLike b) {
+  return apply(&IndexBuilder::sub, a, b);
+}
+Index cpu::operator*(Index a, IndexLike b) {
+  return apply(&IndexBuilder::mul, a, b);
+}
 Index cpu::operator/(Index a, IndexLike b) {
-  return fold<arith::DivUIOp>(a, b);
+  return apply(&IndexBuilder::div, a, b);
 }
 Index cpu::operator%(Index a, IndexLike b) {
-  return fold<arith::RemUIOp>(a, b);
+  return apply(&IndexBuilder::rem, a, b);
 }
-Index cpu::min(Index a, IndexLike b) { return fold<arith::MinSIOp>(a, b); }
-Index cpu::max(Index a, IndexLike b) { return fold<arith::MaxSIOp>(a, b); }
+Index cpu::min(Index a, IndexLike b) { return apply(&IndexBuilder::min, a, b); }
+Index cpu::max(Index a, IndexLike b) { return apply(&IndexBuilder::max, a, b); }
 Index cpu::ceilDiv(Index a, IndexLike b) {
-  return (a + (a.emitter->get(b) - 1)) / b;
-}
-Index cpu::select(Value condition, Index a, IndexLike b) {
-  return fold<arith::SelectOp>(a, b, condition);
+  return apply(&IndexBuilder::ceilDiv, a, b);
 }
 Value cpu::isLess(Index a, IndexLike b) {
-  return fold<arith::CmpIOp>(a, b, arith::CmpIPredicate::slt);
+  return apply(&IndexBuilder::isLess, a, b);
 }
 Value cpu::isEqual(Index a, IndexLike b) {
-  return fold<arith::CmpIOp>(a, b, arith::CmpIPredicate::eq);
+  return apply(&IndexBuilder::isEqual, a, b);
+}
+Index cpu::select(Value condition, Index a, IndexLike b) {
+  return {a.emitter, a.emitter->getIndexBuilder().select(condition, a, b)};
 }
 
 Index Emitter::get(IndexLike index) {
-  return {this, index.value ? index.value
-                            : create<arith::ConstantIndexOp>(index.number)};
+  return {this, getIndexBuilder().materialize(index)};
 }
 
 Index Emitter::getSize(OpFoldResult size) {
-  return get(IndexBuilder(builder, loc).get(size));
+  return {this, getIndexBuilder().get(size)};
 }
 
 Value Emitter::getZero(Type type) {

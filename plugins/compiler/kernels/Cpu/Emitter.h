@@ -12,24 +12,15 @@ namespace graft::cpu {
 using Values = Kernel::Values;
 class Emitter;
 
-/// A value of type index that is not negative. Arithmetic on it folds, so the
-/// same code serves static and dynamic shapes.
+/// A value of type index that is not negative. Its operators are a notation for
+/// IndexBuilder, which folds, so the same code serves static and dynamic
+/// shapes.
 struct Index {
   Emitter *emitter = nullptr;
   mlir::Value value;
 
   operator mlir::Value() const { return value; }
   std::optional<int64_t> getConstant() const;
-};
-
-/// The second operand of an operator on indices.
-struct IndexLike {
-  IndexLike(Index index) : value(index.value) {}
-  IndexLike(mlir::Value value) : value(value) {}
-  IndexLike(int64_t number) : number(number) {}
-
-  mlir::Value value;
-  int64_t number = 0;
 };
 
 Index operator+(Index a, IndexLike b);
@@ -66,6 +57,9 @@ public:
     return Op::create(builder, loc, std::forward<Arguments>(arguments)...);
   }
 
+  IndexBuilder getIndexBuilder() {
+    return {builder, loc, IndexBuilder::Order::Signed};
+  }
   Index get(IndexLike index);
   Index getSize(mlir::OpFoldResult size);
   mlir::Value getZero(mlir::Type type);

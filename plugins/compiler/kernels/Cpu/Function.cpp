@@ -1,6 +1,7 @@
 #include "Cpu/Function.h"
 
 #include "Cpu/Lanes.h"
+#include "graft/Hardware.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -30,7 +31,8 @@ Result<Machine> Machine::read(const Target &target) {
         {"vector_registers", &machine.vectorRegisters, 8, 64},
         {"l1_bytes", &machine.l1Bytes, 1 << 10, 1 << 30},
         {"l2_bytes", &machine.l2Bytes, 1 << 10, 1 << 30}}) {
-    if (Attribute fact = facts ? facts.get(name) : nullptr) {
+    if (Attribute fact =
+            facts ? facts.get(name) : findHardwareFact(target.getOp(), name)) {
       GRAFT_TRY(*field, target.readInt(fact, name, {least, most}));
     }
   }

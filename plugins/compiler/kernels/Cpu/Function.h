@@ -9,7 +9,8 @@ namespace graft::cpu {
 
 constexpr int64_t lineBytes = 64;
 
-/// From the attribute `graft.cpu` of an op around the target, if there is one.
+/// From the attribute `graft.cpu` of an op around the target, or else from the
+/// hardware facts.
 struct Machine {
   /// Also reads the number `threads` of the transform op.
   static Result<Machine> read(const Target &target);

@@ -161,7 +161,7 @@ private:
   Value emitRight(const Part &part, const Tile &tile, Index vector, Index step,
                   int64_t number) {
     Address address = tile.right + (step * tileVectors + vector) * width;
-    int64_t ahead = 8 * lineBytes / getBytes(type);
+    int64_t ahead = 8 * lineBytes / getElementBytes(type);
     if (right.packing == Packing::None) {
       address = right.accesses.front().getAddress(
           e, right.depth.place(
@@ -169,7 +169,7 @@ private:
                  part.firstStep + step));
       ahead = 2 * tileVectors * width;
     }
-    if (number * width * getBytes(type) % lineBytes == 0)
+    if (number * width * getElementBytes(type) % lineBytes == 0)
       e.prefetch(address + ahead, /*isNear=*/true);
     return e.load(getVectorType(), address);
   }
@@ -213,8 +213,8 @@ private:
     }
   }
 
-  /// Prefetches a share of the left panel that will take this one's place. Over
-  /// all rows of all tiles, the shares make up that panel.
+  /// Prefetches a portion of the left panel that will take this one's place.
+  /// Over all rows of all tiles, the portions make up that panel.
   void prefetchLeft(const Part &part, const Tile &tile, Index row) {
     if (!left.depth.isOneRun())
       return;
@@ -230,15 +230,15 @@ private:
           prefetchLines(access, access.getAddress(e, point), elements);
     };
     if (left.packing != Packing::AcrossDepth) {
-      int64_t share = llvm::divideCeilSigned(blockDepth + width, tiles);
-      return prefetchFrom(next + row, tile.number * share, left.depth,
-                          std::min<int64_t>(share, 32 * width));
+      int64_t portion = llvm::divideCeilSigned(blockDepth + width, tiles);
+      return prefetchFrom(next + row, tile.number * portion, left.depth,
+                          std::min<int64_t>(portion, 32 * width));
     }
-    int64_t share = std::min<int64_t>(
+    int64_t portion = std::min<int64_t>(
         llvm::divideCeilSigned(blockDepth, tiles * tileRows), 16);
-    for (int64_t step : llvm::seq(share))
+    for (int64_t step : llvm::seq(portion))
       prefetchFrom(next + tileRows,
-                   (tile.number * tileRows + row) * share + step, rows, 1);
+                   (tile.number * tileRows + row) * portion + step, rows, 1);
   }
 
   /// Sums a piece of the tile in registers, and leaves it in `part.sums`.

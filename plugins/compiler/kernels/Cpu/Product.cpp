@@ -22,7 +22,7 @@ static Accesses join(const Accesses &a, const Accesses &b) {
 
 /// Few CPUs multiply narrower numbers as fast, if at all.
 static Type getSumType(Type element) {
-  if (getBytes(element) >= 4)
+  if (getElementBytes(element) >= 4)
     return element;
   Builder builder(element.getContext());
   return isa<FloatType>(element) ? Type(builder.getF32Type())
@@ -118,7 +118,7 @@ void Product::chooseBlocks(const Machine &machine, const PanelSizes &wanted) {
   // The right block has half of L2. For each block of columns the left factor
   // is read, and for each block of the depth the init is read and written, so a
   // block twice as deep as wide moves least.
-  int64_t bytes = getBytes(type), area = machine.l2Bytes / 2 / bytes;
+  int64_t bytes = getElementBytes(type), area = machine.l2Bytes / 2 / bytes;
   int64_t tileColumns = tileVectors * width;
   blockDepth = std::min(static_cast<int64_t>(std::sqrt(2 * area)),
                         machine.l1Bytes * 3 / 4 / (tileRows * bytes));
@@ -176,7 +176,7 @@ Product::Product(Emitter &e, const Kernel &kernel,
       rows(e, contraction.rows, sizes, join(left.accesses, outputs)),
       columns(e, contraction.columns, sizes, join(right.accesses, outputs)),
       type(getSumType(contraction.left.getType())),
-      width(machine.vectorBytes / getBytes(type)) {
+      width(machine.vectorBytes / getElementBytes(type)) {
   vectorsInRun = ceilDiv(columns.length, width);
   vectors = columns.runs * vectorsInRun;
   threads = machine.getThreadsFor(

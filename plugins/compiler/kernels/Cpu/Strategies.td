@@ -52,7 +52,7 @@ def VectorizeLoopsOp : CpuKernelOp<"vectorize_loops", (ins), [],
     The kernel is a private function, which equal kernels share, and the result
     is its call. A reduction takes along the elementwise ops just before and
     after it. Unless `threads` is 1, enough work gets an `scf.parallel`. The
-    attribute `graft.cpu` of the module describes the machine.
+    [hardware facts](../hardware.md) describe the machine.
   }];
   let refuses = ["what `kernel.match_vectorizable` refuses.",
                  "`threads` that is not from 0 to 4096."];
@@ -81,9 +81,8 @@ def MultiplyPanelsOp : CpuKernelOp<"multiply_panels",
     A block of the right factor, `block_depth` by `block_columns`, is packed to
     stay in the second cache. Each `tile_rows` rows of the left factor are
     multiplied with it, `tile_vectors` vectors of columns at a time, in a loop
-    that is unrolled `unroll` times. A size of 0 is chosen from the attribute
-    `graft.cpu` of the module, and from the shape. Floats under 32 bits are
-    summed as `f32`.
+    that is unrolled `unroll` times. A size of 0 is chosen from the hardware
+    facts and the shape. Floats under 32 bits are summed as `f32`.
 
     The function, its neighbours and `threads` are as for
     `kernel.vectorize_loops`.

@@ -30,14 +30,14 @@ static int64_t countLanes(LinalgOp op, const Machine &machine) {
   int64_t bytes = 1;
   auto note = [&](Type type) {
     if (type.isIntOrFloat())
-      bytes = std::max(bytes, isa<FloatType>(type) && getBytes(type) < 4
+      bytes = std::max(bytes, isa<FloatType>(type) && getElementBytes(type) < 4
                                   ? 4
-                                  : getBytes(type));
+                                  : getElementBytes(type));
   };
   op.getBlock()->walk(
       [&](Operation *step) { llvm::for_each(step->getOperandTypes(), note); });
   for (Value init : op.getDpsInits())
-    bytes = std::max(bytes, getBytes(getElementTypeOrSelf(init)));
+    bytes = std::max(bytes, getElementBytes(getElementTypeOrSelf(init)));
   return machine.vectorBytes / bytes;
 }
 
@@ -142,15 +142,15 @@ private:
       return static_cast<double>(sum);
     };
     int64_t run = getAxis(loop).length.getConstant().value_or(typicalExtent);
-    double share = static_cast<double>(llvm::divideCeil(run, width)) /
-                   static_cast<double>(run);
+    double fraction = static_cast<double>(llvm::divideCeil(run, width)) /
+                      static_cast<double>(run);
     double depth = 1;
     for (unsigned serial : kernel.serialLoops)
       depth *= static_cast<double>(
           getConstantIntValue(sizes[serial]).value_or(typicalExtent));
-    double steps = share * depth * count(inputs, true);
+    double steps = fraction * depth * count(inputs, true);
     return steps + (isSerial(loop) ? 3.0 * llvm::Log2_64(width) + 4
-                                   : share * count(outputs, false));
+                                   : fraction * count(outputs, false));
   }
 
   /// For a reduction to one element that must stay in order.

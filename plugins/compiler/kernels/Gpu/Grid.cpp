@@ -17,15 +17,15 @@ static Grid createGrid(const IndexBuilder &index, Value count, int64_t threads,
                        int64_t maxBlocks, bool isPerThread) {
   OpBuilder &builder = index.builder;
   int64_t perBlock = isPerThread ? threads : 1;
-  Value one = index.get(1), share = index.get(perBlock);
-  Value blocks = index.min(index.ceilDiv(count, share), index.get(maxBlocks));
+  Value one = index.get(1), step = index.get(perBlock);
+  Value blocks = index.min(index.ceilDiv(count, step), index.get(maxBlocks));
   Grid grid;
   grid.launch = gpu::LaunchOp::create(builder, index.loc, blocks, one, one,
                                       index.get(threads), one, one);
   builder.setInsertionPointToStart(&grid.launch.getBody().front());
   builder.setInsertionPoint(gpu::TerminatorOp::create(builder, index.loc));
 
-  grid.item = index.mul(grid.launch.getBlockIds().x, share);
+  grid.item = index.mul(grid.launch.getBlockIds().x, step);
   if (isPerThread)
     grid.item = index.add(grid.item, grid.launch.getThreadIds().x);
   std::optional<int64_t> known = getConstantIntValue(count);
@@ -33,7 +33,7 @@ static Grid createGrid(const IndexBuilder &index, Value count, int64_t threads,
   if (grid.repeats) {
     auto loop =
         scf::ForOp::create(builder, index.loc, grid.item, count,
-                           index.mul(grid.launch.getGridSize().x, share));
+                           index.mul(grid.launch.getGridSize().x, step));
     grid.item = loop.getInductionVar();
     builder.setInsertionPointToStart(loop.getBody());
   } else if (*known % perBlock != 0) {

@@ -25,7 +25,7 @@ struct Grid {
 
   mlir::gpu::LaunchOp launch;
   mlir::Value item;
-  /// Whether a block may take several turns, and so reuse its shared memory.
+  /// Whether a block runs a grid-stride loop, and so reuses its shared memory.
   bool repeats = false;
 };
 

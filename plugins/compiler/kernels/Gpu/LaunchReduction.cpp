@@ -1,5 +1,7 @@
 #include "Gpu/Chunks.h"
-#include "Gpu/Teams.h"
+#include "Gpu/Hardware.h"
+#include "Gpu/ThreadGroups.h"
+#include "graft/Types.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,11 +46,13 @@ private:
   using EmitStep = function_ref<Values(Value output, Value step, ValueRange)>;
   using EmitEnd = function_ref<void(Value output, Value part, ValueRange)>;
 
-  Teams chooseTeams(Value steps, bool isByColumns) const;
-  Value emitPartCount(const Teams &teams, Value groups, Value steps) const;
-  /// Each of `groups` of outputs gets `parts` blocks, which share its `steps`.
-  gpu::LaunchOp launch(const Teams &teams, Value groups, Value parts,
-                       Value steps, EmitStep emitStep, EmitEnd emitEnd) const;
+  ThreadGroups chooseGroups(Value steps, bool isByColumns) const;
+  Value emitPartCount(const ThreadGroups &groups, Value outputTiles,
+                      Value steps) const;
+  /// Each of the `outputTiles` gets `parts` blocks, which share its `steps`.
+  gpu::LaunchOp launch(const ThreadGroups &groups, Value outputTiles,
+                       Value parts, Value steps, EmitStep emitStep,
+                       EmitEnd emitEnd) const;
   Values emitPoint(Value output) const;
   void emitFinish(Value output, ValueRange values) const;
 
@@ -70,37 +74,38 @@ static int64_t cover(std::optional<int64_t> count, int64_t limit) {
       std::clamp<int64_t>(count.value_or(limit), 1, limit));
 }
 
-Teams Launcher::chooseTeams(Value steps, bool isByColumns) const {
+ThreadGroups Launcher::chooseGroups(Value steps, bool isByColumns) const {
   std::optional<int64_t> width = getConstantIntValue(outputs);
   std::optional<int64_t> depth = getConstantIntValue(steps);
   int64_t neighbours = std::min(coalescedThreads, limits.threads);
-  Teams teams;
-  teams.areInterleaved = isByColumns;
+  ThreadGroups groups;
+  groups.areInterleaved = isByColumns;
   if (isByColumns) {
-    teams.size = cover(depth, limits.threads / cover(width, neighbours));
+    groups.size = cover(depth, limits.threads / cover(width, neighbours));
   } else {
-    teams.size = cover(depth, neighbours);
+    groups.size = cover(depth, neighbours);
     auto wantsMore = [&] {
       return (width &&
-              *width < limits.minBlocks * limits.threads / teams.size) ||
-             (depth && *depth > teams.size * stepsPerThread);
+              *width < limits.minBlocks * limits.threads / groups.size) ||
+             (depth && *depth > groups.size * stepsPerThread);
     };
-    while (teams.size < cover(depth, limits.threads) && wantsMore())
-      teams.size *= 2;
+    while (groups.size < cover(depth, limits.threads) && wantsMore())
+      groups.size *= 2;
   }
-  teams.count = cover(width, limits.threads / teams.size);
+  groups.count = cover(width, limits.threads / groups.size);
   if (limits.warpSize <= limits.threads) {
-    teams.warpSize = limits.warpSize;
-    teams.count = std::max(teams.count, teams.warpSize / teams.size);
+    groups.warpSize = limits.warpSize;
+    groups.count = std::max(groups.count, groups.warpSize / groups.size);
   }
-  return teams;
+  return groups;
 }
 
-Value Launcher::emitPartCount(const Teams &teams, Value groups,
+Value Launcher::emitPartCount(const ThreadGroups &groups, Value outputTiles,
                               Value steps) const {
   Value one = index.get(1);
-  Value room = index.div(index.get(limits.minBlocks), index.max(groups, one));
-  Value work = index.div(steps, index.get(teams.size * stepsPerThread));
+  Value room =
+      index.div(index.get(limits.minBlocks), index.max(outputTiles, one));
+  Value work = index.div(steps, index.get(groups.size * stepsPerThread));
   // A second launch costs more than a few parts gain.
   if (getConstantIntValue(room).value_or(2) < 2 ||
       getConstantIntValue(work).value_or(4) < 4)
@@ -108,21 +113,21 @@ Value Launcher::emitPartCount(const Teams &teams, Value groups,
   return index.max(index.min(room, work), one);
 }
 
-gpu::LaunchOp Launcher::launch(const Teams &teams, Value groups, Value parts,
-                               Value steps, EmitStep emitStep,
+gpu::LaunchOp Launcher::launch(const ThreadGroups &groups, Value outputTiles,
+                               Value parts, Value steps, EmitStep emitStep,
                                EmitEnd emitEnd) const {
-  Grid grid = Grid::overBlocks(index, index.mul(groups, parts),
-                               teams.getThreads(), limits.maxBlocks);
-  Value thread = grid.launch.getThreadIds().x, size = index.get(teams.size);
-  Value rank = teams.emitRank(index, thread);
+  Grid grid = Grid::overBlocks(index, index.mul(outputTiles, parts),
+                               groups.getThreads(), limits.maxBlocks);
+  Value thread = grid.launch.getThreadIds().x, size = index.get(groups.size);
+  Value rank = groups.emitRank(index, thread);
   Value part = index.rem(grid.item, parts);
   Value output =
-      index.add(index.mul(index.div(grid.item, parts), index.get(teams.count)),
-                teams.emitTeam(index, thread));
+      index.add(index.mul(index.div(grid.item, parts), index.get(groups.count)),
+                groups.emitGroup(index, thread));
 
-  // A team past the last output takes no steps, but still meets the others.
+  // A group past the last output takes no steps, but still meets the others.
   Value isLeader = index.isLess(rank, index.get(1));
-  if (!isZeroInteger(index.rem(outputs, index.get(teams.count)))) {
+  if (!isZeroInteger(index.rem(outputs, index.get(groups.count)))) {
     Value exists = index.isLess(output, outputs);
     steps = arith::SelectOp::create(builder, loc, exists, steps, index.get(0));
     isLeader = arith::AndIOp::create(builder, loc, isLeader, exists);
@@ -134,7 +139,7 @@ gpu::LaunchOp Launcher::launch(const Teams &teams, Value groups, Value parts,
       [&](OpBuilder &, Location, Value step, ValueRange values) {
         scf::YieldOp::create(builder, loc, emitStep(output, step, values));
       });
-  Values merged = teams.emitMerge(index, grid, reduction, loop.getResults());
+  Values merged = groups.emitMerge(index, grid, reduction, loop.getResults());
   builder.setInsertionPointToStart(
       scf::IfOp::create(builder, loc, isLeader).thenBlock());
   emitEnd(output, part, merged);
@@ -159,9 +164,9 @@ SmallVector<Operation *> Launcher::emit() {
   Chunks chunks(kernel.root, reduction.depth, sizes,
                 reduction.isByColumns ? 0 : limits.vectorBytes);
   Value one = index.get(1), steps = chunks.emitCount(index);
-  Teams teams = chooseTeams(steps, reduction.isByColumns);
-  Value groups = index.ceilDiv(outputs, index.get(teams.count));
-  Value parts = emitPartCount(teams, groups, steps);
+  ThreadGroups groups = chooseGroups(steps, reduction.isByColumns);
+  Value outputTiles = index.ceilDiv(outputs, index.get(groups.count));
+  Value parts = emitPartCount(groups, outputTiles, steps);
 
   auto addChunk = [&](Value output, Value chunk, ValueRange values) {
     return chunks.emit(
@@ -178,11 +183,11 @@ SmallVector<Operation *> Launcher::emit() {
     emitFinish(output, values);
   };
   if (isOneInteger(parts))
-    return {launch(teams, groups, one, steps, addChunk, finish)};
+    return {launch(groups, outputTiles, one, steps, addChunk, finish)};
 
   // Where there are several parts, there are at most minBlocks blocks.
   int64_t capacity = getConstantIntValue(index.mul(outputs, parts))
-                         .value_or(limits.minBlocks * teams.count);
+                         .value_or(limits.minBlocks * groups.count);
   Values partials;
   for (const Combiner &combiner : reduction.combiners)
     partials.push_back(memref::AllocOp::create(
@@ -207,11 +212,13 @@ SmallVector<Operation *> Launcher::emit() {
       terms.push_back(memref::LoadOp::create(builder, loc, buffer, place));
     return reduction.emitMerge(builder, values, terms);
   };
-  Operation *first = launch(teams, groups, parts, steps, addChunk, keepPart);
-  teams = chooseTeams(parts, /*isByColumns=*/false);
+  Operation *first =
+      launch(groups, outputTiles, parts, steps, addChunk, keepPart);
+  groups = chooseGroups(parts, /*isByColumns=*/false);
   Value isCut = index.min(index.sub(parts, one), one);
-  groups = index.mul(index.ceilDiv(outputs, index.get(teams.count)), isCut);
-  Operation *second = launch(teams, groups, one, parts, addPart, finish);
+  outputTiles =
+      index.mul(index.ceilDiv(outputs, index.get(groups.count)), isCut);
+  Operation *second = launch(groups, outputTiles, one, parts, addPart, finish);
   for (Value buffer : partials)
     memref::DeallocOp::create(builder, loc, buffer);
   return {first, second};
@@ -229,17 +236,21 @@ Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
                                            linalg::LinalgOp op,
                                            ResultList &results,
                                            Target &target) {
+  GRAFT_TRY(GpuHardware hardware, GpuHardware::read(target));
   Limits limits{};
   GRAFT_TRY(limits.threads, target.readNamedInt("threads", {1, 1024}));
   GRAFT_TRY(limits.warpSize,
-            target.readNamedInt("warp_size", IntRange::nonNegative()));
+            readNamedIntOr(target, "warp_size", IntRange::nonNegative(),
+                           hardware.warpSize));
   GRAFT_TRY(limits.minBlocks, target.readNamedInt("min_blocks", {1, 65535}));
-  GRAFT_TRY(limits.maxBlocks,
-            target.readNamedInt("max_blocks", {1, INT32_MAX}));
+  GRAFT_TRY(
+      limits.maxBlocks,
+      readNamedIntOr(target, "max_blocks", {1, INT32_MAX}, hardware.maxBlocks));
   GRAFT_TRY(limits.vectorBytes,
             target.readNamedInt("vector_bytes", IntRange::nonNegative()));
   GRAFT_TRY(int64_t sharedBytes,
             target.readNamedInt("shared_bytes", IntRange::nonNegative()));
+  sharedBytes = std::min(sharedBytes, hardware.staticSharedBytes);
   GRAFT_CHECK(requirePowerOfTwo(limits.threads, "threads", target));
   GRAFT_CHECK(requirePowerOfTwo(limits.warpSize, "warp_size", target));
   // NVIDIA cannot shuffle within less than a warp, and wider waves can by
@@ -250,7 +261,7 @@ Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
 
   int64_t bytesPerThread = 0;
   for (Value accumulator : op.getRegionOutputArgs())
-    bytesPerThread += DataLayout().getTypeSize(accumulator.getType());
+    bytesPerThread += getElementBytes(accumulator.getType());
   while (limits.threads > 1 && limits.threads * bytesPerThread > sharedBytes)
     limits.threads /= 2;
 

@@ -2,9 +2,9 @@ include "graft/Op.td"
 
 def LaunchReductionOp : Graft_EachOp<"graft.kernel.launch_reduction", "::mlir::linalg::LinalgOp",
     [Graft_ConsumesTarget, Graft_TakesParams]> {
-  let summary = "Makes GPU kernels of a reduction on buffers, with a team of threads for each element";
+  let summary = "Makes GPU kernels of a reduction on buffers, with a group of threads for each element";
   let description = [{
-    The threads of a team share out the reduction's loops, so that neighbouring
+    The threads of a group share out the reduction's loops, so that neighbouring
     threads read neighbouring elements of the largest input, up to `vector_bytes`
     at once. They merge their parts by shuffles within each 32 threads, and
     through shared memory beyond that. A `warp_size` under 32, such as 0, means
@@ -16,7 +16,8 @@ def LaunchReductionOp : Graft_EachOp<"graft.kernel.launch_reduction", "::mlir::l
     operations depends only on the sizes, and each init is combined once.
 
     It takes along the same neighbours as `launch_threads`, and assumes the same
-    alignment.
+    alignment. `warp_size` and `max_blocks` default to the
+    [hardware facts](../hardware.md) of those names.
   }];
   let refuses = ["an op on tensors, or within a kernel.",
                  "an op that `match_reduction` refuses.",
@@ -26,9 +27,9 @@ def LaunchReductionOp : Graft_EachOp<"graft.kernel.launch_reduction", "::mlir::l
                     "shared_bytes"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
                             DefaultValuedAttr<I64Attr, "256">:$threads,
-                            DefaultValuedAttr<I64Attr, "32">:$warp_size,
+                            OptionalAttr<I64Attr>:$warp_size,
                             DefaultValuedAttr<I64Attr, "1024">:$min_blocks,
-                            DefaultValuedAttr<I64Attr, "2147483647">:$max_blocks,
+                            OptionalAttr<I64Attr>:$max_blocks,
                             DefaultValuedAttr<I64Attr, "16">:$vector_bytes,
                             DefaultValuedAttr<I64Attr, "16384">:$shared_bytes),
                        Graft_Params);

@@ -1,4 +1,5 @@
 #include "Gpu/Chunks.h"
+#include "Gpu/Hardware.h"
 #include "Gpu/Transpose.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -14,13 +15,16 @@ using namespace graft;
 Outcome ops::LaunchThreadsOp::applyToOne(TransformRewriter &rewriter,
                                          linalg::LinalgOp op,
                                          ResultList &results, Target &target) {
+  GRAFT_TRY(GpuHardware hardware, GpuHardware::read(target));
   GRAFT_TRY(int64_t threads, target.readNamedInt("threads", {1, 1024}));
-  GRAFT_TRY(int64_t maxBlocks,
-            target.readNamedInt("max_blocks", {1, INT32_MAX}));
+  GRAFT_TRY(
+      int64_t maxBlocks,
+      readNamedIntOr(target, "max_blocks", {1, INT32_MAX}, hardware.maxBlocks));
   GRAFT_TRY(int64_t vectorBytes,
             target.readNamedInt("vector_bytes", IntRange::nonNegative()));
   GRAFT_TRY(int64_t sharedBytes,
             target.readNamedInt("shared_bytes", IntRange::nonNegative()));
+  sharedBytes = std::min(sharedBytes, hardware.staticSharedBytes);
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
 
   rewriter.setInsertionPoint(kernel.getLast());

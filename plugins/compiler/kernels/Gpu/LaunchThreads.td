@@ -6,7 +6,8 @@ def LaunchThreadsOp : Graft_EachOp<"graft.kernel.launch_threads", "::mlir::linal
   let description = [{
     A thread runs the target's other loops in order. Neighbouring threads write
     neighbouring elements. A block has up to `threads` threads. If that would
-    take more than `max_blocks` blocks, each thread takes several points.
+    take more than `max_blocks` blocks, each thread takes several points. That
+    number defaults to the [hardware fact](../hardware.md) of its name.
 
     An op with no other loops gives a thread consecutive points, so that it
     accesses up to `vector_bytes` at once; 4 or less means one element. Arguments
@@ -22,7 +23,7 @@ def LaunchThreadsOp : Graft_EachOp<"graft.kernel.launch_threads", "::mlir::linal
   let paramNames = ["threads", "max_blocks", "vector_bytes", "shared_bytes"];
   let arguments = !con((ins TransformHandleTypeInterface:$target,
                             DefaultValuedAttr<I64Attr, "256">:$threads,
-                            DefaultValuedAttr<I64Attr, "2147483647">:$max_blocks,
+                            OptionalAttr<I64Attr>:$max_blocks,
                             DefaultValuedAttr<I64Attr, "16">:$vector_bytes,
                             DefaultValuedAttr<I64Attr, "16384">:$shared_bytes),
                        Graft_Params);

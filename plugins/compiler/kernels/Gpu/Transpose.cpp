@@ -1,5 +1,7 @@
 #include "Gpu/Transpose.h"
 
+#include "graft/Types.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -37,15 +39,16 @@ std::optional<Transpose> Transpose::match(const Kernel &kernel,
     Value argument = op.getMatchingBlockArgument(input);
     if (!last || last.getPosition() == transpose.writeLoop ||
         !isLong(last.getPosition()) || !argument.getType().isIntOrFloat() ||
-        (!transpose.turned.empty() && last.getPosition() != transpose.readLoop))
+        (!transpose.transposed.empty() &&
+         last.getPosition() != transpose.readLoop))
       continue;
-    sharedBytes -= side * pitch * DataLayout().getTypeSize(argument.getType());
+    sharedBytes -= side * pitch * getElementBytes(argument.getType());
     if (sharedBytes < 0)
       break;
     transpose.readLoop = last.getPosition();
-    transpose.turned.push_back(argument);
+    transpose.transposed.push_back(argument);
   }
-  if (transpose.turned.empty())
+  if (transpose.transposed.empty())
     return std::nullopt;
   return transpose;
 }
@@ -64,7 +67,7 @@ gpu::LaunchOp Transpose::emit(const IndexBuilder &index, const Kernel &kernel,
       Grid::overBlocks(index, index.count(kernel.parallelLoops, tileCounts),
                        side * rows, maxBlocks);
   Values tiles, corner(op.getNumLoops());
-  for (Value argument : turned)
+  for (Value argument : transposed)
     tiles.push_back(grid.addShared({side * pitch}, argument.getType()));
   index.split(grid.item, kernel.parallelLoops, tileCounts, corner);
   Value thread = grid.launch.getThreadIds().x;
@@ -73,13 +76,13 @@ gpu::LaunchOp Transpose::emit(const IndexBuilder &index, const Kernel &kernel,
   auto sweep = [&](unsigned along, unsigned across,
                    function_ref<void(ValueRange, Value)> visit) {
     OpBuilder::InsertionGuard guard(builder);
-    auto turns =
+    auto rowLoop =
         scf::ForOp::create(builder, loc, index.get(0), edge, index.get(rows));
-    builder.setInsertionPointToStart(turns.getBody());
+    builder.setInsertionPointToStart(rowLoop.getBody());
     Values point = corner, within(corner.size());
     within[along] = index.rem(thread, edge);
     within[across] =
-        index.add(index.div(thread, edge), turns.getInductionVar());
+        index.add(index.div(thread, edge), rowLoop.getInductionVar());
     for (unsigned loop : {along, across}) {
       point[loop] = index.add(index.mul(corner[loop], edge), within[loop]);
       if (getConstantIntValue(sizes[loop]).value_or(1) % side == 0)
@@ -94,14 +97,14 @@ gpu::LaunchOp Transpose::emit(const IndexBuilder &index, const Kernel &kernel,
 
   sweep(readLoop, writeLoop, [&](ValueRange point, Value place) {
     IRMapping known;
-    Values values = emitValues(builder, op, point, turned, known);
+    Values values = emitValues(builder, op, point, transposed, known);
     for (auto [value, tile] : llvm::zip(values, tiles))
       memref::StoreOp::create(builder, loc, value, tile, place);
   });
   gpu::BarrierOp::create(builder, loc);
   sweep(writeLoop, readLoop, [&](ValueRange point, Value place) {
     IRMapping known;
-    for (auto [argument, tile] : llvm::zip(turned, tiles))
+    for (auto [argument, tile] : llvm::zip(transposed, tiles))
       known.map(argument, memref::LoadOp::create(builder, loc, tile, place));
     kernel.emitFinish(builder, point,
                       emitValues(builder, op, point,

@@ -7,8 +7,8 @@
 
 namespace graft {
 
-/// Turns square tiles of some inputs in shared memory, so that both the reads
-/// and the writes of a warp are consecutive.
+/// Transposes square tiles of some inputs in shared memory, so that both the
+/// reads and the writes of a warp are consecutive.
 class Transpose {
 public:
   /// Nothing if `kernel` would not gain by it, or the tiles do not fit.
@@ -22,7 +22,7 @@ public:
 
 private:
   /// The body's arguments for those inputs.
-  Kernel::Values turned;
+  Kernel::Values transposed;
   /// The loop of their last dimension, and that of the init's.
   unsigned readLoop = 0, writeLoop = 0;
   /// How many rows of a tile a block takes at once.

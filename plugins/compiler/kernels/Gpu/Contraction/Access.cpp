@@ -11,18 +11,12 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::gemm;
 
-int64_t gemm::getBytes(Type element) {
-  return element.isIntOrFloat() ? llvm::PowerOf2Ceil(llvm::divideCeil(
-                                      element.getIntOrFloatBitWidth(), 8))
-                                : 8;
-}
-
 int64_t gemm::getMostLanes(Type element, int64_t vectorBytes) {
   if (vectorBytes <= 4 || !element.isIntOrFloat() ||
-      element.getIntOrFloatBitWidth() != 8 * getBytes(element))
+      element.getIntOrFloatBitWidth() != 8 * getElementBytes(element))
     return 1;
   return std::max<int64_t>(
-      1, llvm::bit_floor<uint64_t>(vectorBytes / getBytes(element)));
+      1, llvm::bit_floor<uint64_t>(vectorBytes / getElementBytes(element)));
 }
 
 /// Whether the offset in the type of `buffer` counts from an aligned address.
@@ -104,11 +98,12 @@ int64_t Access::getRun(LoopList loops) const {
   return length.isDynamic ? INT64_MAX : length.factor;
 }
 
-int64_t Access::getWidth(LoopList loops, int64_t most, bool isHopeful) const {
+int64_t Access::getWidth(LoopList loops, int64_t most,
+                         bool isCheckedAtRuntime) const {
   if (!hasAlignedBase(buffer))
     return 1;
   auto narrow = [&](Multiple number) {
-    if (!isHopeful || !number.isDynamic)
+    if (!isCheckedAtRuntime || !number.isDynamic)
       most = std::gcd(most, number.factor);
   };
   Multiple length;
@@ -157,8 +152,9 @@ Value Access::View::emitOffset(const IndexBuilder &index, LoopList loops,
   return sum;
 }
 
-Value Access::emitFits(const IndexBuilder &index, LoopList loops,
-                       ArrayRef<OpFoldResult> sizes, int64_t width) const {
+Value Access::emitWidthCheck(const IndexBuilder &index, LoopList loops,
+                             ArrayRef<OpFoldResult> sizes,
+                             int64_t width) const {
   View view = emitView(index);
   Multiple length;
   LoopList run = findRun(loops, length);

@@ -4,16 +4,14 @@
 #define GRAFT_KERNELS_GPU_CONTRACTION_ACCESS_H
 
 #include "Loops.h"
+#include "graft/Types.h"
 
 namespace graft::gemm {
 
 using Values = Kernel::Values;
 using LoopList = llvm::ArrayRef<unsigned>;
 
-/// The bytes that a buffer gives to one element.
-int64_t getBytes(mlir::Type element);
-
-/// How many such elements one access of `vectorBytes` may hold.
+/// How many elements one access of `vectorBytes` may hold.
 int64_t getMostLanes(mlir::Type element, int64_t vectorBytes);
 
 /// A buffer whose element's position is a linear function of the root's loops.
@@ -28,9 +26,11 @@ public:
   int64_t getRun(LoopList loops) const;
 
   /// The largest power of two, up to `most`, for which each such group of
-  /// points of `loops` is one aligned vector. With `isHopeful`, dynamic numbers
-  /// count as multiples of it, and `View::emitFits` must confirm that.
-  int64_t getWidth(LoopList loops, int64_t most, bool isHopeful = false) const;
+  /// points of `loops` is one aligned vector. If it `isCheckedAtRuntime`,
+  /// dynamic numbers count as multiples of it, and `emitWidthCheck` must
+  /// confirm that.
+  int64_t getWidth(LoopList loops, int64_t most,
+                   bool isCheckedAtRuntime = false) const;
 
   /// The buffer as one dimension.
   struct View {
@@ -44,10 +44,10 @@ public:
   };
   View emitView(const IndexBuilder &index) const;
 
-  /// Whether the dynamic numbers allow `width`, which was hoped for.
-  mlir::Value emitFits(const IndexBuilder &index, LoopList loops,
-                       llvm::ArrayRef<mlir::OpFoldResult> sizes,
-                       int64_t width) const;
+  /// Whether the dynamic numbers allow `width`.
+  mlir::Value emitWidthCheck(const IndexBuilder &index, LoopList loops,
+                             llvm::ArrayRef<mlir::OpFoldResult> sizes,
+                             int64_t width) const;
 
   mlir::Value buffer;
   mlir::AffineMap map;

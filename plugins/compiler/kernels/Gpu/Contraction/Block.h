@@ -15,17 +15,6 @@ struct TileBuilder : IndexBuilder {
         plan(plan), sizes(kernel.emitLoopSizes(builder)), origin(sizes.size()) {
   }
 
-  using IndexBuilder::add;
-  using IndexBuilder::div;
-  using IndexBuilder::mul;
-  using IndexBuilder::rem;
-  mlir::Value add(mlir::Value a, int64_t b) const { return add(a, get(b)); }
-  mlir::Value mul(mlir::Value a, int64_t b) const { return mul(a, get(b)); }
-  mlir::Value div(mlir::Value a, int64_t b) const { return div(a, get(b)); }
-  mlir::Value rem(mlir::Value a, int64_t b) const { return rem(a, get(b)); }
-  /// Between `index` and an integer type.
-  mlir::Value convert(mlir::Value value, mlir::Type type) const;
-
   /// `point`, with `loops` at the row-major position `linear` among them.
   Values place(Values point, LoopList loops, mlir::Value linear) const;
   /// The row or column at `offset` in the tile, or else the start of the last
@@ -55,9 +44,9 @@ struct TileBuilder : IndexBuilder {
   /// A point with the tile's batch, and the tile's first row and column.
   Values origin;
   std::array<mlir::Value, 2> starts;
-  /// If the depth is cut: the block's share of it, and the buffer of all sums,
-  /// by share, batch, row and column.
-  mlir::Value share, batch, partials;
+  /// With split-K: the block's slice of the depth, and the buffer of all sums,
+  /// by slice, batch, row and column.
+  mlir::Value slice, batch, partials;
 };
 
 /// A row or column of the tile, and a depth in the slab.
@@ -147,8 +136,9 @@ Values emitStart(const TileBuilder &tile, const Multiplier &multiplier);
 void emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
                 mlir::ValueRange sums);
 
-/// All the code of a tile. If it `isHopeful`, loads have the hoped widths.
-void emitTile(const TileBuilder &tile, bool isHopeful);
+/// All the code of a tile. If it `isCheckedAtRuntime`, loads have their
+/// `checkedWidth`.
+void emitTile(const TileBuilder &tile, bool isCheckedAtRuntime);
 
 } // namespace graft::gemm
 

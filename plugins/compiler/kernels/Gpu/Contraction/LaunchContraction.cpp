@@ -1,9 +1,6 @@
-#include "Gpu/Contraction/Block.h"
+#include "Gpu/Contraction/Launch.h"
 #include "Gpu/Grid.h"
-
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "graft/Hardware.h"
 
 #include "LaunchContraction.ops.inc"
 
@@ -11,136 +8,21 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::gemm;
 
-/// Has a version with wide loads, if only the dynamic numbers can allow those.
-static void emitVersions(const TileBuilder &tile) {
-  Value fits;
-  for (const Side &side : tile.plan.sides) {
-    if (side.hopedWidth == side.width || !side.access)
-      continue;
-    Value own = side.access->emitFits(
-        tile, side.isAlongDepth ? tile.plan.depth : side.loops, tile.sizes,
-        side.hopedWidth);
-    fits =
-        fits ? arith::AndIOp::create(tile.builder, tile.loc, fits, own) : own;
+/// The facts of the op's `chip`. Those of the module do not count, since a
+/// pipeline that names no chip may not lower the ops of tensor cores.
+static DictionaryAttr describeChip(const Target &target) {
+  OpFoldResult source = target.findNamed("chip");
+  auto chip = dyn_cast_if_present<Attribute>(source);
+  if (auto param = dyn_cast_if_present<Value>(source)) {
+    ArrayRef<Attribute> all = target.getState().getParams(param);
+    if (all.size() == 1 || target.getIndex() < all.size())
+      chip = all[all.size() == 1 ? 0 : target.getIndex()];
   }
-  if (!fits)
-    return emitTile(tile, /*isHopeful=*/false);
-  auto branch =
-      scf::IfOp::create(tile.builder, tile.loc, fits, /*withElseRegion=*/true);
-  tile.builder.setInsertionPoint(branch.thenYield());
-  emitTile(tile, /*isHopeful=*/true);
-  tile.builder.setInsertionPoint(branch.elseYield());
-  emitTile(tile, /*isHopeful=*/false);
-}
-
-/// Tiles are numbered down bands of 8 rows of tiles, so that the blocks that
-/// run together share their rows and columns in the L2 cache.
-static void placeTile(TileBuilder &tile, Value number, Value high, Value wide) {
-  constexpr int64_t band = 8;
-  const Plan &plan = tile.plan;
-  tile.batch = tile.share = tile.get(0);
-  if (!plan.batch.empty() || plan.shares > 1) {
-    Value area = tile.mul(high, wide);
-    tile.batch = tile.div(tile.div(number, area), plan.shares);
-    tile.share = tile.rem(tile.div(number, area), plan.shares);
-    tile.origin = tile.place(tile.origin, plan.batch, tile.batch);
-    number = tile.rem(number, area);
-  }
-  Value bandArea = tile.mul(wide, band), within = tile.rem(number, bandArea);
-  Value top = tile.mul(tile.div(number, bandArea), band);
-  Value height = tile.get(band);
-  if (getConstantIntValue(high).value_or(1) % band != 0)
-    height = tile.min(height, tile.sub(high, top));
-  tile.starts = {tile.mul(tile.add(top, tile.rem(within, height)),
-                          tile.plan.sides[0].tile),
-                 tile.mul(tile.div(within, height), tile.plan.sides[1].tile)};
-}
-
-static Value emitSharedBuffer(const TileBuilder &tile, gpu::LaunchOp launch) {
-  const Plan &plan = tile.plan;
-  OpBuilder &builder = tile.builder;
-  auto getType = [&](int64_t size, Type element) {
-    return MemRefType::get(
-        {size}, element, AffineMap(),
-        builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
-  };
-  MemRefType type =
-      getType(plan.stages * plan.getStageSize(), plan.getStagedType());
-  if (!plan.usesDynamicShared)
-    return launch.addWorkgroupAttribution(type, tile.loc);
-  Value bytes = gpu::DynamicSharedMemoryOp::create(
-      builder, tile.loc, getType(ShapedType::kDynamic, builder.getI8Type()));
-  return memref::ViewOp::create(builder, tile.loc, type, bytes, tile.get(0),
-                                ValueRange());
-}
-
-static gpu::LaunchOp launchTiles(TileBuilder &tile) {
-  const Plan &plan = tile.plan;
-  OpBuilder &builder = tile.builder;
-  OpBuilder::InsertionGuard guard(builder);
-  Location loc = tile.loc;
-  auto countTiles = [&](const Side &side) {
-    return tile.ceilDiv(tile.count(side.loops, tile.sizes),
-                        tile.get(side.tile));
-  };
-  Value high = countTiles(plan.sides[0]), wide = countTiles(plan.sides[1]);
-  Value count =
-      tile.mul(tile.mul(tile.count(plan.batch, tile.sizes), plan.shares),
-               tile.mul(high, wide));
-  // No memory holds the result of 2^31 tiles.
-  bool takesTurns =
-      getConstantIntValue(count).value_or(INT32_MAX) > plan.maxBlocks;
-  Value one = tile.get(1), dynamicBytes;
-  if (plan.usesDynamicShared)
-    dynamicBytes =
-        arith::ConstantIntOp::create(builder, loc, plan.getSharedBytes(), 32);
-  Value blocks = takesTurns ? tile.min(count, tile.get(plan.maxBlocks)) : count;
-  Value threads = tile.get(plan.getThreads());
-  auto launch = gpu::LaunchOp::create(builder, loc, blocks, one, one, threads,
-                                      one, one, dynamicBytes);
-
-  builder.setInsertionPointToStart(&launch.getBody().front());
-  builder.setInsertionPoint(gpu::TerminatorOp::create(builder, loc));
-  tile.thread = launch.getThreadIds().x;
-  tile.shared = emitSharedBuffer(tile, launch);
-  Value number = launch.getBlockIds().x;
-  if (takesTurns) {
-    auto loop =
-        scf::ForOp::create(builder, loc, number, count, launch.getGridSize().x);
-    number = loop.getInductionVar();
-    builder.setInsertionPointToStart(loop.getBody());
-    gpu::BarrierOp::create(builder, loc);
-  }
-  placeTile(tile, number, high, wide);
-  emitVersions(tile);
-  return launch;
-}
-
-/// A thread for each result adds its shares in order, and runs the neighbours.
-static gpu::LaunchOp launchMerge(const TileBuilder &tile) {
-  const Plan &plan = tile.plan;
-  OpBuilder::InsertionGuard guard(tile.builder);
-  Grid grid =
-      Grid::overThreads(tile, tile.count(tile.kernel.parallelLoops, tile.sizes),
-                        plan.getThreads(), plan.maxBlocks);
-  Value above = tile.div(grid.item, plan.sides[1].extent);
-  Value column = tile.rem(grid.item, plan.sides[1].extent);
-  Value row = tile.rem(above, plan.sides[0].extent);
-  Value batch = tile.div(above, plan.sides[0].extent);
-  Values point = tile.place(Values(tile.sizes.size()), plan.batch, batch);
-  point = tile.place(point, plan.sides[0].loops, row);
-  point = tile.place(point, plan.sides[1].loops, column);
-
-  Values start = tile.kernel.emitStart(tile.builder, point);
-  auto loop = scf::ForOp::create(
-      tile.builder, tile.loc, tile.get(0), tile.get(plan.shares), tile.get(1),
-      start, [&](OpBuilder &, Location loc, Value share, ValueRange sums) {
-        Value part = tile.load(tile.partials, {share, batch, row, column}, 1);
-        scf::YieldOp::create(tile.builder, loc,
-                             tile.accumulate(sums[0], part, nullptr));
-      });
-  tile.kernel.emitFinish(tile.builder, point, loop.getResults());
-  return grid.launch;
+  Builder builder(target.getOp());
+  NamedAttrList facts;
+  if (auto text = dyn_cast_if_present<StringAttr>(chip))
+    describeNvidiaGpus(text, builder, facts);
+  return facts.getDictionary(builder.getContext());
 }
 
 Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
@@ -148,25 +30,24 @@ Outcome ops::LaunchContractionOp::applyToOne(TransformRewriter &rewriter,
                                              ResultList &results,
                                              Target &target) {
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
-  GRAFT_TRY(Plan plan,
-            Plan::make(kernel, getUnsetSizes().value_or(ArrayRef<int64_t>()),
-                       target));
+  GRAFT_TRY(RequestedTiles fma,
+            RequestedTiles::readNumbers(target, Instruction::Fma));
+  if (getUnsetSizes() &&
+      getUnsetSizes()->equals({fma.block[0], fma.block[1], fma.slabDepth,
+                               fma.part[0], fma.part[1]}))
+    fma = {};
+  GRAFT_TRY(RequestedTiles mma,
+            RequestedTiles::readNumbers(target, Instruction::Mma));
+  GRAFT_TRY(GpuHardware hardware,
+            GpuHardware::read(target, describeChip(target)));
+  GRAFT_TRY(Options options, Options::read(target, hardware));
+  GRAFT_TRY(options.asyncStages, target.readNamedInt("mma_stages", {2, 8}));
+  GRAFT_TRY(options.minTiles, target.readNamedInt("min_tiles", {1, INT32_MAX}));
+  GRAFT_TRY(int64_t tensorCores, target.readNamedInt("tensor_cores", {0, 1}));
+  GRAFT_TRY(Contraction form, kernel.matchContraction(target));
 
-  // The new ops have no handles, so the rewriter need not hear of them.
-  OpBuilder builder(kernel.getLast());
-  TileBuilder tile(builder, kernel, plan);
-  if (plan.shares > 1)
-    tile.partials = memref::AllocOp::create(
-        builder, tile.loc,
-        MemRefType::get({plan.shares, getStaticExtent(op, plan.batch),
-                         plan.sides[0].extent, plan.sides[1].extent},
-                        getElementTypeOrSelf(op.getDpsInits()[0])));
-  SmallVector<Operation *> launches = {launchTiles(tile)};
-  if (tile.partials) {
-    launches.push_back(launchMerge(tile));
-    memref::DeallocOp::create(builder, tile.loc, tile.partials);
-  }
-  kernel.erase(rewriter);
-  results.push_back(ResultList::Entry::of(launches));
-  return Outcome::success();
+  bool usesMma = tensorCores != 0 && fitsTensorCores(form, hardware);
+  options.instruction = usesMma ? Instruction::Mma : Instruction::Fma;
+  options.requested = usesMma ? mma : fma;
+  return launchContraction(rewriter, kernel, form, options, results, target);
 }

@@ -4,28 +4,15 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
     [Graft_ConsumesTarget, Graft_TakesParams]> {
   let summary = "Makes a tiled GPU kernel of a contraction or a convolution on buffers";
   let description = [{
-    A block computes `tile_m` rows and `tile_n` columns, from slabs of depth
-    `tile_k` that pass through shared memory. A thread keeps `thread_m` by
-    `thread_n` sums in registers. The elementwise ops that set the init and that
-    read the result run on those registers, and are erased too.
+    Does the work of `kernel.launch_mma_contraction` if `tensor_cores` is 1, `chip`
+    is `sm_80` or later, and both factors are f16 or both bf16, widened to f32.
+    Otherwise it does that of `kernel.launch_fma_contraction`. Prefer those two,
+    whose lists have the sizes that are numbers here.
 
-    If `tensor_cores` is 1, `chip` is `sm_80` or later, and both factors are f16
-    or both bf16, widened to f32, the `mma_` sizes apply instead: a warp computes
-    `mma_warp_m` by `mma_warp_n` sums with `mma.sync`, and shared memory holds
-    `mma_stages` slabs. That kernel has `nvgpu` and `nvvm` ops.
-
-    A size of 0 is chosen from the shape, aiming at `min_tiles` tiles or more, of
-    at most `tile_threads` threads. If that leaves half as many tiles and the
-    depth is 2,048 or more, blocks share the depth too, and a second kernel adds
-    their sums. The result has both launches.
-
-    If `tile_m`, `tile_n`, `tile_k`, `thread_m` and `thread_n` are the five
-    `unset_sizes`, all count as 0. So a config can keep defaults that other
-    schedules can use.
-
-    Any size shrinks if half of it covers the shape, or to fit `shared_bytes`.
-    No access is wider than `vector_bytes`, and with 4 or less all are scalar.
-    With more than `max_blocks` tiles, each block takes several.
+    The hardware facts are those of `chip`, which may be a list with commas, and
+    not the module's. Chosen sizes give `min_tiles` tiles or more. If `tile_m`,
+    `tile_n`, `tile_k`, `thread_m` and `thread_n` are the five `unset_sizes`, all
+    count as 0.
   }];
   let refuses = ["an op on tensors, within a kernel, or of another form than `match_contraction` takes.",
                  "a thread's or a warp's size that does not divide the block's, which counts as 128 if it is 0.",

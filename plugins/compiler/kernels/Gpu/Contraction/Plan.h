@@ -4,15 +4,15 @@
 #define GRAFT_KERNELS_GPU_CONTRACTION_PLAN_H
 
 #include "Gpu/Contraction/Access.h"
+#include "Gpu/Contraction/Options.h"
 #include "Kernel.h"
 
 namespace graft::gemm {
 
+/// The lanes that `mma.sync` spreads its matrices over.
 constexpr int64_t lanesPerWarp = 32;
 /// The bytes of shared memory that a warp reaches at once, one word a bank.
 constexpr int64_t bankRowBytes = 128;
-/// NVIDIA's limit for shared memory that the launch does not ask for.
-constexpr int64_t staticSharedBytes = 48 << 10;
 
 /// The left factor with the rows, or the right one with the columns.
 struct Side {
@@ -27,18 +27,23 @@ struct Side {
   mlir::Value argument;
   /// Whether neighbours in that input differ in depth, rather than in `loops`.
   bool isAlongDepth = false;
-  /// The elements of one load: always, and if the dynamic numbers allow it.
-  int64_t width = 1, hopedWidth = 1;
+  /// The elements of one load: always, and behind a check at run time.
+  int64_t width = 1, checkedWidth = 1;
 
   /// The extent of a block's tile, and of a thread's or a warp's part of it.
   int64_t tile = 0, part = 0;
+
+  /// Whether the last tile may be partial.
+  bool hasEdge() const {
+    return mlir::ShapedType::isDynamic(extent) || extent % tile != 0;
+  }
 };
 
 struct Plan {
-  /// Reads the params of `target`, and refuses those that do not go together.
-  static Result<Plan> make(const Kernel &kernel,
-                           llvm::ArrayRef<int64_t> unsetSizes,
-                           const Target &target);
+  /// Refuses sizes that pass a limit. For Instruction::Mma, `form` must be one
+  /// that fitsTensorCores.
+  static Result<Plan> make(const Kernel &kernel, const Contraction &form,
+                           const Options &options, const Target &target);
 
   int64_t getThreads() const;
   mlir::Type getStagedType() const { return sides[0].value.getType(); }
@@ -53,11 +58,20 @@ struct Plan {
   llvm::SmallVector<unsigned> batch, depth;
   /// The depth of a slab, and how many slabs shared memory holds.
   int64_t slabDepth = 0, stages = 2;
-  /// Into how many shares the depth is cut, each with blocks of its own.
-  int64_t shares = 1;
-  bool usesTensorCores = false, usesDynamicShared = false;
+  /// Into how many slices the depth is split, each with blocks of its own.
+  int64_t splitK = 1;
+  bool usesTensorCores = false, usesAsyncCopies = false,
+       usesDynamicShared = false;
   int64_t vectorBytes = 0, maxBlocks = 0;
 };
+
+/// Whether both factors widen one type to f32, and `hardware` multiplies that.
+bool fitsTensorCores(const Contraction &form, const GpuHardware &hardware);
+
+/// Sets the sizes of a `plan` whose accesses are known, and refuses those that
+/// pass a limit.
+Outcome chooseSizes(Plan &plan, mlir::linalg::LinalgOp root,
+                    const Options &options, const Target &target);
 
 } // namespace graft::gemm
 

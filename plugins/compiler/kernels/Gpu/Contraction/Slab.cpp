@@ -17,34 +17,37 @@ Slab::Slab(const TileBuilder &tile, int number, int64_t width)
   if (side.access && plan.vectorBytes > 4)
     view = side.access->emitView(tile);
 
-  // A line runs along the input's neighbours. `team` threads share one.
-  int64_t threads = plan.getThreads(), bytes = getBytes(plan.getStagedType());
+  // A line runs along the input's neighbours. `threadsPerLine` threads share
+  // one.
+  int64_t threads = plan.getThreads(),
+          bytes = getElementBytes(plan.getStagedType());
   int64_t length = side.isAlongDepth ? plan.slabDepth : side.tile;
   int64_t lines = side.isAlongDepth ? side.tile : plan.slabDepth;
-  int64_t team = std::gcd(length / width, threads);
+  int64_t threadsPerLine = std::gcd(length / width, threads);
   if (!side.isAlongDepth) {
     // Few depths for each thread, since each costs arithmetic in the loop.
-    team = std::gcd(team,
-                    llvm::PowerOf2Ceil(std::max<int64_t>(
-                        {1, bankRowBytes / (width * bytes), threads / lines})));
+    threadsPerLine =
+        std::gcd(threadsPerLine,
+                 llvm::PowerOf2Ceil(std::max<int64_t>(
+                     {1, bankRowBytes / (width * bytes), threads / lines})));
   } else if (!plan.usesTensorCores) {
-    // The team's stores go to different depths, which start in different banks.
-    team = std::gcd(team, 8);
-    skew = llvm::divideCeil(bankRowBytes / team, bytes);
+    // A line's stores go to different depths, which start in different banks.
+    threadsPerLine = std::gcd(threadsPerLine, 8);
+    skew = llvm::divideCeil(bankRowBytes / threadsPerLine, bytes);
   }
-  if (skew != 0 && length / width > team)
+  if (skew != 0 && length / width > threadsPerLine)
     skew = std::min(skew, (plan.getSlabSize(side) - lines * length) /
                               (length / width));
   skew -= skew % std::max<int64_t>(1, 16 / bytes);
 
-  Value along = tile.mul(tile.rem(tile.thread, team), width);
-  Value firstLine = tile.div(tile.thread, team);
-  for (int64_t line = 0; line < lines; line += threads / team)
-    for (int64_t start = 0; start < length; start += team * width) {
+  Value along = tile.mul(tile.rem(tile.thread, threadsPerLine), width);
+  Value firstLine = tile.div(tile.thread, threadsPerLine);
+  for (int64_t line = 0; line < lines; line += threads / threadsPerLine)
+    for (int64_t start = 0; start < length; start += threadsPerLine * width) {
       Position<Value> own{firstLine, along};
       Position<int64_t> step{line, start};
       // Spare threads repeat the last line, which costs less than a branch.
-      if (line + threads / team > lines) {
+      if (line + threads / threadsPerLine > lines) {
         own.across = tile.min(tile.add(firstLine, line), tile.get(lines - 1));
         step.across = 0;
       }

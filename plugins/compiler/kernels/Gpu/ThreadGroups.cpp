@@ -1,4 +1,4 @@
-#include "Gpu/Teams.h"
+#include "Gpu/ThreadGroups.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -11,12 +11,12 @@ using Values = Kernel::Values;
 /// How many values a thread merges between two barriers.
 constexpr int64_t maxFanIn = 8;
 
-Value Teams::emitTeam(const IndexBuilder &index, Value thread) const {
+Value ThreadGroups::emitGroup(const IndexBuilder &index, Value thread) const {
   return areInterleaved ? index.rem(thread, index.get(count))
                         : index.div(thread, index.get(size));
 }
 
-Value Teams::emitRank(const IndexBuilder &index, Value thread) const {
+Value ThreadGroups::emitRank(const IndexBuilder &index, Value thread) const {
   return areInterleaved ? index.div(thread, index.get(count))
                         : index.rem(thread, index.get(size));
 }
@@ -61,8 +61,9 @@ static Value emitExchange(ImplicitLocOpBuilder builder, Value value,
   return builder.createOrFold<arith::BitcastOp>(value.getType(), other);
 }
 
-Values Teams::emitMerge(const IndexBuilder &index, Grid &grid,
-                        const Reduction &reduction, Values values) const {
+Values ThreadGroups::emitMerge(const IndexBuilder &index, Grid &grid,
+                               const Reduction &reduction,
+                               Values values) const {
   OpBuilder &builder = index.builder;
   Location loc = index.loc;
   int64_t spacing = areInterleaved ? count : 1;
