@@ -32,7 +32,7 @@ pipeline:
       gpu.module(convert-scf-to-cf,convert-nvgpu-to-nvvm,
       convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
       convert-vector-to-llvm,convert-math-to-llvm,convert-complex-to-llvm,convert-arith-to-llvm,
-      convert-ub-to-llvm,canonicalize,cse,reconcile-unrealized-casts)
+      convert-ub-to-llvm,graft-canonicalize,cse,reconcile-unrealized-casts)
 
 target: {kind: cuda, chip: "${chip}"}
 emit: cubin

@@ -23,7 +23,7 @@ pipeline:
       gpu.module(graft-prepare-rocdl,convert-scf-to-cf,
       convert-gpu-to-rocdl{chipset=${chip} use-bare-ptr-memref-call-conv runtime=HIP
                            allowed-dialects=arith,cf,complex,func,index,memref,ub,vector},
-      convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,canonicalize,cse,
+      convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,graft-canonicalize,cse,
       reconcile-unrealized-casts)
 
 target: {kind: rocm, chip: "${chip}"}

@@ -9,7 +9,7 @@ pipeline:
     include: prepare.yaml
   - name: prepare
     part: canonicalize
-    passes: canonicalize
+    passes: graft-canonicalize
   - name: tile
     part: flatten
     passes: graft-flatten-control-flow

@@ -6,5 +6,5 @@ pipeline:
     passes: >-
       graft-if-present{dialect=vector pipeline="
         func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
-      graft-if-present{dialect=bufferization pipeline="canonicalize"},
+      graft-if-present{dialect=bufferization pipeline="graft-canonicalize"},
       expand-realloc,lower-affine,graft-free-buffers

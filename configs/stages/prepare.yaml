@@ -7,7 +7,7 @@ pipeline:
       graft-erase-schedules,
       graft-if-present{dialect=tosa pipeline="
         func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
-        tosa-to-scf,tosa-to-linalg-named,canonicalize,tosa-make-broadcastable,tosa-to-linalg,
-        tosa-to-arith{include-apply-rescale},tosa-to-tensor),tosa-to-mlprogram,canonicalize"},
+        tosa-to-scf,tosa-to-linalg-named,graft-canonicalize,tosa-make-broadcastable,tosa-to-linalg,
+        tosa-to-arith{include-apply-rescale},tosa-to-tensor),tosa-to-mlprogram,graft-canonicalize"},
       inline{default-pipeline=},symbol-dce,
       graft-buffer-signature,graft-check-extents{late}

@@ -31,6 +31,14 @@ def GraftIfPresent : Graft_Pass<"graft-if-present", "::mlir::ModuleOp"> {
   let pipelineOptions = ["pipeline"];
 }
 
+def GraftCanonicalize : Graft_Pass<"graft-canonicalize"> {
+  let summary = "Canonicalizes, without the rewrites that MLIR is known to get wrong";
+  let description = [{
+    It gives the IR of `canonicalize`, except where one of the
+    [unsound patterns and folds](../patterns.md) would match.
+  }];
+}
+
 def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleOp"> {
   let summary = "Passes the tensor arguments and the results of public functions as buffers";
   let description = [{
