@@ -12,6 +12,7 @@ include(sdk/cmake/GraftFindMLIR.cmake)
 include(sdk/cmake/GraftAddPlugin.cmake)
 include(cmake/Layout.cmake)
 include(cmake/FastBuild.cmake)
+include(cmake/Bitcode.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 

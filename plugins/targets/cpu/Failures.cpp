@@ -1,161 +1,14 @@
 #include "Runtime.h"
+#include "Runtime/Heap.h"
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/CInterface.h"
 
-#include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
-#include "llvm/Linker/Linker.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace graft;
-
-/// The state is {i32 code, i32 lock, ptr newest}. A block from malloc starts
-/// with {ptr older, ptr buffer}. The buffer is aligned by hand, because glibc
-/// reuses large blocks from malloc, but maps those from aligned_alloc afresh.
-constexpr StringLiteral heap = R"(
-declare noalias ptr @malloc(i64)
-declare void @free(ptr)
-declare i32 @madvise(ptr, i64, i32)
-
-define void @graft.fail(i32 %code, ptr %state) cold {
-  cmpxchg ptr %state, i32 0, i32 %code monotonic monotonic
-  ret void
-}
-
-define internal void @graft.lock(ptr %lock) {
-  br label %try
-try:
-  %old = atomicrmw xchg ptr %lock, i32 1 acquire
-  %busy = icmp ne i32 %old, 0
-  br i1 %busy, label %try, label %done
-done:
-  ret void
-}
-
-; glibc trims its heap when twice the largest mapped block that it has freed, of
-; under 32 MiB, is unused. Each call would then fault its temporaries in again,
-; so this frees a block of eight times their size, once, without touching it.
-@graft.reserved = internal global i64 65536
-define internal void @graft.reserve(i64 %size) {
-  ; LLVM would drop a block that goes nowhere.
-  %escape = alloca ptr
-  %capped = call i64 @llvm.umin.i64(i64 %size, i64 4128768)
-  %known = load atomic i64, ptr @graft.reserved monotonic, align 8
-  %larger = icmp ugt i64 %capped, %known
-  br i1 %larger, label %grow, label %done
-grow:
-  store atomic i64 %capped, ptr @graft.reserved monotonic, align 8
-  %bytes = mul i64 %capped, 8
-  %block = call ptr @malloc(i64 %bytes)
-  store volatile ptr %block, ptr %escape
-  call void @free(ptr %block)
-  br label %done
-done:
-  ret void
-}
-
-define noalias align 64 ptr @graft.allocate(i64 %wanted, i64 %size, ptr %state) noinline {
-  call void @graft.reserve(i64 %size)
-  %alignment = call i64 @llvm.umax.i64(i64 %wanted, i64 64)
-  %room = add i64 %alignment, 15
-  %total = call i64 @llvm.uadd.sat.i64(i64 %size, i64 %room)
-  %block = call ptr @malloc(i64 %total)
-  %failed = icmp eq ptr %block, null
-  br i1 %failed, label %none, label %measure
-none:
-  ret ptr null
-measure:
-  %large = icmp uge i64 %size, 4194304
-  br i1 %large, label %advise, label %link
-advise:
-  ; Asks for huge pages (14 is MADV_HUGEPAGE), which take far fewer faults.
-  %inside = getelementptr i8, ptr %block, i64 65535
-  %page = call ptr @llvm.ptrmask.p0.i64(ptr %inside, i64 -65536)
-  %length = sub i64 %size, 131072
-  call i32 @madvise(ptr %page, i64 %length, i32 14)
-  br label %link
-link:
-  %past = getelementptr i8, ptr %block, i64 %room
-  %mask = sub i64 0, %alignment
-  %buffer = call ptr @llvm.ptrmask.p0.i64(ptr %past, i64 %mask)
-  %field = getelementptr i8, ptr %block, i64 8
-  store ptr %buffer, ptr %field
-  %lock = getelementptr i8, ptr %state, i64 4
-  %list = getelementptr i8, ptr %state, i64 8
-  call void @graft.lock(ptr %lock)
-  %older = load ptr, ptr %list
-  store ptr %older, ptr %block
-  store ptr %block, ptr %list
-  store atomic i32 0, ptr %lock release, align 4
-  ret ptr %buffer
-}
-
-; A buffer that is not in the list came from a function outside the payload.
-define void @graft.release(ptr %buffer, ptr %state) noinline {
-start:
-  %lock = getelementptr i8, ptr %state, i64 4
-  %list = getelementptr i8, ptr %state, i64 8
-  call void @graft.lock(ptr %lock)
-  br label %next
-next:
-  %link = phi ptr [%list, %start], [%block, %compare]
-  %block = load ptr, ptr %link
-  %end = icmp eq ptr %block, null
-  br i1 %end, label %done, label %compare
-compare:
-  %field = getelementptr i8, ptr %block, i64 8
-  %held = load ptr, ptr %field
-  %found = icmp eq ptr %held, %buffer
-  br i1 %found, label %unlink, label %next
-unlink:
-  %older = load ptr, ptr %block
-  store ptr %older, ptr %link
-  br label %done
-done:
-  %memory = phi ptr [%buffer, %next], [%block, %unlink]
-  store atomic i32 0, ptr %lock release, align 4
-  call void @free(ptr %memory)
-  ret void
-}
-
-define i32 @graft.finish(ptr %state) {
-start:
-  %list = getelementptr i8, ptr %state, i64 8
-  %newest = load ptr, ptr %list
-  br label %next
-next:
-  %block = phi ptr [%newest, %start], [%older, %drop]
-  %end = icmp eq ptr %block, null
-  br i1 %end, label %done, label %drop
-drop:
-  %older = load ptr, ptr %block
-  call void @free(ptr %block)
-  br label %next
-done:
-  %code = load i32, ptr %state
-  ret i32 %code
-}
-)";
-
-void graft::linkRuntime(Module &module, StringRef text) {
-  SMDiagnostic problem;
-  std::unique_ptr<Module> part =
-      parseAssemblyString(text, problem, module.getContext());
-  if (!part)
-    reportFatalInternalError("in Graft's runtime: " + problem.getMessage());
-  part->setTargetTriple(module.getTargetTriple());
-  part->setDataLayout(module.getDataLayout());
-  SmallVector<std::string> names;
-  for (const Function &function : *part)
-    if (!function.isDeclaration() && !function.hasLocalLinkage())
-      names.emplace_back(function.getName());
-  Linker::linkModules(module, std::move(part));
-  for (const std::string &name : names)
-    module.getFunction(name)->setLinkage(GlobalValue::InternalLinkage);
-}
 
 static StringRef getCalleeName(const CallInst &call) {
   return call.getCalledOperand()->getName();
@@ -298,7 +151,11 @@ SetVector<Function *> graft::propagateFailures(Module &module) {
     stateful.insert(addStateArgument(function));
   if (stateful.empty())
     return stateful;
-  linkRuntime(module, heap);
+  linkRuntime(module, RuntimePart::Heap);
+  // C can say this only to callers in C.
+  module.getFunction("graft.allocate")
+      ->addRetAttr(Attribute::getWithAlignment(module.getContext(),
+                                               Align(CpuBufferAlignment)));
   for (Function *function : stateful) {
     gatherAllocas(*function);
     // From the last, so that each split moves few instructions.
@@ -311,6 +168,7 @@ SetVector<Function *> graft::propagateFailures(Module &module) {
 
 Value *graft::callWithState(IRBuilder<> &builder, Function *callee,
                             SmallVector<Value *> arguments) {
+  static_assert(sizeof(CpuCallState) == 2 * sizeof(uint32_t) + sizeof(void *));
   Type *type = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(),
                                builder.getPtrTy());
   BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();

@@ -3,109 +3,6 @@
 using namespace llvm;
 using namespace graft;
 
-constexpr StringLiteral team = R"(
-declare i32 @omp_get_thread_num()
-declare void @GOMP_barrier()
-declare void @GOMP_atomic_start()
-declare void @GOMP_atomic_end()
-
-define i32 @__kmpc_global_thread_num(ptr) alwaysinline {
-  ret i32 0
-}
-define void @__kmpc_for_static_fini(ptr, i32) alwaysinline {
-  ret void
-}
-define void @__kmpc_barrier(ptr, i32) alwaysinline {
-  call void @GOMP_barrier()
-  ret void
-}
-define i32 @__kmpc_master(ptr, i32) alwaysinline {
-  %thread = call i32 @omp_get_thread_num()
-  %first = icmp eq i32 %thread, 0
-  %answer = zext i1 %first to i32
-  ret i32 %answer
-}
-define void @__kmpc_end_master(ptr, i32) alwaysinline {
-  ret void
-}
-
-; The answer 1 has the thread add its part itself, and then call the `end`.
-define i32 @__kmpc_reduce_nowait(ptr, i32, i32, i64, ptr, ptr, ptr) alwaysinline {
-  call void @GOMP_atomic_start()
-  ret i32 1
-}
-define void @__kmpc_end_reduce_nowait(ptr, i32, ptr) alwaysinline {
-  call void @GOMP_atomic_end()
-  ret void
-}
-define i32 @__kmpc_reduce(ptr, i32, i32, i64, ptr, ptr, ptr) alwaysinline {
-  call void @GOMP_atomic_start()
-  ret i32 1
-}
-define void @__kmpc_end_reduce(ptr, i32, ptr) alwaysinline {
-  call void @GOMP_atomic_end()
-  call void @GOMP_barrier()
-  ret void
-}
-)";
-
-/// Defines __kmpc_for_static_init, which narrows inclusive bounds to this
-/// thread's: an even share, or its first chunk and the stride to the next.
-static void defineStaticInit(Function *function) {
-  if (!function)
-    return;
-  enum : uint8_t { Schedule = 2, IsLast, Lower, Upper, Stride, Step, Chunk };
-  constexpr uint32_t chunked = 33;
-  constexpr uint32_t scheduleMask = 0xff;
-  function->setLinkage(GlobalValue::InternalLinkage);
-  function->addFnAttr(Attribute::AlwaysInline);
-  IRBuilder<> b(BasicBlock::Create(function->getContext(), "", function));
-  Type *type = function->getArg(Step)->getType();
-  auto ask = [&](StringRef name) {
-    return b.CreateZExt(b.CreateCall(function->getParent()->getOrInsertFunction(
-                            name, b.getInt32Ty())),
-                        type);
-  };
-  Value *one = ConstantInt::get(type, 1);
-  Value *thread = ask("omp_get_thread_num");
-  Value *threads = ask("omp_get_num_threads");
-  Value *lower = b.CreateLoad(type, function->getArg(Lower));
-  Value *range =
-      b.CreateSub(b.CreateLoad(type, function->getArg(Upper)), lower);
-  Value *count = b.CreateAdd(range, one);
-
-  Value *share = b.CreateUDiv(count, threads);
-  Value *extra = b.CreateURem(count, threads);
-  Value *evenStart = b.CreateMul(thread, share);
-  evenStart = b.CreateAdd(
-      evenStart, b.CreateBinaryIntrinsic(Intrinsic::umin, thread, extra));
-  Value *evenSize =
-      b.CreateAdd(share, b.CreateZExt(b.CreateICmpULT(thread, extra), type));
-
-  Value *isChunked =
-      b.CreateICmpEQ(b.CreateAnd(function->getArg(Schedule), scheduleMask),
-                     b.getInt32(chunked));
-  Value *chunk =
-      b.CreateBinaryIntrinsic(Intrinsic::smax, function->getArg(Chunk), one);
-  Value *start =
-      b.CreateSelect(isChunked, b.CreateMul(thread, chunk), evenStart);
-  Value *size = b.CreateSelect(isChunked, chunk, evenSize);
-  start = b.CreateAdd(lower, start);
-  b.CreateStore(start, function->getArg(Lower));
-  b.CreateStore(b.CreateSub(b.CreateAdd(start, size), one),
-                function->getArg(Upper));
-  b.CreateStore(b.CreateSelect(isChunked, b.CreateMul(threads, chunk), count),
-                function->getArg(Stride));
-
-  Value *chunkOwner = b.CreateURem(b.CreateUDiv(range, chunk), threads);
-  Value *evenOwner = b.CreateSub(
-      b.CreateBinaryIntrinsic(Intrinsic::umin, count, threads), one);
-  Value *isLast =
-      b.CreateICmpEQ(thread, b.CreateSelect(isChunked, chunkOwner, evenOwner));
-  b.CreateStore(b.CreateZExt(isLast, b.getInt32Ty()), function->getArg(IsLast));
-  b.CreateRetVoid();
-}
-
 /// Takes the number of threads from the call that sets it for `fork`.
 static Value *takeThreadCount(CallInst *fork) {
   for (BasicBlock *block = fork->getParent(); block;
@@ -195,9 +92,7 @@ StringRef graft::lowerOpenMP(Module &module,
                 waiting.contains(region) && mayReturnEarly.contains(region));
     }
   }
-  defineStaticInit(module.getFunction("__kmpc_for_static_init_4u"));
-  defineStaticInit(module.getFunction("__kmpc_for_static_init_8u"));
-  linkRuntime(module, team);
+  linkRuntime(module, RuntimePart::OpenMP);
   auto missing = find_if(module, isOpenMP);
   return missing == module.end() ? "" : missing->getName();
 }

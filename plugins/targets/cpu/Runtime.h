@@ -9,8 +9,13 @@
 
 namespace graft {
 
-/// Adds the definitions in `text`, which is valid LLVM IR, as internal ones.
-void linkRuntime(llvm::Module &module, llvm::StringRef text);
+/// The C files in Runtime/.
+enum class RuntimePart : uint8_t { BFloat, Half, Heap, Int128, OpenMP, Power };
+
+/// Adds the functions of `part` as internal ones, for the module's own machine.
+/// Returns those that the C file exports.
+llvm::SmallVector<llvm::Function *> linkRuntime(llvm::Module &module,
+                                                RuntimePart part);
 
 /// Makes a failed assertion or allocation return through every caller. Each
 /// function in which that can happen, or that frees memory, gets a last

@@ -1,0 +1,65 @@
+#include "Runtime.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/Linker/Linker.h"
+
+using namespace llvm;
+using namespace graft;
+
+extern "C" const char graftCpuBFloat[], graftCpuHalf[], graftCpuHeap[],
+    graftCpuInt128[], graftCpuOpenMP[], graftCpuPower[];
+extern "C" const size_t graftCpuBFloatSize, graftCpuHalfSize, graftCpuHeapSize,
+    graftCpuInt128Size, graftCpuOpenMPSize, graftCpuPowerSize;
+
+static StringRef getBitcode(RuntimePart part) {
+  switch (part) {
+  case RuntimePart::BFloat:
+    return {graftCpuBFloat, graftCpuBFloatSize};
+  case RuntimePart::Half:
+    return {graftCpuHalf, graftCpuHalfSize};
+  case RuntimePart::Heap:
+    return {graftCpuHeap, graftCpuHeapSize};
+  case RuntimePart::Int128:
+    return {graftCpuInt128, graftCpuInt128Size};
+  case RuntimePart::OpenMP:
+    return {graftCpuOpenMP, graftCpuOpenMPSize};
+  case RuntimePart::Power:
+    return {graftCpuPower, graftCpuPowerSize};
+  }
+  llvm_unreachable("unknown part of the runtime");
+}
+
+/// Replaces what clang recorded of a machine: module flags, and the attributes
+/// that are strings, such as "target-cpu".
+static void retarget(Module &runtime, const Module &like) {
+  runtime.setTargetTriple(like.getTargetTriple());
+  runtime.setDataLayout(like.getDataLayout());
+  if (NamedMDNode *flags = runtime.getModuleFlagsMetadata())
+    runtime.eraseNamedMetadata(flags);
+  for (Function &function : runtime) {
+    AttributeMask strings;
+    for (Attribute attribute : function.getAttributes().getFnAttrs())
+      if (attribute.isStringAttribute())
+        strings.addAttribute(attribute);
+    function.removeFnAttrs(strings);
+  }
+}
+
+SmallVector<Function *> graft::linkRuntime(Module &module, RuntimePart part) {
+  Expected<std::unique_ptr<Module>> runtime =
+      parseBitcodeFile({getBitcode(part), "runtime"}, module.getContext());
+  if (!runtime)
+    reportFatalInternalError(runtime.takeError());
+  retarget(**runtime, module);
+  SmallVector<std::string> names;
+  for (const Function &function : **runtime)
+    if (!function.isDeclaration() && !function.hasLocalLinkage())
+      names.emplace_back(function.getName());
+  Linker::linkModules(module, std::move(*runtime));
+  return map_to_vector(names, [&](const std::string &name) {
+    Function *function = module.getFunction(name);
+    function->setLinkage(GlobalValue::InternalLinkage);
+    return function;
+  });
+}
