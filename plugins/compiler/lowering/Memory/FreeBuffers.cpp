@@ -2,12 +2,12 @@
 
 #include "Memory/LastUse.h"
 #include "Passes.h"
+#include "graft/Types.h"
 
 #include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
-#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace graft {
@@ -29,9 +29,7 @@ static uint64_t getBytes(memref::AllocaOp alloca) {
   if (isa<BaseMemRefType>(type.getElementType()))
     return 0;
   return llvm::SaturatingMultiply<uint64_t>(
-      type.getNumElements(), DataLayout::closest(alloca)
-                                 .getTypeSize(type.getElementType())
-                                 .getKnownMinValue());
+      type.getNumElements(), graft::getElementBytes(type.getElementType()));
 }
 
 static void moveLargeBuffersToHeap(Operation *function) {
@@ -83,11 +81,15 @@ struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
     for (Operation &function : module.getOps())
       moveLargeBuffersToHeap(&function);
 
-    SmallVector<std::pair<Value, Operation *>> lifetimes;
+    struct Lifetime {
+      Value buffer;
+      Operation *lastUse;
+    };
+    SmallVector<Lifetime> lifetimes;
     bool hasEscapes = false;
     module.walk([&](memref::AllocOp alloc) {
       if (Operation *last = graft::findLastUse(alloc))
-        lifetimes.emplace_back(alloc, last);
+        lifetimes.push_back({alloc, last});
       else
         hasEscapes = true;
     });
