@@ -1,7 +1,7 @@
 // Makes a kernel of each loop or branch that is left on a GPU's host.
 
 #include "Gpu/CarriedBuffers.h"
-#include "Gpu/KernelBoundary.h"
+#include "Gpu/Launch.h"
 #include "Passes.h"
 #include "Prepare/Decompose.h"
 

@@ -1,5 +1,6 @@
-#include "Gpu/KernelBoundary.h"
+// Leaves a GPU's host no access to a buffer.
 
+#include "Gpu/Launch.h"
 #include "Passes.h"
 #include "graft/Analysis/Alias.h"
 
@@ -21,17 +22,6 @@ using namespace mlir;
 using namespace graft;
 
 constexpr int64_t threadsPerCopy = 256;
-
-gpu::LaunchOp graft::createLaunch(ImplicitLocOpBuilder &builder, Value blocks,
-                                  int64_t threads) {
-  Value one = arith::ConstantIndexOp::create(builder, 1);
-  Value block = arith::ConstantIndexOp::create(builder, threads);
-  auto launch = gpu::LaunchOp::create(builder, blocks ? blocks : one, one, one,
-                                      block, one, one);
-  builder.setInsertionPointToEnd(&launch.getBody().front());
-  builder.setInsertionPoint(gpu::TerminatorOp::create(builder));
-  return launch;
-}
 
 static void launchStore(memref::StoreOp store) {
   ImplicitLocOpBuilder builder(store.getLoc(), store);
