@@ -7,8 +7,8 @@ using namespace llvm;
 using namespace graft;
 
 StringRef Event::getStatusName() const {
-  constexpr std::array<StringRef, 6> names = {"ok",      "EMPTY",  "SUPPRESSED",
-                                              "REFUSED", "FAILED", "STOPPED"};
+  constexpr std::array<StringRef, 7> names = {
+      "ok", "EMPTY", "PARTIAL", "SUPPRESSED", "REFUSED", "FAILED", "STOPPED"};
   return names[to_underlying(status)];
 }
 

@@ -13,7 +13,15 @@ namespace graft {
 
 /// A finished step or stage.
 struct Event {
-  enum class Status { Done, Empty, Suppressed, Refused, Failed, Stopped };
+  enum class Status {
+    Done,
+    Empty,
+    Partial,
+    Suppressed,
+    Refused,
+    Failed,
+    Stopped
+  };
 
   /// Steps count from 1, in the order in which they end. A stage has 0.
   size_t number = 0;
@@ -28,6 +36,9 @@ struct Event {
   /// The text of a refusal, and of the diagnostics that it emitted.
   std::string refusal, diagnostics;
   std::string diff;
+  /// How many ops a step said that it left as they were, and why the first.
+  size_t numUntransformed = 0;
+  std::string firstUntransformed;
   /// Of a step that only defines a param: its value, after a knob's name.
   std::string value;
 

@@ -2,6 +2,7 @@
 
 #include "Trace/HtmlReport.h"
 #include "Trace/Snapshot.h"
+#include "graft/Steps.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/TuneExtension/TuneExtensionOps.h"
@@ -59,6 +60,13 @@ static std::string describeValue(Operation *step) {
   return text;
 }
 
+static void addUntransformed(const UntransformedAction &left, Event &event) {
+  if (event.numUntransformed++ == 0)
+    event.firstUntransformed =
+        llvm::formatv("'{0}' at {1}: {2}", left.op->getName(),
+                      describe(left.op->getLoc()), left.reason);
+}
+
 Tracer::Tracer(const TraceFlags &flags, std::vector<std::string> pluginFlags)
     : flags(flags) {
   if (flags.verifyEach)
@@ -80,6 +88,9 @@ void Tracer::attach(MLIRContext *context) {
           handle(schedule->facts, work);
         else if (const auto *stage = dyn_cast<StageAction>(&action))
           handle(stage->facts, work);
+        else if (const auto *left = dyn_cast<UntransformedAction>(&action);
+                 left && !running.empty())
+          addUntransformed(*left, *running.back());
         else
           work();
       });
@@ -208,10 +219,17 @@ void Tracer::handle(StepAction::Facts &step, Work work) {
   else if (step.outcome.isSilenceableFailure())
     event.status =
         numSuppressing ? Event::Status::Suppressed : Event::Status::Refused;
+  else if (event.numUntransformed)
+    event.status = Event::Status::Partial;
   else if (touchedNothing(step))
     event.status = Event::Status::Empty;
   else
     event.value = std::move(value);
+  if (event.status == Event::Status::Partial)
+    event.refusal = "left " + event.firstUntransformed;
+  if (event.status == Event::Status::Partial && event.numUntransformed > 1)
+    event.refusal +=
+        llvm::formatv(" (and {0} more)", event.numUntransformed - 1).str();
   publish(std::move(event), slot);
 }
 

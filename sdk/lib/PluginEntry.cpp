@@ -2,7 +2,7 @@
 
 #include "graft/PluginEntry.h"
 
-#include "Manifest.h"
+#include "Admitted.h"
 #include "graft/Spelling.h"
 
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
@@ -115,6 +115,19 @@ Admission graft::detail::admitPlugin(const PluginDescriptor &descriptor) {
   return seen.emplace_back(std::move(plugin)).admission;
 }
 
+bool graft::anyAdmitted(function_ref<bool(const Manifest &)> holds) {
+  std::scoped_lock lock(mutex);
+  return llvm::any_of(seen, [&](const SeenPlugin &plugin) {
+    return plugin.admission == Admission::Admitted && holds(plugin.manifest);
+  });
+}
+
+std::string graft::getBundledFolder() {
+  SmallString<128> library;
+  std::ignore = llvm::sys::fs::real_path(getFileOf(&seen), library);
+  return (llvm::sys::path::parent_path(library) + "/graft/plugins").str();
+}
+
 void graft::detail::leaveLoadingToHost() { doesHostLoad = true; }
 
 /// Loads the file `name` from beside `plugin`, or else from beside the bundled
@@ -124,7 +137,7 @@ static void loadCompanion(const PluginDescriptor &plugin, StringRef name,
   using llvm::sys::path::parent_path;
   std::string path = (parent_path(getFileOf(&plugin)) + "/" + name).str();
   if (!llvm::sys::fs::exists(path))
-    path = (parent_path(getFileOf(&seen)) + "/graft/plugins/" + name).str();
+    path = getBundledFolder() + "/" + name.str();
   llvm::Expected<DialectPlugin> companion = DialectPlugin::load(path);
   if (companion)
     companion->registerDialectRegistryCallbacks(registry);
@@ -157,17 +170,13 @@ void graft::detail::loadGeneratedDialect(Dialect &transform, const char *name,
 
 /// Whether a plugin defines the op `name`, and so does a part of it.
 static bool isKeptFromPart(StringRef name) {
-  std::scoped_lock lock(mutex);
   llvm::StringSet<> definers;
-  for (const SeenPlugin &plugin : seen) {
-    if (plugin.admission != Admission::Admitted ||
-        !std::ranges::count(plugin.manifest.ops, name, &Manifest::Op::name))
-      continue;
-    if (definers.contains(plugin.manifest.partOf))
-      return true;
-    definers.insert(plugin.manifest.name);
-  }
-  return false;
+  return anyAdmitted([&](const Manifest &manifest) {
+    if (!std::ranges::count(manifest.ops, name, &Manifest::Op::name))
+      return false;
+    definers.insert(manifest.name);
+    return definers.contains(manifest.partOf);
+  });
 }
 
 bool graft::detail::isOpNameFree(Dialect &transform, const char *name) {

@@ -64,7 +64,8 @@ static bool fromJSON(const json::Value &value, Manifest &manifest,
          object.mapOptional("importers", manifest.importers) &&
          object.mapOptional("loads", manifest.loads) &&
          object.mapOptional("part_of", manifest.partOf) &&
-         object.mapOptional("on_demand", manifest.isOnDemand);
+         object.mapOptional("on_demand", manifest.isOnDemand) &&
+         object.mapOptional("keep_meaning", manifest.keepMeaning);
 }
 
 /// The number that `version` starts with, or 0.

@@ -61,6 +61,8 @@ struct LLVM_LIBRARY_VISIBILITY Manifest {
   std::string partOf;
   /// It registers nothing with MLIR, so it can wait until a run needs it.
   bool isOnDemand = false;
+  /// The ops whose definitions set `keepsMeaning`.
+  std::vector<std::string> keepMeaning;
   bool operator==(const Manifest &) const = default;
 
   static llvm::Expected<Manifest> parse(llvm::StringRef text);

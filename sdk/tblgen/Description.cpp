@@ -26,7 +26,8 @@ json::Value graft::tblgen::toJSON(const Definition &definition) {
 
 json::Value graft::tblgen::toJSON(const FileDescription &file) {
   return json::Object{{"registrar", file.registrar},
-                      {"definitions", file.definitions}};
+                      {"definitions", file.definitions},
+                      {"keep_meaning", file.keepMeaning}};
 }
 
 bool graft::tblgen::fromJSON(const json::Value &value, Definition &definition,
@@ -47,7 +48,8 @@ bool graft::tblgen::fromJSON(const json::Value &value, FileDescription &file,
                              json::Path path) {
   json::ObjectMapper object(value, path);
   return object && object.map("registrar", file.registrar) &&
-         object.map("definitions", file.definitions);
+         object.map("definitions", file.definitions) &&
+         object.map("keep_meaning", file.keepMeaning);
 }
 
 std::string graft::tblgen::reindent(StringRef text, size_t indent) {

@@ -33,6 +33,8 @@ struct FileDescription {
   /// The generated function that registers the file's ops, if it is for ops.
   std::string registrar;
   std::vector<Definition> definitions;
+  /// The ops that set `keepsMeaning`.
+  std::vector<std::string> keepMeaning;
 };
 
 struct PluginDescription {

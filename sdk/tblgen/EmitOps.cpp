@@ -132,10 +132,13 @@ static std::string getReference(const Record *op) {
 }
 
 FileDescription graft::tblgen::describeOps(const RecordKeeper &records) {
-  FileDescription file{getRegistrar(records), {}};
-  for (const Record *op : getOps(records))
+  FileDescription file{getRegistrar(records), {}, {}};
+  for (const Record *op : getOps(records)) {
     file.definitions.push_back({"op", getOpName(op),
                                 getText(op, "summary").str(), json::Object(),
                                 getReference(op), ""});
+    if (op->getValueAsBit("keepsMeaning"))
+      file.keepMeaning.push_back(getOpName(op));
+  }
   return file;
 }

@@ -59,6 +59,11 @@ static std::string getManifest(const PluginDescription &plugin) {
     out.attribute("loads", plugin.loads);
     out.attribute("part_of", plugin.partOf);
     out.attribute("on_demand", isOnDemand(plugin));
+    out.attributeArray("keep_meaning", [&] {
+      for (const FileDescription &file : plugin.files)
+        for (const std::string &name : file.keepMeaning)
+          out.value(name);
+    });
   });
   return text;
 }

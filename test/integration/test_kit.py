@@ -69,6 +69,7 @@ class Kit(FolderTest):
                 self.assertIn(
                     "arith.shli", output_of(tool, *flags, test, "--transform-interpreter")
                 )
+            output_of(prefix / "bin/graft-opt", *flags, test, "--graft-interpreter=strict=true")
         listing = output_of(prefix / "bin/graft-opt", *flags, "--list-plugins")
         self.assertIn("transform.gnu_release.mul_to_shift: Replaces a", listing)
         self.assertIn("It refuses", plugins[0].with_name("GnuDebug.md").read_text())

@@ -41,6 +41,9 @@ class Graft_Op<string mnemonic, list<Trait> traits = []>
   list<string> generates = [];
   // The attributes that `params(...)` can stand in for.
   list<string> paramNames = [];
+  // Declares that it preserves the payload's meaning or refuses, as a twin does,
+  // so that strict=true allows it. An op named graft.* need not say so.
+  bit keepsMeaning = 0;
   // Further members of the class.
   code declarations = "";
 

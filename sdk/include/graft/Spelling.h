@@ -22,8 +22,8 @@ llvm::StringRef findNearestName(llvm::StringRef name,
 std::string suggestName(llvm::StringRef name,
                         llvm::ArrayRef<llvm::StringRef> known);
 
-/// Makes the error for an unknown `transform.graft.*` op name the nearest op.
-/// Every plugin does this, and doing it again changes nothing.
+/// Makes the error for an unknown transform op name its plugin, or the nearest
+/// op. Every plugin does this, and doing it again changes nothing.
 void registerOpNameHints(mlir::DialectRegistry &registry);
 
 } // namespace graft

@@ -4,7 +4,7 @@
 // TRACE-NEXT: #3 {{.*}} ok transform.graft.structured.tile_using_for [1] -> [1, 1]
 // TRACE-NEXT: #4 {{.*}} SUPPRESSED transform.graft.structured.tile_using_for {{.*}}: expected the tile size
 // TRACE-NEXT: #5 {{.*}} ok transform.sequence
-// TRACE-NEXT: #6 {{.*}} ok transform.annotate [1] -> [] at {{.*}} (no twin)
+// TRACE-NEXT: #6 {{.*}} ok transform.annotate [1] -> [] at {{.*}}:5{{$}}
 // TRACE-NOT: #
 
 // Only the function that a step changes shows, and renumbered values are no change.
@@ -24,6 +24,8 @@
 
 // RUN: graft-opt %s --graft-interpreter --graft-stop-after=7 2>&1 | grep 'warning: .* only 6 steps'
 // RUN: graft-opt %s --graft-trace 2>&1 | grep 'warning: no step was seen'
+
+// RUN: not graft-opt %s --graft-interpreter=adopt=false --graft-trace 2>&1 | grep '#3 .*tile_using_for .* (no twin)'
 
 // Upstream's op takes a negative size.
 // RUN: not graft-opt %s --graft-interpreter=adopt=false --graft-verify-each 2>&1 | FileCheck %s --check-prefix=VERIFY

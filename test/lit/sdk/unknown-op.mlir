@@ -31,3 +31,25 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{did you mean 'transform.structured.generalize'?}}
+    %r = transform.structured.generalise %root : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    // expected-error @below {{no loaded plugin has an op of this name or a similar one}}
+    transform.strangers.micro_kernel %root : !op
+    transform.yield
+  }
+}

@@ -1,6 +1,7 @@
 #include "Interpreter/Review.h"
 
 #include "graft/Spelling.h"
+#include "graft/Steps.h"
 
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 
@@ -28,8 +29,11 @@ bool graft::changesPayloadItself(Operation *step) {
 }
 
 bool graft::hasNoTwin(Operation *step) {
-  return !step->getName().getStringRef().starts_with("transform.graft.") &&
-         changesPayloadItself(step);
+  // These of upstream's keep the payload's meaning as they are.
+  return !isa<transform::AnnotateOp,
+              transform::ApplyCommonSubexpressionEliminationOp,
+              transform::ApplyDeadCodeEliminationOp>(step) &&
+         changesPayloadItself(step) && !keepsMeaning(step->getName());
 }
 
 /// Whether no op can have this name. Nothing is known of a dialect that is not

@@ -11,7 +11,7 @@ namespace graft {
 /// that it holds or calls.
 bool changesPayloadItself(mlir::Operation *step);
 
-/// Whether `step` does so without being one of Graft's ops.
+/// Whether `step` does so without the promise of a twin.
 bool hasNoTwin(mlir::Operation *step);
 
 /// Reviews the named sequences that `entry` can reach, and returns them. Warns

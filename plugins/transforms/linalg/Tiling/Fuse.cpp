@@ -1,5 +1,6 @@
 #include "Tiling/Producers.h"
 #include "Tiling/Tiler.h"
+#include "graft/Steps.h"
 
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -109,16 +110,23 @@ void GreedyFusion::fuse(tensor::ExtractSliceOp slice) {
     return;
   auto result = dyn_cast<OpResult>(start ? start->get() : slice.getSource());
   Operation *producer = result ? result.getOwner() : nullptr;
-  if (!isa_and_present<TilingInterface>(producer) ||
-      nest->isAncestor(producer) ||
-      numTiles.lookup(producer) == maxTilesOfProducer ||
-      !holds(requireRecomputable(producer, {slice}, target)))
+  if (!isa_and_present<TilingInterface>(producer) || nest->isAncestor(producer))
     return;
+  if (numTiles.lookup(producer) == maxTilesOfProducer)
+    return noteUntransformed(producer, "expected at most " +
+                                           Twine(maxTilesOfProducer) +
+                                           " tiles of one producer");
+  if (Outcome outcome = requireRecomputable(producer, {slice}, target);
+      !outcome.succeeded()) {
+    noteUntransformed(producer, outcome.getMessage());
+    return (void)outcome.silence();
+  }
 
   std::optional<ProducerTile> tile = tileProducer(
       rewriter, result, slice, start ? slice.getSource() : nullptr, target);
   if (!tile)
-    return;
+    return noteUntransformed(
+        producer, "expected a producer that can be tiled as it is read");
   ++numTiles[producer];
   // As upstream's op does, this leaves the slice, and with it the producer, so
   // that later steps of a schedule find the same ops.

@@ -1,4 +1,5 @@
 #include "Vectorization/Vectorizer.h"
+#include "graft/Steps.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
@@ -13,12 +14,15 @@ using namespace graft;
 
 namespace {
 
+/// Why each op was last refused. The greedy driver may try one many times.
+using Reasons = DenseMap<Operation *, std::string>;
+
 class VectorizePattern : public RewritePattern {
 public:
   VectorizePattern(MLIRContext *context, VectorOptions options,
-                   const Target &target)
+                   const Target &target, Reasons &reasons)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-        options(std::move(options)), target(target) {}
+        options(std::move(options)), target(target), reasons(reasons) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
@@ -26,6 +30,8 @@ public:
       return failure();
     Outcome outcome = vectorize(rewriter, op, options, target);
     bool isDone = outcome.succeeded();
+    if (!isDone)
+      reasons[op] = outcome.getMessage();
     (void)outcome.silence();
     return success(isDone);
   }
@@ -33,6 +39,7 @@ public:
 private:
   VectorOptions options;
   const Target &target;
+  Reasons &reasons;
 };
 
 /// One of MLIR's patterns, applied only to roots for which it is sound.
@@ -192,13 +199,14 @@ static void addGuarded(RewritePatternSet &patterns,
 }
 
 static RewritePatternSet collectPatterns(ops::VectorizeChildrenOp step,
-                                         const Target &target) {
+                                         const Target &target,
+                                         Reasons &reasons) {
   MLIRContext *context = step.getContext();
   RewritePatternSet patterns(context);
   VectorOptions options;
   options.extractsAnyRank = step.getVectorizeNdExtract();
   options.flattensDepthwise = step.getFlatten_1dDepthwiseConv();
-  patterns.add<VectorizePattern>(context, options, target);
+  patterns.add<VectorizePattern>(context, options, target, reasons);
 
   // Among patterns of equal benefit, the order decides what the IR becomes.
   if (!step.getDisableTransferPermutationMapLoweringPatterns())
@@ -241,9 +249,14 @@ Outcome ops::VectorizeChildrenOp::applyToOne(TransformRewriter &rewriter,
            << op->getName() << "'";
 
   RewriterBase::ForwardingListener listener(rewriter.getListener());
+  Reasons reasons;
   // Stopping short of a fixed point still leaves an equivalent program.
-  (void)applyPatternsGreedily(op, collectPatterns(*this, target),
+  (void)applyPatternsGreedily(op, collectPatterns(*this, target, reasons),
                               GreedyRewriteConfig().setListener(&listener));
+  op->walk([&](linalg::LinalgOp left) {
+    noteUntransformed(
+        left, reasons.lookup_or(left, "expected an op that can be vectorized"));
+  });
   results.push_back(op);
   return Outcome::success();
 }

@@ -45,11 +45,11 @@ module attributes {transform.with_named_sequence} {
 
 // -----
 
-// Twins, and steps that only hold or call other steps, are strict enough.
+// Twins, steps that need none, and steps that only hold or call other steps, are strict enough.
 !op = !transform.any_op
 module attributes {transform.with_named_sequence} {
-  transform.named_sequence @unreached(%op: !op {transform.readonly}) {
-    transform.apply_dce to %op : !op
+  transform.named_sequence @unreached(%op: !op {transform.consumed}) {
+    transform.affine.simplify_min_max_affine_ops %op : !op
     transform.yield
   }
   transform.named_sequence @__transform_main(%root: !op) {
@@ -57,8 +57,11 @@ module attributes {transform.with_named_sequence} {
     transform.foreach %m : !op {
     ^bb0(%one: !op):
       %g = transform.structured.generalize %one : (!op) -> !op
-      // expected-error @below {{'transform.apply_cse' changes the payload and has no twin}}
       transform.apply_cse to %g : !op
+      transform.apply_dce to %g : !op
+      transform.annotate %g "seen" : !op
+      // expected-error @below {{'transform.apply_registered_pass' changes the payload and has no twin}}
+      transform.apply_registered_pass "cse" to %g : (!op) -> !op
     }
     transform.yield
   }
