@@ -78,6 +78,7 @@ def GraftDecompose : Graft_Pass<"graft-decompose"> {
     It also rewrites `tensor.bitcast`, `ml_program.global_load_const`, `ub.poison` of a static
     tensor, and `math.isinf` and `math.isnormal` of scalars and vectors. The loops of a scatter
     or a Winograd transform are marked `graft.parallel`, for `graft-launch-control-flow`.
+    A slice, a reshape or a piece of a concatenation that has no elements goes away.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",

@@ -1,6 +1,6 @@
 // RUN: graft-opt %s --graft-interpreter --graft-trace -o /dev/null 2>&1 | FileCheck %s
 
-// CHECK: PARTIAL {{.*}}vectorize_children_and_apply_patterns {{.*}}: left 'linalg.abs' at {{.*}}:[[@LINE+3]]:8: expected {{.*}} (and 1 more)
+// CHECK: PARTIAL {{.*}}vectorize_children_and_apply_patterns {{.*}}: left 'linalg.abs' at {{.*}}:[[@LINE+3]]:8: expected vector sizes{{.*}} (and 1 more)
 // CHECK: ok {{.*}}vectorize_children_and_apply_patterns
 func.func @dynamic(%a: tensor<?xf32>) -> tensor<?xf32> {
   %b = linalg.abs ins(%a : tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>

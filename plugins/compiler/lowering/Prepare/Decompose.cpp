@@ -12,6 +12,7 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -188,16 +189,48 @@ static void decompose(RewriterBase &rewriter, linalg::SoftmaxOp op) {
         rewriter, loc, tensor::getMixedSizes(rewriter, loc, input),
         type.getElementType()));
   }
+  // It also takes the init to have the input's type.
+  Type declared = op.getOutput().getType();
+  op.getOutputMutable().set(rewriter.createOrFold<tensor::CastOp>(
+      loc, op.getInput().getType(), op.getOutput()));
   SmallVector<Value> results =
       op.decomposeOperation(rewriter).value_or(SmallVector<Value>());
   if (results.empty())
     return;
   if (!hasBuffers)
-    return rewriter.replaceOp(op, results);
+    return rewriter.replaceOp(op, rewriter.createOrFold<tensor::CastOp>(
+                                      loc, declared, results.front()));
   bufferization::MaterializeInDestinationOp::create(
       rewriter, loc, Type(), results.front(), buffer, /*restrict=*/false,
       /*writable=*/true);
   rewriter.eraseOp(op);
+}
+
+/// MLIR's decomposition `lower` reads its loops' bounds off the types. So an op
+/// with dynamic extents is first cut into pieces of one iteration. An op that
+/// `lower` refuses stays, and is named later.
+template <typename OpT>
+static void decomposeWinograd(RewriterBase &rewriter, OpT op,
+                              FailureOr<Operation *> (*lower)(RewriterBase &,
+                                                              OpT)) {
+  if (!llvm::all_of(op->getOperandTypes(), [](Type type) {
+        return cast<ShapedType>(type).hasStaticShape();
+      })) {
+    SmallVector<OpFoldResult> ones(op.getLoopIteratorTypes().size(),
+                                   rewriter.getIndexAttr(1));
+    // Its domain lists the two dimensions of a tile too, which every piece
+    // computes whole.
+    size_t within = isa<linalg::WinogradFilterTransformOp>(op) ? 1 : 0;
+    ones[within] = ones[within + 1] = rewriter.getIndexAttr(0);
+    FailureOr<scf::SCFTilingResult> tiled = scf::tileUsingSCF(
+        rewriter, op, scf::SCFTilingOptions().setTileSizes(ones));
+    if (failed(tiled))
+      return;
+    rewriter.replaceOp(op, tiled->replacements);
+    op = cast<OpT>(tiled->tiledOps.front());
+    rewriter.setInsertionPoint(op);
+  }
+  std::ignore = lower(rewriter, op);
 }
 
 /// MLIR lowers math.isinf and math.isnormal for few targets.
@@ -234,18 +267,17 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
       .Case<linalg::PackOp, linalg::UnPackOp, linalg::SoftmaxOp,
             tensor::GatherOp, tensor::ScatterOp>(
           [&](auto known) { decompose(rewriter, known); })
-      // An op that these refuse stays, and is named later.
       .Case([&](linalg::WinogradFilterTransformOp filter) {
-        std::ignore =
-            linalg::decomposeWinogradFilterTransformOp(rewriter, filter);
+        decomposeWinograd(rewriter, filter,
+                          linalg::decomposeWinogradFilterTransformOp);
       })
       .Case([&](linalg::WinogradInputTransformOp input) {
-        std::ignore =
-            linalg::decomposeWinogradInputTransformOp(rewriter, input);
+        decomposeWinograd(rewriter, input,
+                          linalg::decomposeWinogradInputTransformOp);
       })
       .Case([&](linalg::WinogradOutputTransformOp output) {
-        std::ignore =
-            linalg::decomposeWinogradOutputTransformOp(rewriter, output);
+        decomposeWinograd(rewriter, output,
+                          linalg::decomposeWinogradOutputTransformOp);
       })
       .Case([&](ml_program::GlobalLoadConstOp load) {
         rewriter.replaceOpWithNewOp<ml_program::GlobalLoadOp>(
@@ -295,6 +327,7 @@ struct Decompose : graft::impl::GraftDecomposeBase<Decompose> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](Operation *op) { decompose(rewriter, op); });
+    graft::bypassEmptyTensors(rewriter, getOperation());
   }
 };
 
