@@ -6,8 +6,8 @@ pipeline:
     passes: >-
       graft-erase-schedules,
       graft-if-present{dialect=tosa pipeline="
-        func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
+        tosa-to-mlprogram,func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
         tosa-to-scf,tosa-to-linalg-named,graft-canonicalize,tosa-make-broadcastable,tosa-to-linalg,
-        tosa-to-arith{include-apply-rescale},tosa-to-tensor),tosa-to-mlprogram,graft-canonicalize"},
+        tosa-to-arith{include-apply-rescale},tosa-to-tensor),graft-canonicalize"},
       inline{default-pipeline=},symbol-dce,
       graft-buffer-signature,graft-check-extents{late}

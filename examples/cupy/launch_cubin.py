@@ -45,6 +45,7 @@ class Function:
             raise ValueError(f"expected a description of version 1, got {description['version']}")
         self.signature = {entry["name"]: entry for entry in description["functions"]}[name]
         self.module = cupy.RawModule(path=str(cubin))
+        self.state = list(map(allocate, self.signature.get("state", [])))
         self.launches = []
         for launch in description["kernels"]:
             if launch["function"] == name:
@@ -60,6 +61,7 @@ class Function:
             "result": list(map(allocate, self.signature["results"])),
             "temporary": list(map(allocate, self.signature["temporaries"])),
             "constant": list(map(allocate, self.signature["constants"])),
+            "state": self.state,
         }
         for kernel, launch in self.launches:
             kernel(

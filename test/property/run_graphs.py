@@ -53,7 +53,7 @@ def run(program, options, folder):
 
 
 def judge(options, seed):
-    graph = Graph(seed, has_state=not options.no_state)
+    graph = Graph(seed)
     program = Program(graph, graph.results)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "run"
@@ -83,7 +83,6 @@ def main():
     parser.add_argument("--device")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--seeds", default="0:20", metavar="A:B", help="from A up to, without, B")
-    parser.add_argument("--no-state", action="store_true", help="leave out mutable globals")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), metavar="DIR")
     parser.add_argument("--keep", type=Path, default=Path("build/graph-failures"), metavar="DIR")
     parser.add_argument("--timeout", type=int, default=120, metavar="SECONDS")
@@ -94,7 +93,7 @@ def main():
     seeds = range(*map(int, options.seeds.split(":")))
     if options.print:
         for seed in seeds:
-            graph = Graph(seed, has_state=not options.no_state)
+            graph = Graph(seed)
             print(f"// Seed {seed}\n{Program(graph, graph.results).text()}// -----")
         return 0
     with ProcessPoolExecutor(options.jobs) as pool:

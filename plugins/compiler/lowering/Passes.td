@@ -79,11 +79,13 @@ def GraftDecompose : Graft_Pass<"graft-decompose"> {
     tensor, and `math.isinf` and `math.isnormal` of scalars and vectors. The loops of a scatter
     or a Winograd transform are marked `graft.parallel`, for `graft-launch-control-flow`.
     A slice, a reshape or a piece of a concatenation that has no elements goes away.
+    On a module, each mutable `ml_program.global` becomes a buffer, which a load copies.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::bufferization::BufferizationDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"
   ];
 }
 

@@ -25,6 +25,12 @@ static_assert(CudaStatusBadPointer == int(Status::BadPointer) &&
 
 constexpr size_t listAlignment = 16;
 
+/// To the runtime, state is a constant that kernels happen to write.
+static bool isUploaded(Operand operand) {
+  return operand.getKind() == Operand::Kind::Constant ||
+         operand.getKind() == Operand::Kind::State;
+}
+
 namespace {
 
 class Encoder {
@@ -58,13 +64,14 @@ private:
       return {CudaFromSize, operand.getValue().getPosition()};
     if (operand.getKind() == Operand::Kind::Temporary)
       return {CudaFromStorage, operand.getStorage()};
-    if (operand.getKind() != Operand::Kind::Constant)
+    if (!isUploaded(operand))
       return {CudaFromInput, operand.getInput()};
     if (!operand.isBuffer())
       return {CudaFromProgram,
               append(operand.getPattern()).offset / int64_t{sizeof(int64_t)}};
-    auto [position, isNew] =
-        constantPositions.try_emplace(operand.getAttribute(), constants.size());
+    // Equal constants share a buffer, and two globals that start alike do not.
+    auto [position, isNew] = constantPositions.try_emplace(
+        {operand.getAttribute(), operand.getGlobalName()}, constants.size());
     if (isNew)
       constants.push_back(
           {append(operand.getPattern()), operand.getNumRepeats()});
@@ -97,7 +104,7 @@ private:
     std::vector<int64_t> extents;
     std::vector<CudaBuffer> pointers, temporaries;
     for (Operand operand : function.getOperands()) {
-      if (!operand.isBuffer() || operand.getKind() == Operand::Kind::Constant)
+      if (!operand.isBuffer() || isUploaded(operand))
         continue;
       int64_t size = operand.getNumBytes().getPosition();
       if (operand.getKind() == Operand::Kind::Temporary) {
@@ -134,7 +141,7 @@ private:
   std::vector<CudaKernel> kernels;
   std::vector<CudaConstant> constants;
   llvm::StringMap<int64_t> kernelPositions;
-  DenseMap<Attribute, int64_t> constantPositions;
+  DenseMap<std::pair<Attribute, Attribute>, int64_t> constantPositions;
 };
 
 } // namespace

@@ -14,9 +14,12 @@ namespace json = llvm::json;
 
 constexpr int formatVersion = 1;
 
-/// In the order of Operand::Kind.
-constexpr std::array<StringLiteral, 4> listNames = {"arguments", "results",
-                                                    "temporaries", "constants"};
+constexpr std::pair<Operand::Kind, StringLiteral> lists[] = {
+    {Operand::Kind::Argument, "arguments"},
+    {Operand::Kind::Result, "results"},
+    {Operand::Kind::Temporary, "temporaries"},
+    {Operand::Kind::Constant, "constants"},
+    {Operand::Kind::State, "state"}};
 
 /// Keeps a short list on one line.
 template <typename Range>
@@ -58,12 +61,17 @@ static void writeKeys(json::OStream &out, const Keys &keys) {
 
 static void writeFunction(json::OStream &out, HostFunctionImpl &function) {
   out.attribute("name", json::fixUTF8(function.name));
-  for (auto [kind, key] : llvm::enumerate(listNames)) {
+  for (auto [kind, key] : lists) {
+    if (kind == Operand::Kind::State &&
+        !std::ranges::count(function.operands, kind, &OperandImpl::kind))
+      continue;
     out.attributeArray(key, [&] {
       for (OperandImpl &operand : function.operands) {
-        if (static_cast<size_t>(operand.kind) != kind)
+        if (operand.kind != kind)
           continue;
         out.object([&] {
+          if (operand.globalName)
+            out.attribute("name", json::fixUTF8(operand.globalName.getValue()));
           writeType(out, function, operand);
           if (operand.kind == Operand::Kind::Temporary)
             out.attribute("storage", operand.place);

@@ -18,8 +18,8 @@ static void setIn(Keys &keys, StringRef key, const json::Value &value) {
 }
 
 StringRef graft::getKindName(Operand::Kind kind) {
-  constexpr StringLiteral names[] = {"argument", "result", "temporary",
-                                     "constant", "computed"};
+  constexpr StringLiteral names[] = {"argument", "result",   "temporary",
+                                     "constant", "computed", "state"};
   return names[static_cast<size_t>(kind)];
 }
 
@@ -44,6 +44,7 @@ Size Operand::getNumBytes() const { return {*getImpl().sizes, getImpl().size}; }
 int64_t Operand::getInput() const { return getImpl().place; }
 int64_t Operand::getStorage() const { return getImpl().place; }
 Size Operand::getValue() const { return {*getImpl().sizes, getImpl().size}; }
+StringAttr Operand::getGlobalName() const { return getImpl().globalName; }
 TypedAttr Operand::getAttribute() const { return getImpl().data; }
 
 void Operand::setKey(StringRef key, const json::Value &value) {

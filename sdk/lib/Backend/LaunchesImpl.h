@@ -19,7 +19,7 @@ struct LLVM_LIBRARY_VISIBILITY OperandImpl {
   Operand::Kind kind;
   size_t index;
   mlir::Type type;
-  /// The contents of a constant.
+  /// The contents of a constant, or the first ones of state.
   mlir::TypedAttr data = nullptr;
   llvm::SmallVector<SizeId, 4> shape = {};
   /// The bytes of a buffer, or the value of a computed operand.
@@ -27,6 +27,8 @@ struct LLVM_LIBRARY_VISIBILITY OperandImpl {
   /// The input of an argument or a result, or the storage of a temporary.
   size_t place = 0;
   Keys keys = {};
+  /// Of state.
+  mlir::StringAttr globalName = nullptr;
 };
 
 struct LLVM_LIBRARY_VISIBILITY LaunchImpl {

@@ -15,6 +15,7 @@ struct LLVM_LIBRARY_VISIBILITY graft::PlannedBufferImpl {
   size_t size = 0;
   std::string contents;
   MutableArrayRef<char> destination;
+  bool isReadOnly = false;
 };
 
 struct LLVM_LIBRARY_VISIBILITY graft::PlannedArgumentImpl {
@@ -37,6 +38,7 @@ struct LLVM_LIBRARY_VISIBILITY graft::PlanImpl {
 
 StringRef PlannedBuffer::getName() const { return getImpl().name; }
 size_t PlannedBuffer::getNumBytes() const { return getImpl().size; }
+bool PlannedBuffer::isReadOnly() const { return getImpl().isReadOnly; }
 StringRef PlannedBuffer::getContents() const { return getImpl().contents; }
 MutableArrayRef<char> PlannedBuffer::getDestination() const {
   return getImpl().destination;
@@ -123,7 +125,7 @@ static Arguments planOperands(const Call &call, HostFunction function,
     if (position < call.operands.size())
       given = call.operands[position].getBytes();
     std::string contents;
-    if (kind == Operand::Kind::Constant)
+    if (kind == Operand::Kind::Constant || kind == Operand::Kind::State)
       contents = expandConstant(operand);
     else if (kind == Operand::Kind::Argument)
       contents.assign(given.begin(), given.end());
@@ -152,6 +154,9 @@ static Arguments planOperands(const Call &call, HostFunction function,
         (kind == Operand::Kind::Argument &&
          isa<MemRefType>(call.operands[position].getType())))
       buffer.destination = given;
+    else
+      buffer.isReadOnly =
+          kind == Operand::Kind::Argument || kind == Operand::Kind::Constant;
   }
   return arguments;
 }

@@ -156,6 +156,27 @@ private:
     return success();
   }
 
+  LogicalResult readGlobal(memref::GetGlobalOp use) {
+    auto global = symbols.lookup<memref::GlobalOp>(use.getName());
+    auto data = dyn_cast_if_present<TypedAttr>(global.getInitialValueAttr());
+    if (!hasContents(data))
+      return emitError(use.getLoc(),
+                       "cannot lower this global: expected one with "
+                       "dense<...> contents, or a whole dense_resource");
+    if (global.getConstant())
+      return addConstant(use, data);
+    auto [first, isNew] = states.try_emplace(global, use);
+    if (!isNew) {
+      operands.try_emplace(use, OperandImpl(operands.at(first->second)));
+      return success();
+    }
+    if (failed(add(use, Operand::Kind::State, data)))
+      return failure();
+    result.operands.back().globalName = operands.find(use)->second.globalName =
+        global.getSymNameAttr();
+    return success();
+  }
+
   LogicalResult readArgument(BlockArgument argument) {
     bool isResult =
         function.getArgAttr(argument.getArgNumber(), resultAttrName) != nullptr;
@@ -231,14 +252,8 @@ private:
       return readAssert(assertion);
     if (isa<memref::AllocOp, memref::AllocaOp>(op))
       return add(op->getResult(0), Operand::Kind::Temporary);
-    if (auto use = dyn_cast<memref::GetGlobalOp>(op)) {
-      auto global = symbols.lookup<memref::GlobalOp>(use.getName());
-      if (!hasContents(global.getConstantInitValue()))
-        return emitError(op->getLoc(),
-                         "cannot lower this global: expected a constant with "
-                         "dense<...> contents, or a whole dense_resource");
-      return addConstant(use, global.getConstantInitValue());
-    }
+    if (auto use = dyn_cast<memref::GetGlobalOp>(op))
+      return readGlobal(use);
     if (isa<memref::ExpandShapeOp, memref::CollapseShapeOp, memref::CastOp,
             memref::ReinterpretCastOp>(op))
       readView(op);
@@ -309,6 +324,7 @@ private:
   size_t numInputs = 0;
   DenseMap<Value, OperandImpl> operands;
   DenseMap<Attribute, Value> constants;
+  DenseMap<Operation *, Value> states;
   DenseMap<Operand::Kind, size_t> counts;
   /// The dynamic extents of results that no requirement has fixed yet.
   DenseSet<SizeId> openExtents;

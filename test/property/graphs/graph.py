@@ -22,13 +22,13 @@ class Graph(StructuredOps, LayoutOps, ControlFlow):
     CONTROL = {"for": 6, "while": 5, "if": 5, "forall": 8, "call": 5, "constant_global": 2}
     STATE = {"load": 12, "store": 12}
 
-    def __init__(self, seed, has_state=True):
-        """Three graphs in four have control flow; with `has_state`, some have mutable globals."""
+    def __init__(self, seed):
+        """Three graphs in four have control flow, and half of those have mutable globals."""
         super().__init__(seed)
         favourites = self.rng.sample(list(self.PLAIN), 4)
         self.weights = {kind: 12 if kind in favourites else w / 3 for kind, w in self.PLAIN.items()}
         if seed % 4:
-            self.allow_control_flow(has_state)
+            self.allow_control_flow()
         else:
             self.choose_shapes()
         while not self.values:
@@ -39,12 +39,12 @@ class Graph(StructuredOps, LayoutOps, ControlFlow):
             self.values, k=self.rng.choice([0, 1, 2]) or not self.results
         )
 
-    def allow_control_flow(self, has_state):
+    def allow_control_flow(self):
         """A GPU may run a loop in one thread, and lavapipe cuts long ones short, so keep small."""
         self.sizes = self.rng.choice([[4], [2, 4, 6], [1, 2, 3, 4, 5], [1, 2, 8], [0, 1, 2, 4]])
         self.max_rank, self.max_elements, self.max_steps = 4, 128, 512
         self.weights |= self.CONTROL
-        for _ in range(self.rng.choice([0, 0, 1, 2]) if has_state else 0):
+        for _ in range(self.rng.choice([0, 0, 1, 2])):
             with contextlib.suppress(Unfit):
                 shape = [self.size() for _ in range(self.rng.randint(0, 2))]
                 value = self.declare(shape, self.type(), True)

@@ -187,6 +187,26 @@ static void sinkIntoLaunches(func::FuncOp function,
       op.erase();
 }
 
+/// Outlining gives each kernel a copy of a global that it names. So one that is
+/// written, and is used in several places, must be an argument instead.
+static void shareMutableGlobals(ModuleOp module, SymbolTable &symbols) {
+  llvm::MapVector<Attribute, SmallVector<memref::GetGlobalOp>> uses;
+  for (auto function : module.getOps<func::FuncOp>())
+    function.walk([&](memref::GetGlobalOp use) {
+      if (!use.getType().getMemorySpace() &&
+          !symbols.lookup<memref::GlobalOp>(use.getName()).getConstant())
+        uses[use.getNameAttr()].push_back(use);
+    });
+  auto getLaunch = [](Operation *op) {
+    return op->getParentOfType<gpu::LaunchOp>();
+  };
+  for (ArrayRef<memref::GetGlobalOp> ofOne : llvm::make_second_range(uses))
+    if (!llvm::all_equal(llvm::map_range(ofOne, getLaunch)))
+      for (memref::GetGlobalOp use : ofOne)
+        if (gpu::LaunchOp launch = getLaunch(use))
+          use->moveBefore(launch);
+}
+
 namespace {
 
 struct SinkIntoLaunches
@@ -204,6 +224,7 @@ struct SinkIntoLaunches
         makeArgumentsDense(function);
       sinkIntoLaunches(function, symbols);
     }
+    shareMutableGlobals(getOperation(), symbols);
   }
 };
 

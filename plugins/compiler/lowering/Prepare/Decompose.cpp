@@ -326,6 +326,9 @@ namespace {
 struct Decompose : graft::impl::GraftDecomposeBase<Decompose> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
+    if (auto module = dyn_cast<ModuleOp>(getOperation());
+        module && failed(graft::lowerState(rewriter, module)))
+      return signalPassFailure();
     getOperation()->walk([&](Operation *op) { decompose(rewriter, op); });
     graft::bypassEmptyTensors(rewriter, getOperation());
   }

@@ -222,10 +222,8 @@ private:
         return failure();
       std::memset(*base, poisonByte, buffer.getNumBytes());
       copy(buffer.getContents(), *base);
-      bool isReadOnly =
-          !buffer.getContents().empty() && buffer.getDestination().empty();
-      buffers.push_back(
-          {buffer.getName().str(), *base, buffer.getNumBytes(), isReadOnly});
+      buffers.push_back({buffer.getName().str(), *base, buffer.getNumBytes(),
+                         buffer.isReadOnly()});
     }
     return success();
   }

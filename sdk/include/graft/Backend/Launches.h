@@ -47,8 +47,10 @@ class Operand : public Opaque<struct OperandImpl> {
 public:
   using Opaque::Opaque;
 
-  /// A computed operand is an integer that belongs to one launch.
-  enum class Kind { Argument, Result, Temporary, Constant, Computed };
+  /// A computed operand is an integer that belongs to one launch. State is a
+  /// buffer that starts as a constant, and keeps what kernels write to it from
+  /// one call to the next.
+  enum class Kind { Argument, Result, Temporary, Constant, Computed, State };
 
   Kind getKind() const;
   /// The position among its function's operands of this kind. Views of one
@@ -71,7 +73,10 @@ public:
   int64_t getStorage() const;
   /// Of a computed operand.
   Size getValue() const;
-  /// Of a constant. Equal constants have one attribute, in any function.
+  /// Of state: its name in the payload, by which functions share it.
+  mlir::StringAttr getGlobalName() const;
+  /// Of a constant, or the first value of state. Equal constants have one
+  /// attribute, in any function.
   mlir::TypedAttr getAttribute() const;
   /// A constant as it lies in memory: the pattern, so many times.
   std::string getPattern() const;

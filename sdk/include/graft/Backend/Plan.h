@@ -20,6 +20,8 @@ public:
   llvm::StringRef getContents() const;
   /// Where `fetch` puts it; empty unless it is a result or a memref argument.
   llvm::MutableArrayRef<char> getDestination() const;
+  /// Whether it is a constant or a tensor argument, which no kernel may write.
+  bool isReadOnly() const;
 };
 
 class PlannedArgument : public Opaque<struct PlannedArgumentImpl> {
