@@ -72,7 +72,7 @@ class Library(HostTest):
         self.assertEqual(self.call(chain()), [0])
         description = json.loads(self.chain.with_suffix(".json").read_text())
         (function,) = description["functions"]
-        (scratch,) = self.driver.calls("cuMemAllocAsync")
+        (scratch,) = self.driver.calls("cuMemAllocFromPoolAsync")
         (table,) = self.driver.calls("cuMemAlloc_v2")
         # Three temporaries of 1,200 bytes, of which two are live at once.
         self.assertEqual([t["storage"] for t in function["temporaries"]], [0, 1, 0])
@@ -106,7 +106,7 @@ class Library(HostTest):
 
     def test_empty_buffers_launch_nothing(self):
         self.assertEqual(self.call(chain(0, source=0)), [0])
-        self.assertEqual(self.launches() + self.driver.calls("cuMemAllocAsync"), [])
+        self.assertEqual(self.launches() + self.driver.calls("cuMemAllocFromPoolAsync"), [])
 
     def test_each_context_is_loaded_once(self):
         self.assertEqual(self.call(chain(), chain(), "new context", chain(), chain()), [0] * 5)
@@ -131,14 +131,22 @@ class Library(HostTest):
                 self.assertEqual(self.driver.live_sizes(), [16, *unfreed])
                 loads = [c for c in self.driver.calls("cuModuleLoadData") if not c["result"]]
                 self.assertEqual(len(loads) - len(self.driver.calls("cuModuleUnload")), 1)
+                pools = [c for c in self.driver.calls("cuMemPoolCreate") if not c["result"]]
+                self.assertEqual(len(pools) - len(self.driver.calls("cuMemPoolDestroy")), 1)
 
     def test_statuses(self):
-        self.assertEqual(self.call(chain(), fail=("cuMemAllocAsync", 0, 2)), [MEMORY])
+        self.assertEqual(self.call(chain(), fail=("cuMemAllocFromPoolAsync", 0, 2)), [MEMORY])
         self.assertEqual(self.call(chain(), fail=("cuInit", 0, 100)), [NO_DRIVER])
         self.assertEqual(self.call(chain(), chip=75), [DEVICE])
 
+    def test_one_pool_keeps_the_temporaries_of_every_context(self):
+        self.assertEqual(self.call(chain(), "new context", chain()), [0] * 3)
+        self.assertEqual(len(self.driver.calls("cuMemPoolCreate")), 1)
+        allocations = self.driver.calls("cuMemAllocFromPoolAsync")
+        self.assertEqual([call["release_threshold"] for call in allocations], [2**64 - 1] * 2)
+
     def test_device_without_a_pool(self):
-        self.assertEqual(self.call(chain(), fail=("cuMemAllocAsync", 0, 801)), [0])
+        self.assertEqual(self.call(chain(), fail=("cuMemPoolCreate", 0, 801)), [0])
         names = [call["name"] for call in self.driver.calls()]
         self.assertEqual(names[-3:-1], ["cuStreamSynchronize", "cuMemFree_v2"])
         self.assertEqual(self.driver.live_sizes(), [16])

@@ -24,7 +24,7 @@
 #define ENUMERATOR(name, code) name = code,
 enum { ERRORS(ENUMERATOR) };
 
-enum Kind { Context, Module, Function, Memory, Event };
+enum Kind { Context, Module, Function, Memory, Pool, Event };
 
 /// What every handle points to.
 struct Object {
@@ -32,7 +32,8 @@ struct Object {
   enum Kind kind;
   bool isDead;
   char *data;
-  /// Of memory, or a function's limit of dynamic shared memory.
+  /// Of memory; a function's limit of dynamic shared memory; or the release
+  /// threshold of a pool.
   size_t size;
   unsigned long long id;
   double time;
@@ -74,11 +75,11 @@ static struct Object *create(enum Kind kind) {
   return objects = object;
 }
 
-/// The live object of the current context that has this handle.
+/// The live object that has this handle, if the current context can use it.
 static struct Object *find(enum Kind kind, const void *handle) {
   for (struct Object *object = objects; object; object = object->next)
     if (object == handle && object->kind == kind && !object->isDead &&
-        (kind == Context || object->context == getCurrent()))
+        (kind == Context || kind == Pool || object->context == getCurrent()))
       return object;
   return NULL;
 }
@@ -215,6 +216,12 @@ int cuCtxGetId(void *context, unsigned long long *id) {
   return end(0);
 }
 
+int cuCtxGetDevice(int *device) {
+  BEGIN(NeedsContext);
+  *device = 0;
+  return end(0);
+}
+
 int cuCtxSynchronize(void) {
   BEGIN(NeedsContext);
   return end(0);
@@ -332,9 +339,35 @@ int cuMemAlloc_v2(uint64_t *pointer, size_t size) {
   return allocate(pointer, size);
 }
 
-int cuMemAllocAsync(uint64_t *pointer, size_t size, void *stream) {
+int cuMemPoolCreate(void **pool, const void *properties) {
+  BEGIN(NeedsInit);
+  // Pinned memory of the first device, which is not to be exported.
+  static const int expected[22] = {1, 0, 1, 0};
+  REQUIRE(!memcmp(properties, expected, sizeof expected), INVALID_VALUE);
+  *pool = create(Pool);
+  return end(0);
+}
+
+int cuMemPoolSetAttribute(void *pool, int attribute, void *value) {
+  BEGIN(NeedsInit);
+  REQUIRE(find(Pool, pool) && attribute == 4, INVALID_VALUE);
+  find(Pool, pool)->size = *(uint64_t *)value;
+  return end(0);
+}
+
+int cuMemPoolDestroy(void *pool) {
+  BEGIN(NeedsInit);
+  REQUIRE(find(Pool, pool), INVALID_VALUE);
+  find(Pool, pool)->isDead = true;
+  return end(0);
+}
+
+int cuMemAllocFromPoolAsync(uint64_t *pointer, size_t size, void *pool,
+                            void *stream) {
   BEGIN(NeedsContext);
-  record(", \"stream\": %zu", (size_t)stream);
+  REQUIRE(find(Pool, pool), INVALID_VALUE);
+  record(", \"stream\": %zu, \"release_threshold\": %zu", (size_t)stream,
+         find(Pool, pool)->size);
   return allocate(pointer, size);
 }
 

@@ -37,5 +37,13 @@ SAME(CudaInvalidSource, CUDA_ERROR_INVALID_SOURCE);
 SAME(CudaNotSupported, CUDA_ERROR_NOT_SUPPORTED);
 SAME(CudaMaxDynamicSharedAttribute,
      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+SAME(CudaPinnedAllocation, CU_MEM_ALLOCATION_TYPE_PINNED);
+SAME(CudaDeviceLocation, CU_MEM_LOCATION_TYPE_DEVICE);
+SAME(CudaReleaseThresholdAttribute, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD);
+SAME(sizeof(CudaPoolProperties), sizeof(CUmemPoolProps));
+SAME(offsetof(CudaPoolProperties, locationType),
+     offsetof(CUmemPoolProps, location.type));
+SAME(offsetof(CudaPoolProperties, device),
+     offsetof(CUmemPoolProps, location.id));
 SAME(CudaMajorAttribute, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
 SAME(CudaMinorAttribute, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);

@@ -22,13 +22,23 @@ struct CudaModule {
   void *handle;
   void **kernels;
   uint64_t *constants;
+  /// Where temporaries come from. Null if there are none, or no pools.
+  void *pool;
+};
+
+/// A memory pool belongs to a device, and outlives that one's contexts.
+struct Pool {
+  struct Pool *next;
+  int device;
+  void *handle;
 };
 
 const struct CudaDriver *graftCudaDriver;
 
-/// Guards the opening of the driver, `primaryContext`, and lists of modules.
+/// Guards the opening of the driver, the next two, and lists of modules.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *primaryContext;
+static struct Pool *pools;
 
 static int getStatus(const struct CudaError *error) {
   switch (error->code) {
@@ -134,6 +144,58 @@ static bool uploadConstant(const char *program, struct CudaConstant constant,
   return isDone;
 }
 
+/// The default pool hands its memory back at every synchronization, and its
+/// settings are the application's. This one keeps it for the next call. Leaves
+/// the handle null if the device has no pools.
+static bool createPool(struct Pool *pool, struct CudaError *error) {
+  struct CudaPoolProperties properties = {.allocationType =
+                                              CudaPinnedAllocation,
+                                          .locationType = CudaDeviceLocation,
+                                          .device = pool->device};
+  void *handle = NULL;
+  int code = GRAFT_CUDA_TRY(cuMemPoolCreate, &handle, &properties);
+  if (code)
+    return code == CudaNotSupported ||
+           noteCudaResult(error, "cuMemPoolCreate", code);
+  uint64_t threshold = UINT64_MAX;
+  if (!GRAFT_CUDA(error, cuMemPoolSetAttribute, handle,
+                  CudaReleaseThresholdAttribute, &threshold)) {
+    GRAFT_CUDA(error, cuMemPoolDestroy, handle);
+    return false;
+  }
+  pool->handle = handle;
+  return true;
+}
+
+/// Gives `module` the pool of the current device, if `program` has temporaries.
+static bool findPool(const char *program, struct CudaModule *module,
+                     struct CudaError *error) {
+  struct CudaList functions = ((const struct CudaProgram *)program)->functions;
+  bool isNeeded = false;
+  for (int64_t i = 0; i < functions.count; ++i)
+    isNeeded |= AT(struct CudaFunction, functions)[i].numStorages != 0;
+  if (!isNeeded)
+    return true;
+  int device = 0;
+  if (!GRAFT_CUDA(error, cuCtxGetDevice, &device))
+    return false;
+  struct Pool *pool = pools;
+  while (pool && pool->device != device)
+    pool = pool->next;
+  if (!pool) {
+    if (!(pool = allocate(1, sizeof *pool, error)))
+      return false;
+    *pool = (struct Pool){pools, device, NULL};
+    if (!createPool(pool, error)) {
+      free(pool);
+      return false;
+    }
+    pools = pool;
+  }
+  module->pool = pool->handle;
+  return true;
+}
+
 /// Loads the kernels and the constants into the current context, or nothing.
 static struct CudaModule *loadModule(const char *program,
                                      struct CudaError *error) {
@@ -149,7 +211,8 @@ static struct CudaModule *loadModule(const char *program,
     return NULL;
   module->constants = (uint64_t *)(module + 1);
   module->kernels = (void **)(module->constants + numConstants);
-  bool isLoaded = loadKernels(program, module, error);
+  bool isLoaded =
+      findPool(program, module, error) && loadKernels(program, module, error);
   for (int64_t i = 0; isLoaded && i < numConstants; ++i)
     isLoaded =
         uploadConstant(program, AT(struct CudaConstant, header->constants)[i],
@@ -292,17 +355,12 @@ static void enqueueAll(const char *program, const struct CudaModule *module,
                        struct Frame *frame, void *stream,
                        struct CudaError *error) {
   uint64_t memory = 0;
-  bool isOrdered = true;
-  if (frame->storageBytes) {
-    int code =
-        GRAFT_CUDA_TRY(cuMemAllocAsync, &memory, frame->storageBytes, stream);
-    // Not every device has a memory pool.
-    isOrdered = code != CudaNotSupported;
-    if (isOrdered
-            ? !noteCudaResult(error, "cuMemAllocAsync", code)
-            : !GRAFT_CUDA(error, cuMemAlloc_v2, &memory, frame->storageBytes))
-      return;
-  }
+  if (frame->storageBytes &&
+      !(module->pool
+            ? GRAFT_CUDA(error, cuMemAllocFromPoolAsync, &memory,
+                         frame->storageBytes, module->pool, stream)
+            : GRAFT_CUDA(error, cuMemAlloc_v2, &memory, frame->storageBytes)))
+    return;
   for (int64_t i = 0; i < frame->function->numStorages; ++i)
     frame->storages[i] += memory;
 
@@ -312,7 +370,7 @@ static void enqueueAll(const char *program, const struct CudaModule *module,
                  stream, error))
       break;
 
-  if (memory && isOrdered) {
+  if (memory && module->pool) {
     GRAFT_CUDA(error, cuMemFreeAsync, memory, stream);
   } else if (memory) {
     GRAFT_CUDA(error, cuStreamSynchronize, stream);

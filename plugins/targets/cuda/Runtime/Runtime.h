@@ -12,6 +12,12 @@
 extern "C" {
 #endif
 
+/// CUmemPoolProps, with all that Graft leaves at zero as `rest`.
+struct CudaPoolProperties {
+  int allocationType, handleTypes, locationType, device;
+  uint64_t rest[9];
+};
+
 /// The driver's functions under their exported names. Each returns a CUresult.
 /// A handle is a `void *`, a CUdeviceptr a `uint64_t`, and an enum an `int`.
 #define GRAFT_CUDA_FUNCTIONS(X)                                                \
@@ -23,6 +29,7 @@ extern "C" {
   X(cuDeviceGetAttribute, int *, int, int)                                     \
   X(cuDevicePrimaryCtxRetain, void **, int)                                    \
   X(cuCtxGetCurrent, void **)                                                  \
+  X(cuCtxGetDevice, int *)                                                     \
   X(cuCtxGetId, void *, unsigned long long *)                                  \
   X(cuCtxPushCurrent_v2, void *)                                               \
   X(cuCtxPopCurrent_v2, void **)                                               \
@@ -34,7 +41,10 @@ extern "C" {
     unsigned, unsigned, void *, void **, void **)                              \
   X(cuMemAlloc_v2, uint64_t *, size_t)                                         \
   X(cuMemFree_v2, uint64_t)                                                    \
-  X(cuMemAllocAsync, uint64_t *, size_t, void *)                               \
+  X(cuMemPoolCreate, void **, const struct CudaPoolProperties *)               \
+  X(cuMemPoolSetAttribute, void *, int, void *)                                \
+  X(cuMemPoolDestroy, void *)                                                  \
+  X(cuMemAllocFromPoolAsync, uint64_t *, size_t, void *, void *)               \
   X(cuMemFreeAsync, uint64_t, void *)                                          \
   X(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                           \
   X(cuMemcpyDtoH_v2, void *, uint64_t, size_t)                                 \
@@ -67,6 +77,9 @@ enum {
   CudaMaxDynamicSharedAttribute = 8,
   CudaMajorAttribute = 75,
   CudaMinorAttribute = 76,
+  CudaPinnedAllocation = 1,
+  CudaDeviceLocation = 1,
+  CudaReleaseThresholdAttribute = 4,
 };
 
 /// The values of graft::Status.
