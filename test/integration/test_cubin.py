@@ -86,17 +86,23 @@ class Cubin(FolderTest):
         output_of("graft-opt", "--config=cuda", EXAMPLE, *flags, env={"TMPDIR": temporary})
         fatbin = (self.folder / "a.fatbin").read_bytes()
         self.assertEqual(fatbin, (self.folder / "b.fatbin").read_bytes())
-        self.assertEqual(list_images(fatbin), [("cubin", 80), ("cubin", 90), ("ptx", 90)])
+        self.assertEqual(
+            list_images(fatbin), [("cubin", 80), ("cubin", 90), ("ptx", 80), ("ptx", 90)]
+        )
         for chip in ("sm_80", "sm_90"):
             self.compile("a.cubin", f"--set=chip={chip}")
             self.assertIn((self.folder / "a.cubin").read_bytes(), fatbin)
+
+    def test_later_chips_get_ptx_that_they_can_run(self):
+        self.compile("a.o", "--emit=object", "--set=chip=sm_90a,sm_100")
+        self.assertIn(b".target sm_100", (self.folder / "a.o").read_bytes())
 
     def test_object_for_several_chips(self):
         self.compile("a.o", "--emit=object", "--set=chip=sm_90,sm_80")
         code = (self.folder / "a.o").read_bytes()
         self.assertEqual(list_images(code), [("cubin", 80), ("cubin", 90)])
         self.assertEqual(code.index(FATBIN) % 8, 0)
-        self.assertIn(b".target sm_90", code)
+        self.assertIn(b".target sm_80", code)
         flags = [
             "--config=cuda",
             "--emit=object",

@@ -8,7 +8,7 @@
 
 namespace graft {
 
-/// A cubin for each chip, and the newest one's PTX.
+/// A cubin for each chip, and the PTX of the oldest and of the newest.
 mlir::FailureOr<std::string> compileFatbin(mlir::ModuleOp module,
                                            const HostProgram &host,
                                            llvm::StringRef chips);
@@ -17,7 +17,7 @@ mlir::FailureOr<std::string> compileFatbin(mlir::ModuleOp module,
 struct DriverImages {
   /// A cubin, or a fatbin of several. Empty if there is no ptxas.
   std::string binary;
-  /// For the newest chip; or for the oldest, if there is no binary.
+  /// For the chips that the binary does not suit.
   std::string ptx;
 };
 
