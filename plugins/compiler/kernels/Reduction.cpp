@@ -1,5 +1,7 @@
 #include "Reduction.h"
 
+#include "Neutral.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -59,7 +61,7 @@ Result<Reduction> Reduction::match(const Kernel &kernel, const Target &target) {
 
 Values Reduction::emitNeutral(OpBuilder &builder) const {
   return llvm::map_to_vector(combiners, [&](const Combiner &combiner) {
-    return createNeutralElement(builder, op->getLoc(), combiner.op);
+    return emitNeutralElement(builder, op->getLoc(), combiner.op);
   });
 }
 

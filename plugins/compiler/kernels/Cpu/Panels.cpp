@@ -1,6 +1,7 @@
 // The loops of a product, down to the register tile.
 
 #include "Cpu/Product.h"
+#include "Neutral.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -262,7 +263,8 @@ private:
         return sums;
       });
     };
-    Values sums(height * breadth, e.getZero(getVectorType()));
+    Values sums(height * breadth,
+                emitEmptySum(e.builder, e.loc, getVectorType()));
     // Edges are too rare to be worth the code.
     int64_t count = height == tileRows && breadth == tileVectors ? unroll : 1;
     Index end = part.steps / count * count;

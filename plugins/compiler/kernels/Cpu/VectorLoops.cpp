@@ -4,6 +4,7 @@
 #include "Cpu/Lanes.h"
 #include "Cpu/Squares.h"
 #include "Cpu/Strategies.h"
+#include "Neutral.h"
 #include "graft/Analysis/Combiners.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -278,7 +279,7 @@ private:
         for (Operation *combiner : combiners)
           partials.push_back(e.create<vector::BroadcastOp>(
               VectorType::get(lanes, combiner->getResult(0).getType()),
-              createNeutralElement(e.builder, e.loc, combiner)));
+              emitNeutralElement(e.builder, e.loc, combiner)));
       partials =
           e.loop(0, depth.runs, 1, partials, [&](Index r, ValueRange in) {
             return forVectors(e, e.get(0), depth.length, widths, in,

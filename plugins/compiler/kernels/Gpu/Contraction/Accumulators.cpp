@@ -1,6 +1,7 @@
 // A tile's reads and writes of the result, with the prologue and the epilogue.
 
 #include "Gpu/Contraction/Block.h"
+#include "Neutral.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -118,7 +119,8 @@ void ColumnGroups::emit(
 
 Values gemm::emitStart(const TileBuilder &tile, const Multiplier &multiplier) {
   if (tile.partials) {
-    Value zero = tile.getZero(getElementTypeOrSelf(tile.partials));
+    Value zero = emitEmptySum(tile.builder, tile.loc,
+                              getElementTypeOrSelf(tile.partials));
     return Values(multiplier.rows.size() * multiplier.columns.size(),
                   tile.pack(Values(multiplier.width, zero)));
   }

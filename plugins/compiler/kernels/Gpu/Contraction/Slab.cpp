@@ -1,4 +1,5 @@
 #include "Gpu/Contraction/Block.h"
+#include "Neutral.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -188,9 +189,14 @@ ValueRange Slab::deposit(ValueRange fetched, Value start, Value stage,
   for (auto [piece, loaded] : llvm::zip(pieces, fetched)) {
     Depth depth = emitDepth(piece, start, isPartial);
     Value group = side.access ? emitFactor(piece, depth, loaded) : loaded;
-    if (isPartial)
+    if (isPartial) {
+      // One factor has the sign, so that the product changes no sum.
+      Value zero = number == 0
+                       ? emitEmptySum(tile.builder, tile.loc, group.getType())
+                       : tile.getZero(group.getType());
       group = arith::SelectOp::create(tile.builder, tile.loc, depth.isInside,
-                                      group, tile.getZero(group.getType()));
+                                      group, zero);
+    }
     bool isTransposed = side.isAlongDepth && !tile.plan.usesTensorCores;
     Position<int64_t> step = piece.step;
     for (Value part : isTransposed ? tile.unpack(group) : Values{group}) {
