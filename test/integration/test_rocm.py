@@ -139,6 +139,23 @@ class Rocm(FolderTest):
         self.assert_fails(result, "__ocml_tanh_f32", self.folder, "install rocm-device-libs")
         self.assertIn("amdgpu_kernel", output_of(*flags, EXAMPLE, env=nowhere))
 
+    def test_newer_device_libraries_get_the_size_of_a_wave(self):
+        library = """@__oclc_wavefrontsize_log2 = external addrspace(4) constant i32
+        define float @__ocml_tanh_f32(float %x) {
+          %log = load i32, ptr addrspace(4) @__oclc_wavefrontsize_log2
+          %y = uitofp i32 %log to float
+          ret float %y
+        }"""
+        source = self.write("amdgcn/bitcode/ocml.ll", library)
+        output_of("llvm-as", source, "-o", source.with_suffix(".bc"))
+        payload = elementwise("f", "1xf32", "f32", "%y = math.tanh %x : f32")
+        for chip, log in (("gfx90a", 6), ("gfx1100", 5)):
+            flags = ["--config=rocm", "--emit=llvm", f"--set=chip={chip}"]
+            env = {"GRAFT_ROCM_ROOT": self.folder}
+            self.assertIn(
+                f"store float {log}.0", output_of("graft-opt", *flags, stdin=payload, env=env)
+            )
+
     def test_unknown_chip(self):
         result = run("graft-opt", EXAMPLE, "--config=rocm", "--set=chip=sm_80", "--emit=llvm")
         self.assert_fails(result, "unknown chip 'sm_80'", "gfx90a, ", "gfx942, ")

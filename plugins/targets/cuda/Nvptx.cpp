@@ -75,14 +75,31 @@ checkInstructions(Location loc, const llvm::Module &program, StringRef chip) {
   return success();
 }
 
+/// Only a chip whose name ends in `a` allows more than 48 KiB.
+static LogicalResult checkStaticShared(ModuleOp module, const HostProgram &host,
+                                       StringRef chip) {
+  constexpr uint64_t limit = 48 << 10;
+  for (Launch launch : host.getLaunches())
+    if (launch.getStaticSharedBytes() > limit && !chip.ends_with("a"))
+      return emitError(SymbolTable::lookupSymbolIn(module, launch.getSymbol())
+                           ->getLoc(),
+                       "expected at most ")
+             << limit << " bytes of static shared memory in a kernel for "
+             << chip << ", got " << launch.getStaticSharedBytes()
+             << "; use smaller buffers, or gpu.dynamic_shared_memory";
+  return success();
+}
+
 FailureOr<std::string> graft::compileNvptx(ModuleOp module,
                                            const HostProgram &host,
                                            StringRef chip, NvptxForm form) {
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
   llvm::LLVMContext context;
   llvm::Module program("kernels", context);
-  if (failed(linkKernels(module, host, "nvvm", *machine, program)) ||
-      failed(linkLibrary(program, "__nv_", findLibdevice)) ||
+  if (failed(linkKernels(module, host, "nvvm", *machine, program)))
+    return failure();
+  defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
+  if (failed(linkLibrary(program, "__nv_", findLibdevice)) ||
       failed(optimizeKernels(module, program, *machine,
                              {"vprintf", "__assertfail"})) ||
       failed(checkInstructions(module.getLoc(), program, chip)))
@@ -93,6 +110,8 @@ FailureOr<std::string> graft::compileNvptx(ModuleOp module,
   if (form == NvptxForm::OptimizedIR) {
     os << program;
   } else {
+    if (failed(checkStaticShared(module, host, chip)))
+      return failure();
     llvm::legacy::PassManager passes;
     machine->addPassesToEmitFile(passes, os, nullptr,
                                  llvm::CodeGenFileType::AssemblyFile);

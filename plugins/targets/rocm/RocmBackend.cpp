@@ -79,6 +79,7 @@ static void defineControls(llvm::Module &program, StringRef chip) {
       {"__oclc_ABI_version", codeObjectVersion},
       {"__oclc_ISA_version", isa.Major * 1000 + isa.Minor * 100 + isa.Stepping},
       {"__oclc_wavefrontsize64", hasWave64(chip)},
+      {"__oclc_wavefrontsize_log2", hasWave64(chip) ? 6 : 5},
       {"__oclc_correctly_rounded_sqrt32", 1},
       {"__oclc_daz_opt", 0},
       {"__oclc_finite_only_opt", 0},
@@ -210,6 +211,9 @@ private:
   /// Adds all that the kernels call, and makes every function the chip's.
   LogicalResult complete(llvm::Module &program,
                          const llvm::TargetMachine &machine) const {
+    defineSquareRoots(
+        program, {},
+        {"__ocml_rsqrt_f16", "__ocml_rsqrt_f32", "__ocml_rsqrt_f64"});
     for (StringRef name : {"ocml", "ockl"})
       if (failed(linkLibrary(
               program, ("__" + name + "_").str(),

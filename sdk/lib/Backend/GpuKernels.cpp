@@ -6,6 +6,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -54,8 +55,36 @@ static uint64_t getSharedBytes(const llvm::Module &module) {
   return bytes;
 }
 
+/// MLIR defines dynamic shared memory as an empty array, or as several. LLVM
+/// would take each for an object of its own that no access can reach, and place
+/// it among the static ones. One external array is how a GPU's back end is told
+/// of the memory that follows those. Gives it, or null if there is none.
+static llvm::GlobalVariable *declareDynamicShared(llvm::Module &module) {
+  SmallVector<llvm::GlobalVariable *> empty;
+  llvm::Align alignment(deviceAlignment);
+  for (llvm::GlobalVariable &global : module.globals())
+    if (global.getAddressSpace() == sharedSpace &&
+        module.getDataLayout().getTypeAllocSize(global.getValueType()) == 0) {
+      empty.push_back(&global);
+      alignment = std::max(alignment, global.getAlign().valueOrOne());
+    }
+  if (empty.empty())
+    return nullptr;
+  auto *dynamic = new llvm::GlobalVariable(
+      module,
+      llvm::ArrayType::get(llvm::Type::getInt8Ty(module.getContext()), 0),
+      /*isConstant=*/false, llvm::GlobalValue::ExternalLinkage, nullptr, "",
+      nullptr, llvm::GlobalValue::NotThreadLocal, sharedSpace);
+  dynamic->setAlignment(alignment);
+  for (llvm::GlobalVariable *global : empty) {
+    global->replaceAllUsesWith(dynamic);
+    global->eraseFromParent();
+  }
+  return dynamic;
+}
+
 /// An identifier that PTX and C accept, and that `program` does not have.
-static std::string makeKernelName(StringRef wanted, const llvm::Module &program,
+static std::string makeSymbolName(StringRef wanted, const llvm::Module &program,
                                   llvm::StringMap<int> &suffixes) {
   std::string base = wanted.str();
   std::ranges::replace_if(base, std::not_fn(llvm::isAlnum), '_');
@@ -165,7 +194,10 @@ LogicalResult KernelLinker::add(Launch launch) {
     argument.addAttr(llvm::Attribute::getWithAlignment(
         program.getContext(), llvm::Align(deviceAlignment)));
   }
-  kernel->setName(makeKernelName(kernels.getName(), program, suffixes));
+  kernel->setName(makeSymbolName(kernels.getName(), program, suffixes));
+  if (llvm::GlobalVariable *dynamic = declareDynamicShared(*part))
+    dynamic->setName(makeSymbolName((kernel->getName() + "_shared").str(),
+                                    program, suffixes));
   launch.setName(kernel->getName());
   launch.setStaticSharedBytes(getSharedBytes(*part));
   return failure(linker.linkInModule(std::move(part)));
@@ -182,6 +214,32 @@ LogicalResult graft::linkKernels(ModuleOp module, const HostProgram &host,
     if (failed(linker.add(launch)))
       return failure();
   return success();
+}
+
+static void defineSquareRoot(llvm::Function *function, bool isReciprocal) {
+  if (!function || !function->isDeclaration())
+    return;
+  llvm::Type *type = function->getReturnType();
+  if (!type->isFloatingPointTy() ||
+      function->getFunctionType() != llvm::FunctionType::get(type, type, false))
+    return;
+  llvm::IRBuilder<> builder(
+      llvm::BasicBlock::Create(function->getContext(), "", function));
+  llvm::Type *wide = type->is16bitFPTy() ? builder.getFloatTy() : type;
+  llvm::Value *root = builder.CreateUnaryIntrinsic(
+      llvm::Intrinsic::sqrt, builder.CreateFPExt(function->getArg(0), wide));
+  if (isReciprocal)
+    root = builder.CreateFDiv(llvm::ConstantFP::get(wide, 1), root);
+  builder.CreateRet(builder.CreateFPTrunc(root, type));
+  function->setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
+void graft::defineSquareRoots(llvm::Module &program, ArrayRef<StringRef> roots,
+                              ArrayRef<StringRef> reciprocals) {
+  for (StringRef name : roots)
+    defineSquareRoot(program.getFunction(name), /*isReciprocal=*/false);
+  for (StringRef name : reciprocals)
+    defineSquareRoot(program.getFunction(name), /*isReciprocal=*/true);
 }
 
 LogicalResult

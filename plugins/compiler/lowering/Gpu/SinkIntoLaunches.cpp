@@ -3,6 +3,7 @@
 #include "Gpu/Launch.h"
 #include "Passes.h"
 #include "graft/Analysis/Alias.h"
+#include "graft/Hardware.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -23,13 +24,53 @@ using namespace graft;
 
 constexpr int64_t threadsPerCopy = 256;
 
+/// `wanted`, or the hardware fact `name` if that is less.
+static int64_t applyLimit(Operation *op, StringRef name, int64_t wanted) {
+  auto fact = dyn_cast_if_present<IntegerAttr>(findHardwareFact(op, name));
+  return fact ? std::max<int64_t>(fact.getValue().getLimitedValue(wanted), 1)
+              : wanted;
+}
+
 static void launchStore(memref::StoreOp store) {
   ImplicitLocOpBuilder builder(store.getLoc(), store);
   createLaunch(builder, nullptr, 1);
   store->moveBefore(builder.getBlock(), builder.getInsertionPoint());
 }
 
-/// Gives each element a thread.
+/// Launches threads for the positions below `count`, within the hardware's
+/// limits, and leaves `builder` where it runs once for each. Gives the
+/// position.
+static Value launchPositions(ImplicitLocOpBuilder &builder, Value count,
+                             Operation *op) {
+  int64_t maxBlocks = applyLimit(op, "max_blocks", INT32_MAX);
+  int64_t blockSize = applyLimit(op, "max_threads", threadsPerCopy);
+  Value threads = arith::ConstantIndexOp::create(builder, blockSize);
+  Value blocks = builder.createOrFold<arith::CeilDivSIOp>(count, threads);
+  // No memory holds the elements of 2^31 blocks.
+  bool repeats = getConstantIntValue(blocks).value_or(INT32_MAX) > maxBlocks;
+  if (repeats)
+    blocks = builder.createOrFold<arith::MinSIOp>(
+        blocks, arith::ConstantIndexOp::create(builder, maxBlocks));
+  gpu::LaunchOp launch = createLaunch(builder, blocks, blockSize);
+  Value position = arith::AddIOp::create(
+      builder, arith::MulIOp::create(builder, launch.getBlockIds().x, threads),
+      launch.getThreadIds().x);
+  if (repeats) {
+    auto loop = scf::ForOp::create(
+        builder, position, count,
+        arith::MulIOp::create(builder, launch.getGridSize().x, threads));
+    builder.setInsertionPointToStart(loop.getBody());
+    return loop.getInductionVar();
+  }
+  auto guard = scf::IfOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, position,
+                            count),
+      /*withElseRegion=*/false);
+  builder.setInsertionPointToStart(guard.thenBlock());
+  return position;
+}
+
 static void launchCopy(memref::CopyOp copy) {
   ImplicitLocOpBuilder builder(copy.getLoc(), copy);
   SmallVector<Value> extents;
@@ -41,20 +82,8 @@ static void launchCopy(memref::CopyOp copy) {
   }
   if (isZeroInteger(count))
     return copy.erase();
-  Value threads = arith::ConstantIndexOp::create(builder, threadsPerCopy);
-  gpu::LaunchOp launch = createLaunch(
-      builder, builder.createOrFold<arith::CeilDivSIOp>(count, threads),
-      threadsPerCopy);
-  Value position = arith::AddIOp::create(
-      builder, arith::MulIOp::create(builder, launch.getBlockIds().x, threads),
-      launch.getThreadIds().x);
-  auto guard = scf::IfOp::create(
-      builder,
-      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, position,
-                            count),
-      /*withElseRegion=*/false);
-  builder.setInsertionPointToStart(guard.thenBlock());
-  SmallVector<Value> indices(extents.size(), position);
+  SmallVector<Value> indices(extents.size(),
+                             launchPositions(builder, count, copy));
   for (size_t dim = extents.size(); dim-- > 1;) {
     indices[dim - 1] =
         arith::DivUIOp::create(builder, indices[dim], extents[dim]);

@@ -20,6 +20,13 @@ mlir::LogicalResult linkKernels(mlir::ModuleOp module, const HostProgram &host,
                                 const llvm::TargetMachine &machine,
                                 llvm::Module &program);
 
+/// Device libraries give square roots, or their reciprocals, as the hardware's
+/// approximations. This defines the functions of these names, if `program`
+/// declares them, by a square root and a division that are correctly rounded.
+void defineSquareRoots(llvm::Module &program,
+                       llvm::ArrayRef<llvm::StringRef> roots,
+                       llvm::ArrayRef<llvm::StringRef> reciprocals);
+
 /// If `program` calls a function whose name starts with `prefix` and does not
 /// define it, links in what it needs of a bitcode file. `find` gives the file's
 /// path, and is told of one such function.
