@@ -1,7 +1,8 @@
 version: 1
 description: Any payload, as compute shaders in SPIR-V for Vulkan.
 
-# The defaults keep within the limits that Vulkan asks of every device.
+# The defaults keep within the limits that Vulkan asks of every device for blocks, grids, shared
+# memory and push constants.
 params:
   threads: {default: 128, options: [64, 128, 256], help: Threads of a block outside contractions.}
   tile_m: {default: 0, options: [0, 32, 64], help: Rows of a block's tile; 0 suits the shape.}
@@ -14,6 +15,7 @@ params:
   max_blocks: {default: 65535, help: The most blocks along an axis of a grid.}
   shared_bytes: {default: 16384, help: The most shared memory that a block may use.}
   vector_bytes: {default: 4, help: The widest access to memory.}
+  preserve_nans: {default: 1, help: "0 for a device that cannot promise to keep NaNs, infinities and signed zeros."}
   warp_size: {default: 0, help: Must be 0; shaders do not shuffle.}
   tensor_cores: {default: 0, help: Must be 0; shaders have no matrix instructions.}
 

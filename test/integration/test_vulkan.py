@@ -2,7 +2,9 @@
 
 import json
 import re
+import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 from harness import EXAMPLE, FolderTest, output_of, run
@@ -59,15 +61,44 @@ def recurrence(steps):
     )
 
 
+def embedding(reduces):
+    """Looks up rows as torch-mlir does. Their sums assert within a loop."""
+    result = "tensor<16xi32>" if reduces else "tensor<16x32xi32>"
+    return f"""func.func @f(%w: tensor<100x32xi32>, %ids: tensor<16xi64>, %row: tensor<32xi32>)
+        -> {result} {{
+      %rows = arith.constant 100 : i64
+      %zero = arith.constant 0 : i64
+      %init = arith.constant dense<0> : {result}
+      %r = linalg.generic {{
+          indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>,
+                           affine_map<(i, j) -> ({"i" if reduces else "i, j"})>],
+          iterator_types = ["parallel", "{"reduction" if reduces else "parallel"}"]}}
+          ins(%ids, %row : tensor<16xi64>, tensor<32xi32>) outs(%init : {result}) {{
+      ^bb0(%id: i64, %factor: i32, %old: i32):
+        %below = arith.cmpi slt, %id, %rows : i64
+        cf.assert %below, "too large"
+        %above = arith.cmpi sge, %id, %zero : i64
+        cf.assert %above, "negative"
+        %i = arith.index_cast %id : i64 to index
+        %j = linalg.index 1 : index
+        %value = tensor.extract %w[%i, %j] : tensor<100x32xi32>
+        %term = arith.muli %value, %factor : i32
+        %new = arith.addi %old, %term : i32
+        linalg.yield %new : i32
+      }} -> {result}
+      return %r : {result}
+    }}"""
+
+
 class VulkanTest(FolderTest):
     def setUp(self):
         super().setUp()
         self.kernels = self.write("kernels.yaml", KERNELS_CONFIG)
 
-    def compile(self, text, config="vulkan"):
+    def compile(self, text, config="vulkan", *flags):
         """The module's disassembly, and its launch description."""
         binary = self.folder / "k.spv"
-        output_of("graft-opt", f"--config={config}", "-o", binary, stdin=text)
+        output_of("graft-opt", f"--config={config}", *flags, "-o", binary, stdin=text)
         output_of("spirv-val", "--target-env", "vulkan1.1", binary)
         return output_of("spirv-dis", binary), json.loads((self.folder / "k.json").read_text())
 
@@ -87,6 +118,19 @@ class VulkanTest(FolderTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         return np.load(self.folder / "y.npy")
 
+    def compute(self, text, arrays, *flags, **options):
+        """The outcome of a run that leaves its first output in y.npy."""
+        for i, array in enumerate(arrays):
+            np.save(self.folder / f"{i}.npy", array)
+        inputs = [f"--input={i}.npy" for i in range(len(arrays))]
+        return self.execute(text, *inputs, "--output=y.npy", *flags, **options)
+
+    def assert_gives(self, result, expected):
+        self.assertEqual(result.returncode, 0, result.stderr)
+        np.testing.assert_array_equal(np.load(self.folder / "y.npy"), expected)
+
+
+class Kernels(VulkanTest):
     def test_example_needs_no_optional_feature(self):
         code, description = self.compile(EXAMPLE.read_text())
         first = (self.folder / "k.spv").read_bytes()
@@ -200,6 +244,34 @@ class VulkanTest(FolderTest):
         x[3:, 4:] = outer[:, :2]
         np.testing.assert_array_equal(got, x)
 
+    def test_assertions_are_reported_through_a_status(self):
+        table, row = np.arange(3200, dtype="i4").reshape(100, 32), np.ones(32, "i4")
+        for reduces in (False, True):
+            text, ids = embedding(reduces), np.arange(16) * 6
+            description = self.compile(text)[1]
+            self.assertEqual(description["target"]["assertions"], ["too large", "negative"])
+            self.assertIn("robustBufferAccess", description["target"]["features"])
+            launch = description["kernels"][-1]
+            status = launch["arguments"][launch["status_argument"]]
+            self.assertEqual((status["kind"], status["shape"]), ("constant", [1]))
+            constants = description["functions"][0]["constants"]
+            self.assertEqual(constants[status["index"]]["base64"], "AAAAAA==")
+            expected = table[ids].sum(1) if reduces else table[ids]
+            self.assert_gives(self.compute(text, [table, ids, row]), expected)
+            for ids[5], message in ((2**24, "too large"), (-1, "negative")):
+                line = text[: text.index(message)].count("\n") + 1
+                result = self.compute(text, [table, ids, row])
+                self.assert_fails(result, f"p.mlir:{line}:", f"assertion failed: {message}")
+
+    def test_a_thread_that_fails_still_reaches_the_barrier(self):
+        body = """%ok = memref.load %x[%t] : memref<64xi1>
+        cf.assert %ok, "not ok"
+        gpu.barrier"""
+        text = kernel("%x: memref<64xi1>", body, threads=64)
+        self.assertEqual(self.compile(text, self.kernels)[0].count("OpReturn"), 1)
+        result = self.compute(text, [np.arange(64) != 40], config=self.kernels)
+        self.assert_fails(result, "assertion failed: not ok")
+
     def test_what_cannot_be_lowered_is_named(self):
         atomic = """%v = arith.constant 1.0 : f32
         %old = memref.atomic_rmw addf %v, %x[] : (f32, memref<f32>) -> f32"""
@@ -226,6 +298,84 @@ class VulkanTest(FolderTest):
         missing = self.folder / "missing.json"
         result = self.execute(text, env={"VK_DRIVER_FILES": missing, "VK_ICD_FILENAMES": missing})
         self.assert_fails(result, "no Vulkan driver", "lavapipe")
+
+
+class LeastDevice(VulkanTest):
+    """Runs on a device that has no more than Vulkan asks of every one."""
+
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        loader = output_of("clang", "-print-file-name=libvulkan.so.1").strip()
+        source = Path(__file__).with_name("Inputs") / "least_vulkan.c"
+        flags = ["-shared", "-fPIC", f'-DLOADER="{loader}"', "-o", folder / "libvulkan.so.1"]
+        output_of("clang", source, *flags)
+        cls.env = {"LD_LIBRARY_PATH": folder}
+
+    def test_nans_need_not_be_preserved(self):
+        text, x = elementwise(4, "f32", "%r = arith.mulf %a, %a : f32"), np.arange(4, dtype="f4")
+        result = self.compute(text, [x], env=self.env)
+        self.assert_fails(result, "InfNanPreserveFloat32", "--set=preserve_nans=0")
+        self.assert_gives(self.compute(text, [x], "--set=preserve_nans=0", env=self.env), x * x)
+        code, description = self.compile(text, "vulkan", "--set=preserve_nans=0")
+        self.assertNotIn("InfNanPreserve", code)
+        self.assertEqual(description["target"]["properties"], [])
+        result = run("graft-opt", "--config=vulkan", "--set=preserve_nans=2", stdin=text)
+        self.assert_fails(result, "expected 0 or 1 for preserve_nans, got '2'")
+
+    def test_long_copy(self):
+        text = """func.func @f(%a: memref<?xi8>, %b: memref<?xi8>) {
+          memref.copy %b, %a : memref<?xi8> to memref<?xi8>
+          return
+        }"""
+        x = np.random.default_rng(1).integers(1, 100, 65535 * 128 + 1000, "i1")
+        result = self.compute(text, [0 * x, x], "--output=b.npy", env=self.env)
+        self.assert_gives(result, x)
+
+    def test_many_dynamic_extents(self):
+        tensor, inputs = "tensor<?x?x?x?xi32>", range(8)
+        sums = "".join(f"%s{i} = arith.addi %s{i - 1}, %t{i} : {tensor}\n" for i in inputs[1:])
+        arguments = ", ".join(f"%t{i}: {tensor}" for i in inputs).replace("%t0", "%s0")
+        text = f"func.func @f({arguments}) -> {tensor} {{ {sums} return %s7 : {tensor} }}"
+        self.compile(text)
+        arrays = np.random.default_rng(1).integers(0, 100, (8, 2, 3, 4, 5), "i4")
+        self.assert_gives(self.compute(text, arrays, env=self.env), arrays.sum(0))
+
+    def test_many_scalars_of_every_type(self):
+        types = ["f32"] * 32 + ["i1", "i8", "f16", "i64", "f32", "f64"]
+        body = "%s0 = arith.addf %a, %a : f32\n"
+        for i, kind in enumerate(types):
+            cast = {"i1": "uitofp", "f16": "extf", "f32": "bitcast", "f64": "truncf"}.get(kind)
+            body += f"%y{i} = arith.{cast or 'sitofp'} %x{i} : {kind} to f32\n"
+            body += f"%s{i + 1} = arith.addf %s{i}, %y{i} : f32\n"
+        scalars = "".join(f", %x{i}: {kind}" for i, kind in enumerate(types))
+        text = elementwise(2, "f32", body.replace(f"%s{len(types)}", "%r"), scalars)
+        self.compile(text)
+        values = [*np.arange(32, dtype="f4"), np.bool_(1), np.int8(-100), np.float16(0.5)]
+        values += [np.int64(-1000), np.float32(0.25), np.float64(4096)]
+        arrays = [np.zeros(2, "f4"), *values]
+        result = self.compute(text, arrays, "--set=preserve_nans=0", env=self.env)
+        self.assert_gives(result, [sum(map(float, values))] * 2)
+
+    def test_grids_of_your_own(self):
+        text = """func.func @f(%x: memref<?x2xi32>) {
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c2 = arith.constant 2 : index
+          %n = memref.dim %x, %c0 : memref<?x2xi32>
+          gpu.launch blocks(%bx, %by, %bz) in (%gx = %c2, %gy = %n, %gz = %c1)
+                     threads(%t, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+            %row = gpu.global_id y
+            %sum = arith.addi %row, %gy : index
+            %v = arith.index_cast %sum : index to i32
+            memref.store %v, %x[%by, %bx] : memref<?x2xi32>
+            gpu.terminator
+          }
+          return
+        }"""
+        self.compile(text)
+        result = self.compute(text, [np.zeros((70000, 2), "i4")], env=self.env)
+        self.assert_gives(result, np.arange(70000, 140000).repeat(2).reshape(-1, 2))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 #include "KernelWriter.h"
 
+#include "Legalize/Legalize.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -107,7 +109,7 @@ void KernelWriter::writeBlock(Block &body, ArrayRef<Variable> results) {
       return;
     if (!writeLeaf(&op) && !writeControlFlow(&op) && !writeMemoryOp(&op) &&
         !writeVectorAccess(&op) && !writeVectorOp(&op) && !writeCall(&op) &&
-        !writeElementwise(&op))
+        !writeAssertion(&op) && !writeElementwise(&op))
       refuse(&op, "the target 'vulkan' has no translation for it");
   }
   if (hasFailed || results.empty())
@@ -142,6 +144,28 @@ bool KernelWriter::writeCall(Operation *op) {
   writeBlock(callee.front(), results);
   callers.pop_back();
   bind(call.getResults(), read(results));
+  return true;
+}
+
+/// The status keeps the number of the first assertion to fail.
+bool KernelWriter::writeAssertion(Operation *op) {
+  auto number = op->getAttrOfType<IntegerAttr>(statusAttrName);
+  if (!number)
+    return false;
+  Scalar isViolated = !getScalar(op->getOperand(0));
+  builder.emitIf(isViolated, [&] {
+    Scalar zero = builder.getU32(0);
+    Id scope = builder.getU32(llvm::to_underlying(spirv::Scope::Device)).id;
+    Id relaxed =
+        builder.getU32(llvm::to_underlying(spirv::MemorySemantics::None)).id;
+    status->isWritten = true;
+    builder.emit(OpAtomicCompareExchange, Kind::U32,
+                 {point(*status, zero), scope, relaxed, relaxed,
+                  builder.getU32(number.getInt()).id, zero.id});
+  });
+  // Every thread of a block must reach each barrier.
+  if (!synchronizes)
+    builder.emitReturnIf(isViolated);
   return true;
 }
 
@@ -258,7 +282,6 @@ bool KernelWriter::writeLeaf(Operation *op) {
       })
       .Case([&](gpu::BarrierOp) {
         using enum spirv::MemorySemantics;
-        hasBarrier = true;
         Id scope =
             builder.getU32(llvm::to_underlying(spirv::Scope::Workgroup)).id;
         Scalar semantics = builder.getU32(llvm::to_underlying(
@@ -293,11 +316,15 @@ bool KernelWriter::writeElementwise(Operation *op) {
 
 FailureOr<Interface> KernelWriter::write(Launch launch, bool watchLoops) {
   block = launch.getBlock();
+  synchronizes = hasBarrier(kernel);
 
   checkTypes(kernel, kernel.front().getArgumentTypes());
   if (hasFailed)
     return failure();
   Interface interface = bindArguments(launch);
+  interface.hasStatus = kernel->hasAttr(statusAttrName);
+  if (interface.hasStatus)
+    status = &storages.back();
   for (Value buffer : kernel.getWorkgroupAttributions())
     allocate(kernel, buffer, /*isShared=*/true);
   for (Value buffer : kernel.getPrivateAttributions())
@@ -316,15 +343,15 @@ FailureOr<Interface> KernelWriter::write(Launch launch, bool watchLoops) {
 
 /// Runs a loop that no driver can unroll, and sees whether it went round twice.
 void KernelWriter::writeLoopWatch(uint32_t binding) {
-  Storage &status = addBinding(binding, Kind::U32);
+  Storage &watch = addBinding(binding, Kind::U32);
   Type word = IntegerType::get(kernel.getContext(), 32);
   Scalar zero = builder.getU32(0), one = zero.like(1);
-  Scalar rounds = load(status, zero, word);
+  Scalar rounds = load(watch, zero, word);
   Variable counter(zero), trace(zero);
   builder.emitWhile([&] { return counter.get() < rounds; },
                     [&] {
                       counter.set(counter.get() + 1);
                       trace.set(trace.get() * 3 + 1);
                     });
-  builder.emitIf(trace.get() < 4, [&] { store(status, one, one, word); });
+  builder.emitIf(trace.get() < 4, [&] { store(watch, one, one, word); });
 }

@@ -62,6 +62,7 @@ private:
   /// Each returns false if the op is not one of its own.
   bool writeControlFlow(mlir::Operation *op);
   bool writeCall(mlir::Operation *op);
+  bool writeAssertion(mlir::Operation *op);
   bool writeLeaf(mlir::Operation *op);
   bool writeElementwise(mlir::Operation *op);
   bool writeMemoryOp(mlir::Operation *op);
@@ -91,7 +92,9 @@ private:
   llvm::SmallVector<mlir::Operation *> callers;
   std::array<int64_t, 3> block{};
   uint64_t sharedBytes = 0;
-  bool hasBarrier = false, hasFailed = false;
+  /// Where a failed assertion leaves its number. Null if there is none.
+  Storage *status = nullptr;
+  bool synchronizes = false, hasFailed = false;
 };
 
 } // namespace graft::vulkan

@@ -89,7 +89,7 @@ void KernelWriter::describeAccesses() {
     if (!storage.isWritten)
       builder.decorate(storage.variable, words(Decoration::NonWritable));
     // A barrier shows one thread's stores to another only in such a buffer.
-    else if (storage.isRead && hasBarrier)
+    else if (storage.isRead && synchronizes)
       builder.decorate(storage.variable, words(Decoration::Coherent));
   }
 }

@@ -9,67 +9,6 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::vulkan;
 
-/// Makes a kernel for `count` blocks along x run on a grid of such `columns`.
-static void foldKernel(gpu::GPUFuncOp kernel, int64_t count, int64_t columns) {
-  Block &body = kernel.front();
-  auto builder = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &body);
-  auto constant = [&](int64_t value) -> Value {
-    return arith::ConstantIndexOp::create(builder, value);
-  };
-  Value zero = constant(0), one = constant(1), total = constant(count);
-  Value row = gpu::BlockIdOp::create(builder, gpu::Dimension::y);
-  row = arith::MulIOp::create(builder, row, constant(columns));
-  Value block = arith::AddIOp::create(
-      builder, row, gpu::BlockIdOp::create(builder, gpu::Dimension::x));
-  auto guard = scf::IfOp::create(
-      builder,
-      arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, block, total),
-      /*withElseRegion=*/false);
-  Block &inside = *guard.thenBlock();
-  inside.getOperations().splice(inside.begin(), body.getOperations(),
-                                std::next(guard->getIterator()),
-                                std::prev(body.end()));
-  inside.walk([&](Operation *op) {
-    if (auto id = dyn_cast<gpu::BlockIdOp>(op))
-      id.replaceAllUsesWith(id.getDimension() == gpu::Dimension::x ? block
-                                                                   : zero);
-    else if (auto size = dyn_cast<gpu::GridDimOp>(op))
-      size.replaceAllUsesWith(size.getDimension() == gpu::Dimension::x ? total
-                                                                       : one);
-  });
-  kernel.removeKnownGridSizeAttr();
-}
-
-void vulkan::foldGrids(SymbolTableCollection &symbols, ModuleOp module,
-                       ArrayRef<Launch> launches) {
-  // A kernel is folded only if all its launches have one grid.
-  DenseMap<Attribute, int64_t> counts;
-  for (Launch launch : launches) {
-    auto [x, y, z] = launch.getGrid();
-    bool isRow = y.getConstant() == 1 && z.getConstant() == 1;
-    int64_t count = isRow ? x.getConstant().value_or(0) : 0;
-    if (int64_t &known =
-            counts.try_emplace(launch.getSymbol(), count).first->second;
-        known != count)
-      known = 0;
-  }
-  DenseSet<Operation *> folded;
-  for (Launch launch : launches) {
-    int64_t count = counts[launch.getSymbol()];
-    auto kernel =
-        symbols.lookupSymbolIn<gpu::GPUFuncOp>(module, launch.getSymbol());
-    if (count <= maxWorkgroups || !kernel || !kernel.getBody().hasOneBlock() ||
-        kernel.walk([](gpu::GlobalIdOp) { return WalkResult::interrupt(); })
-            .wasInterrupted())
-      continue;
-    int64_t rows = llvm::divideCeil(count, maxWorkgroups);
-    int64_t columns = llvm::divideCeil(count, rows);
-    if (folded.insert(kernel).second)
-      foldKernel(kernel, count, columns);
-    launch.setGrid({columns, rows, 1});
-  }
-}
-
 /// If `loop` only swaps the indices that it carries, as between two tiles in
 /// shared memory, each stays within the ranges that they start in.
 static void boundRotatedIndices(scf::ForOp loop,
@@ -213,11 +152,19 @@ static std::string chooseName(StringRef wanted, llvm::StringSet<> &taken) {
   return name;
 }
 
+FailureOr<ShaderOptions> ShaderOptions::read(const TargetOptions &target) {
+  std::string value = target.getParam("preserve_nans").value_or("1");
+  if (value != "0" && value != "1")
+    return target.reportError("expected 0 or 1 for preserve_nans, got '" +
+                              value + "'");
+  return ShaderOptions{.preservesNans = value == "1"};
+}
+
 FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
                                           ModuleOp module,
                                           ArrayRef<Launch> launches,
-                                          bool watchLoops) {
-  SpirvBuilder builder;
+                                          const ShaderOptions &options) {
+  SpirvBuilder builder(options.preservesNans);
   Shaders shaders;
   llvm::StringSet<> names;
   std::map<std::pair<Operation *, std::vector<int64_t>>, Launch> written;
@@ -242,8 +189,8 @@ FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
     }
     launch.setName(chooseName(launch.getSymbol().getRootReference(), names));
     Kind indexKind = fitsNarrowIndices(kernel, launch) ? Kind::U32 : Kind::U64;
-    FailureOr<Interface> interface =
-        KernelWriter(builder, kernel, indexKind).write(launch, watchLoops);
+    FailureOr<Interface> interface = KernelWriter(builder, kernel, indexKind)
+                                         .write(launch, options.watchLoops);
     if (failed(interface))
       return failure();
     shaders.interfaces[launch] = std::move(*interface);
@@ -263,6 +210,10 @@ FailureOr<Shaders> vulkan::compileShaders(SymbolTableCollection &symbols,
   for (auto [capability, feature] : features)
     if (builder.getCapabilities().contains(capability))
       shaders.features.push_back(feature);
+  // Work goes on after an assertion has failed, with what it was to keep out.
+  if (llvm::any_of(llvm::make_second_range(shaders.interfaces),
+                   std::mem_fn(&Interface::hasStatus)))
+    shaders.features.emplace_back("robustBufferAccess");
   for (unsigned width : builder.floatWidths)
     shaders.properties.emplace_back(
         width == 32 ? "shaderSignedZeroInfNanPreserveFloat32"

@@ -3,14 +3,12 @@
 #ifndef GRAFT_VULKAN_SHADERS_H
 #define GRAFT_VULKAN_SHADERS_H
 
+#include "graft/Backend/Backend.h"
 #include "graft/Backend/Launches.h"
 
 #include <map>
 
 namespace graft::vulkan {
-
-/// The workgroups along each axis that every device can dispatch.
-inline constexpr int64_t maxWorkgroups = 65535;
 
 /// How an entry point takes the arguments of its launch.
 struct Interface {
@@ -18,6 +16,8 @@ struct Interface {
   /// push constants.
   std::vector<uint32_t> places;
   uint32_t numBindings = 0, pushConstantBytes = 0;
+  /// Whether the last argument is the status of assertions.
+  bool hasStatus = false;
   /// Whether one more binding follows, as `watchLoops` describes.
   bool isWatched = false;
 };
@@ -30,21 +30,24 @@ struct Shaders {
   std::vector<llvm::StringRef> features, properties;
 };
 
-/// Folds a long static grid into rows of at most `maxWorkgroups`, and changes
-/// its kernel to match.
-void foldGrids(mlir::SymbolTableCollection &symbols, mlir::ModuleOp module,
-               llvm::ArrayRef<Launch> launches);
+struct ShaderOptions {
+  /// From the config's params.
+  static mlir::FailureOr<ShaderOptions> read(const TargetOptions &target);
+
+  /// Whether to ask the device to keep NaNs, infinities and the signs of zeros.
+  bool preservesNans = true;
+  /// For llvmpipe, which cuts every loop short once a shader has run 65535
+  /// iterations. A kernel with loops then takes two more words: 2, and a flag
+  /// that it sets if this has happened.
+  bool watchLoops = false;
+};
 
 /// Makes one module, with an entry point for each kernel, and fills in the
-/// launches' names and shared bytes.
-///
-/// `watchLoops` is for llvmpipe, which cuts every loop short once a shader has
-/// run 65535 iterations. A kernel with loops then takes two more words: 2, and
-/// a flag that it sets if this has happened.
+/// launches' names and shared bytes. legalizeKernels must have run.
 mlir::FailureOr<Shaders> compileShaders(mlir::SymbolTableCollection &symbols,
                                         mlir::ModuleOp module,
                                         llvm::ArrayRef<Launch> launches,
-                                        bool watchLoops = false);
+                                        const ShaderOptions &options);
 
 } // namespace graft::vulkan
 

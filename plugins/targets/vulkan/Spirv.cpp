@@ -84,7 +84,10 @@ static Words encode(StringRef text) {
   return encoded;
 }
 
-SpirvBuilder::SpirvBuilder() : glsl(nextId++) { require(Capability::Shader); }
+SpirvBuilder::SpirvBuilder(bool preservesNans)
+    : preservesNans(preservesNans), glsl(nextId++) {
+  require(Capability::Shader);
+}
 
 void SpirvBuilder::decorate(Id target, const Words &decoration) {
   append(decorations, OpDecorate, {target}, decoration);
@@ -213,6 +216,15 @@ void SpirvBuilder::emitIf(Scalar condition, Body then, Body otherwise) {
   startBlock(merge);
 }
 
+void SpirvBuilder::emitReturnIf(Scalar condition) {
+  Id exit = nextId++, merge = nextId++;
+  emit(OpSelectionMerge, words(merge, spirv::SelectionControl::None));
+  emit(OpBranchConditional, {condition.id, exit, merge});
+  startBlock(exit);
+  emit(OpReturn, {});
+  startBlock(merge);
+}
+
 void SpirvBuilder::emitWhile(function_ref<Scalar()> condition, Body body) {
   function.hasLoops = true;
   Id header = nextId++, test = nextId++, inside = nextId++, latch = nextId++,
@@ -249,7 +261,8 @@ void SpirvBuilder::finishEntryPoint(StringRef name, ArrayRef<int64_t> block) {
   append(
       modes, OpExecutionMode,
       words(id, spirv::ExecutionMode::LocalSize, block[0], block[1], block[2]));
-  // Without this mode, a driver may assume that there are no NaNs.
+  if (!preservesNans)
+    function.floatWidths.clear();
   for (unsigned width : function.floatWidths) {
     require(Capability::SignedZeroInfNanPreserve);
     floatWidths.insert(width);

@@ -120,7 +120,9 @@ Words words(Ts... values) {
 
 class SpirvBuilder {
 public:
-  SpirvBuilder();
+  /// Without `preservesNans`, a driver may assume that there are no NaNs and no
+  /// infinities, and ignore the signs of zeros.
+  explicit SpirvBuilder(bool preservesNans);
 
   void require(Capability capability) { capabilities.insert(capability); }
   const std::set<Capability> &getCapabilities() const { return capabilities; }
@@ -148,6 +150,8 @@ public:
   Scalar readBuiltIn(mlir::spirv::BuiltIn vector, unsigned axis);
   using Body = llvm::function_ref<void()>;
   void emitIf(Scalar condition, Body then, Body otherwise = nullptr);
+  /// Ends the thread if `condition` holds.
+  void emitReturnIf(Scalar condition);
   /// What `condition` computes can be used in `body`, and after the loop.
   void emitWhile(llvm::function_ref<Scalar()> condition, Body body);
   bool hasLoops() const { return function.hasLoops; }
@@ -164,6 +168,7 @@ private:
   using Section = llvm::SmallVector<uint32_t, 0>;
   void startBlock(Id label) { emit(Opcode::OpLabel, {label}); }
 
+  bool preservesNans;
   Id nextId = 1, glsl;
   std::set<Capability> capabilities;
   std::map<Words, Id> declared;

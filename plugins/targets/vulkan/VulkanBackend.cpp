@@ -1,3 +1,4 @@
+#include "Legalize/Legalize.h"
 #include "Shaders.h"
 #include "Vulkan.h.inc"
 #include "graft/Backend/Backend.h"
@@ -13,12 +14,20 @@ namespace json = llvm::json;
 
 /// Adds what one must know to make a device, and each kernel's pipeline, to the
 /// launch description.
-static void addKeys(HostProgram &host, const vulkan::Shaders &shaders) {
+static void addKeys(HostProgram &host, const vulkan::Shaders &shaders,
+                    ArrayRef<vulkan::Assertion> assertions) {
   host.setKey("features", json::Array(shaders.features));
   host.setKey("properties", json::Array(shaders.properties));
+  json::Array messages;
+  for (const vulkan::Assertion &assertion : assertions)
+    messages.emplace_back(json::fixUTF8(assertion.message));
+  if (!messages.empty())
+    host.setKey("assertions", std::move(messages));
   for (Launch launch : host.getLaunches()) {
     const vulkan::Interface &interface = shaders.interfaces.at(launch);
     launch.setKey("push_constant_bytes", interface.pushConstantBytes);
+    if (interface.hasStatus)
+      launch.setKey("status_argument", interface.places.size() - 1);
     for (auto [argument, place] :
          llvm::zip(launch.getArguments(), interface.places))
       argument.setKey(argument.isBuffer() ? "binding" : "push_constant_offset",
@@ -30,7 +39,9 @@ namespace {
 
 class VulkanBackend : public Backend {
 public:
-  explicit VulkanBackend(const TargetOptions &options) : options(options) {}
+  VulkanBackend(const TargetOptions &options,
+                vulkan::ShaderOptions shaderOptions)
+      : options(options), shaderOptions(shaderOptions) {}
 
   /// The device is not known, so a limit is what Vulkan asks of every device,
   /// unless a param of the config promises more.
@@ -38,35 +49,42 @@ public:
     auto getLimit = [&](StringRef param, int64_t least, int64_t most) {
       int64_t promised = 0;
       llvm::to_integer(options.getParam(param).value_or(""), promised);
-      return builder.getI64IntegerAttr(std::clamp(promised, least, most));
+      return std::clamp(promised, least, most);
     };
-    facts.set("warp_size", builder.getI64IntegerAttr(0));
-    facts.set("max_blocks", getLimit("max_blocks", 65535, INT32_MAX));
-    Attribute shared = getLimit("shared_bytes", 16384, INT64_MAX);
-    facts.set("static_shared_bytes", shared);
-    facts.set("max_shared_bytes", shared);
+    auto set = [&](StringRef name, int64_t value) {
+      facts.set(name, builder.getI64IntegerAttr(value));
+    };
+    set("warp_size", 0);
+    set("max_blocks", getLimit("max_blocks", vulkan::maxWorkgroups, INT32_MAX));
+    set("max_threads", getLimit("threads", vulkan::maxThreads, INT32_MAX));
+    int64_t shared =
+        getLimit("shared_bytes", vulkan::maxSharedBytes, INT64_MAX);
+    set("static_shared_bytes", shared);
+    set("max_shared_bytes", shared);
   }
 
   LogicalResult compile(ModuleOp module, StringRef,
                         Artifacts &artifacts) const override {
+    auto assertions = vulkan::legalizeKernels(module);
+    if (failed(assertions))
+      return failure();
     FailureOr<HostProgram> host = readLaunches(module);
     if (failed(host))
       return failure();
     SymbolTableCollection symbols;
-    std::vector<Launch> launches = host->getLaunches();
-    vulkan::foldGrids(symbols, module, launches);
-    FailureOr<vulkan::Shaders> shaders =
-        vulkan::compileShaders(symbols, module, launches);
+    FailureOr<vulkan::Shaders> shaders = vulkan::compileShaders(
+        symbols, module, host->getLaunches(), shaderOptions);
     if (failed(shaders))
       return failure();
     artifacts.setCode(std::move(shaders->code));
-    addKeys(*host, *shaders);
+    addKeys(*host, *shaders, *assertions);
     artifacts.setLaunchDescription(describeLaunches(*host, "vulkan", ""));
     return success();
   }
 
 private:
   const TargetOptions &options;
+  vulkan::ShaderOptions shaderOptions;
 };
 
 } // namespace
@@ -76,5 +94,8 @@ graft::createVulkanBackend(const TargetOptions &options) {
   if (!options.getChip().empty())
     return options.reportError("the target 'vulkan' takes no 'chip', "
                                "since its code is for every device");
-  return {std::make_unique<VulkanBackend>(options)};
+  auto shaderOptions = vulkan::ShaderOptions::read(options);
+  if (failed(shaderOptions))
+    return failure();
+  return {std::make_unique<VulkanBackend>(options, *shaderOptions)};
 }

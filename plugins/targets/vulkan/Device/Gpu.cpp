@@ -17,6 +17,9 @@ constexpr VkDeviceSize allocationBytes = 256 << 20;
 constexpr StringLiteral driverAdvice =
     "; install your GPU's driver, or Mesa's lavapipe (mesa-vulkan-drivers) to "
     "run on the CPU";
+constexpr StringRef nanAdvice =
+    "; --set=preserve_nans=0 does without, and leaves NaNs, infinities and the "
+    "signs of zeros to the device";
 
 LogicalResult vulkan::check(StringRef function, VkResult result) {
   if (result >= VK_SUCCESS)
@@ -154,6 +157,7 @@ struct Features {
 #define GRAFT_MEMBER(group, member)                                            \
   if (name == #member)                                                         \
   return (group).member
+    GRAFT_MEMBER(all.features, robustBufferAccess);
     GRAFT_MEMBER(all.features, shaderFloat64);
     GRAFT_MEMBER(all.features, shaderInt16);
     GRAFT_MEMBER(all.features, shaderInt64);
@@ -177,8 +181,10 @@ LogicalResult Gpu::open(ArrayRef<StringRef> needs) {
   GRAFT_VK(*this, vkGetPhysicalDeviceProperties2)(physical, &query);
   for (StringRef name : needs) {
     if (!offered[name])
-      return reportError("the kernels need " + name + ", which '" +
-                         properties.deviceName + "' lacks");
+      return reportError(
+          "the kernels need " + name + ", which '" + properties.deviceName +
+          "' lacks" +
+          (name.contains("InfNanPreserve") ? nanAdvice : StringRef()));
     enabled[name] = VK_TRUE;
   }
   float priority = 1;

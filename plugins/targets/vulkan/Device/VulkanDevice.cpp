@@ -1,6 +1,7 @@
 // Runs a call through Vulkan.
 
 #include "Device/Gpu.h"
+#include "Legalize/Legalize.h"
 #include "Shaders.h"
 #include "Vulkan.h.inc"
 #include "graft/Backend/Plan.h"
@@ -58,12 +59,17 @@ class VulkanExecution : public Execution {
 public:
   LogicalResult load(const Call &call) {
     module = call.module;
-    module.getContext()->loadDialect<arith::ArithDialect>();
+    FailureOr<ShaderOptions> asked = ShaderOptions::read(call.target);
+    FailureOr<std::vector<Assertion>> numbered = legalizeKernels(module);
+    if (failed(asked) || failed(numbered))
+      return failure();
+    assertions = std::move(*numbered);
     FailureOr<HostProgram> host = readLaunches(call);
     if (failed(host) || failed(gpu.choose()))
       return failure();
     launches = host->getLaunches();
-    foldGrids(symbols, module, launches);
+    options = *asked;
+    options.watchLoops = gpu.isLlvmpipe;
     if (failed(compile()))
       return failure();
     // Shaders count on this. checkLimits knows what the driver allows.
@@ -122,6 +128,8 @@ public:
                            "even when they are "
                            "unrolled; run it on a GPU, or with --config=cpu");
       }
+      if (cut.empty() && failed(checkStatus()))
+        return failure();
       if (cut.empty())
         return seconds;
       if (failed(compile()) || failed(prepare()))
@@ -157,8 +165,7 @@ private:
       groups[part].push_back(launch);
     }
     for (ArrayRef<Launch> some : groups) {
-      FailureOr<Shaders> part =
-          compileShaders(symbols, module, some, gpu.isLlvmpipe);
+      FailureOr<Shaders> part = compileShaders(symbols, module, some, options);
       if (failed(part))
         return failure();
       parts.push_back(std::move(*part));
@@ -171,6 +178,26 @@ private:
   }
   const Interface &getInterface(PlannedLaunch step) const {
     return parts[getPart(step)].interfaces.at(step.getLaunch());
+  }
+
+  /// Reports the assertion that has failed, if one has.
+  LogicalResult checkStatus() {
+    auto steps = plan.getLaunches();
+    auto step = llvm::find_if(steps, [&](PlannedLaunch each) {
+      return getInterface(each).hasStatus;
+    });
+    if (step == steps.end())
+      return success();
+    uint32_t number = 0;
+    if (failed(
+            gpu.download(buffers[*(*step).getArguments().back().getBuffer()],
+                         {reinterpret_cast<char *>(&number), sizeof number})))
+      return failure();
+    if (number == 0)
+      return success();
+    const Assertion &assertion = assertions[number - 1];
+    return emitError(assertion.location, "assertion failed: ")
+           << assertion.message;
   }
 
   LogicalResult checkLimits() {
@@ -357,6 +384,8 @@ private:
 
   ModuleOp module;
   SymbolTableCollection symbols;
+  ShaderOptions options;
+  std::vector<Assertion> assertions;
   /// The plan keeps them alive.
   std::vector<Launch> launches;
   std::vector<Shaders> parts;
