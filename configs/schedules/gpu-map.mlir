@@ -55,8 +55,6 @@ module attributes {transform.with_named_sequence} {
       transform.apply_patterns.vector.lower_multi_reduction lowering_strategy = "innerparallel"
       transform.apply_patterns.canonicalization
     } : !op
-    // These make broadcasts, so no canonicalization may follow until those are lowered: MLIR folds
-    // one from 4x1 to 4x4x1, and a cast of that to 4x4, into a broadcast along the wrong dimension.
     transform.apply_patterns to %function {
       transform.apply_patterns.vector.transfer_permutation_patterns
     } : !op

@@ -4,20 +4,20 @@
 #include "Run/Elements.h"
 #include "Run/Lowering.h"
 #include "Run/Npy.h"
+#include "graft/Analysis/Patterns.h"
 #include "graft/Nesting.h"
 #include "graft/Spelling.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
-#include "mlir/Pass/PassManager.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Support/FileUtilities.h"
-#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -165,11 +165,12 @@ computeResultExtents(const Payload &payload, size_t count, double timeout) {
   function.setType(builder.getFunctionType(function.getArgumentTypes(), types));
   function.setPublic();
 
-  PassManager manager(context);
-  manager.addPass(memref::createResolveShapedTypeResultDimsPass());
-  manager.addPass(createCanonicalizerPass());
-  if (failed(manager.run(*module)))
-    return failure();
+  context->loadDialect<affine::AffineDialect, memref::MemRefDialect,
+                       tensor::TensorDialect>();
+  RewritePatternSet patterns = collectCanonicalizationPatterns(context);
+  memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
+  memref::populateResolveShapedTypeResultDimsPatterns(patterns);
+  canonicalize(*module, SoundPatterns(std::move(patterns)));
 
   std::vector<Array> operands = payload.operands;
   for (Type type : types) {

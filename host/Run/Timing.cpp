@@ -3,6 +3,7 @@
 #include "Config/Load.h"
 #include "Pipeline/Stages.h"
 #include "Run/Lowering.h"
+#include "graft/Analysis/Patterns.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -82,12 +83,16 @@ std::optional<double> graft::countOperations(const Payload &payload) {
   function.setPublic();
   specialize(function, payload.operands);
   PassManager manager(context);
-  manager.addPass(createInlinerPass());
-  manager.addPass(createCanonicalizerPass());
+  manager.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+  auto simplify = [&] {
+    if (failed(manager.run(*module)))
+      return failure();
+    canonicalize(*module);
+    return success();
+  };
   ScopedDiagnosticHandler quiet(context, [](Diagnostic &) {});
-  if (failed(manager.run(*module)) ||
-      failed(convertToLinalg(*module, payload.function)) ||
-      failed(manager.run(*module)))
+  if (failed(simplify()) ||
+      failed(convertToLinalg(*module, payload.function)) || failed(simplify()))
     return std::nullopt;
 
   double total = 0;

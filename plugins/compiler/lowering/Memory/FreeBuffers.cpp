@@ -4,11 +4,13 @@
 #include "Passes.h"
 #include "graft/Types.h"
 
-#include "mlir/Dialect/Bufferization/Pipelines/Passes.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 namespace graft {
 #define GEN_PASS_DEF_GRAFTFREEBUFFERS
@@ -69,7 +71,18 @@ namespace {
 
 struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
   FreeBuffers() {
-    bufferization::buildBufferDeallocationPipeline(byOwnership, {});
+    // The passes of buffer-deallocation-pipeline, with a sound canonicalizer.
+    byOwnership.addPass(
+        memref::createExpandReallocPass({/*emitDeallocs=*/false}));
+    byOwnership.addPass(graft::createGraftCanonicalize());
+    byOwnership.addPass(
+        bufferization::createOwnershipBasedBufferDeallocationPass());
+    byOwnership.addPass(graft::createGraftCanonicalize());
+    byOwnership.addPass(
+        bufferization::createBufferDeallocationSimplificationPass());
+    byOwnership.addPass(bufferization::createLowerDeallocationsPass());
+    byOwnership.addPass(createCSEPass());
+    byOwnership.addPass(graft::createGraftCanonicalize());
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {

@@ -1,9 +1,9 @@
 #include "Tiling/Producers.h"
 #include "Tiling/Tiler.h"
+#include "graft/Analysis/Patterns.h"
 #include "graft/Steps.h"
 
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 #include <deque>
 
@@ -52,7 +52,7 @@ private:
   ArrayRef<LoopLikeOpInterface> loops;
   ArrayRef<bool> partitioned;
   const Target &target;
-  std::optional<FrozenRewritePatternSet> cleanup;
+  std::optional<SoundPatterns> cleanup;
 
   /// The slices to visit; those in `queue` but not in `pending` are gone.
   std::deque<Operation *> queue;
@@ -83,10 +83,9 @@ void GreedyFusion::enqueue(ArrayRef<Operation *> slices) {
   for (Operation *slice : slices)
     push(slice);
   if (cleanup)
-    (void)applyOpPatternsGreedily(
-        slices, *cleanup,
-        GreedyRewriteConfig().setListener(this).setStrictness(
-            GreedyRewriteStrictness::ExistingAndNewOps));
+    (void)cleanup->applyTo(
+        slices, GreedyRewriteConfig().setListener(this).setStrictness(
+                    GreedyRewriteStrictness::ExistingAndNewOps));
 }
 
 /// The operand of the outermost loop with which `carried`, an argument of the

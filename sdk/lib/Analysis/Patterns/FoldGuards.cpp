@@ -1,7 +1,7 @@
 #include "Guards.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -13,13 +13,22 @@ static bool hasKnownPadding(linalg::PackOp pack) {
   return !padding || matchPattern(padding, m_Constant());
 }
 
-/// `x ^ x` folds to zeros, but no constant has a dynamic shape.
-static bool canBeZeros(arith::XOrIOp op) {
-  auto type = dyn_cast<ShapedType>(op.getType());
-  return !type || type.hasStaticShape() || op.getLhs() != op.getRhs();
+/// A read of what was just written folds to that vector, in a `vector.mask`
+/// too.
+static bool keepsMaskedLanes(vector::TransferReadOp read) {
+  return !read.isMasked() ||
+         !read.getBase().getDefiningOp<vector::TransferWriteOp>();
+}
+
+/// A write of a whole tensor folds to that tensor, in a `vector.mask` too.
+static bool keepsMaskedElements(vector::TransferWriteOp write) {
+  auto read = write.getVector().getDefiningOp<vector::TransferReadOp>();
+  return !write.isMasked() || !write.getResult() || !read ||
+         read.getBase() == write.getBase();
 }
 
 bool graft::admitsFold(Operation *op) {
   return on<linalg::PackOp, hasKnownPadding>(op) &&
-         on<arith::XOrIOp, canBeZeros>(op);
+         on<vector::TransferReadOp, keepsMaskedLanes>(op) &&
+         on<vector::TransferWriteOp, keepsMaskedElements>(op);
 }

@@ -5,6 +5,13 @@
 using namespace mlir;
 using namespace graft;
 
+/// Folds such as that of `x ^ x` make one, though it is invalid.
+static bool isDynamicConstant(OpFoldResult folded) {
+  auto elements =
+      dyn_cast_if_present<ElementsAttr>(dyn_cast<Attribute>(folded));
+  return elements && !elements.getShapedType().hasStaticShape();
+}
+
 namespace {
 
 /// A pattern that is tried only on the ops that its guard admits.
@@ -38,7 +45,8 @@ public:
                                 PatternRewriter &rewriter) const override {
     if (!guard.admits(op))
       return failure();
-    return pattern->matchAndRewrite(op, rewriter);
+    return guard.applyAndCorrect ? guard.applyAndCorrect(*pattern, op, rewriter)
+                                 : pattern->matchAndRewrite(op, rewriter);
   }
 
 private:
@@ -63,6 +71,8 @@ struct GuardedFold : RewritePattern {
       rewriter.modifyOpInPlace(op, [] {});
       return success();
     }
+    if (llvm::any_of(folded, isDynamicConstant))
+      return failure();
     SmallVector<Value> values;
     SmallVector<Operation *> constants;
     for (auto [result, type] : llvm::zip_equal(folded, op->getResultTypes())) {
@@ -88,16 +98,22 @@ struct GuardedFold : RewritePattern {
 } // namespace
 
 /// A pattern's debug name is that of its C++ type.
-static StringRef getClassName(const Pattern &pattern) {
+static StringRef getName(const Pattern &pattern) {
+  std::optional<OperationName> root = pattern.getRootKind();
+  if (pattern.getDebugName().empty() && root)
+    return root->getStringRef();
   StringRef name = pattern.getDebugName().split('<').first;
   return name.substr(name.rfind(':') + 1);
 }
 
 SoundPatterns::SoundPatterns(RewritePatternSet patterns, bool fold) {
-  ArrayRef<Guard> lists[] = {getScfGuards(), getLinalgGuards()};
+  ArrayRef<Guard> lists[] = {getArithGuards(),        getLinalgGuards(),
+                             getMemRefGuards(),       getScfGuards(),
+                             getTensorGuards(),       getVectorGuards(),
+                             getVectorizationGuards()};
   for (std::unique_ptr<RewritePattern> &pattern :
        patterns.getNativePatterns()) {
-    StringRef name = getClassName(*pattern);
+    StringRef name = getName(*pattern);
     for (ArrayRef<Guard> guards : lists)
       for (const Guard &guard : guards)
         if (guard.pattern == name)

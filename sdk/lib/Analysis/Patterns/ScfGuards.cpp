@@ -3,9 +3,21 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace graft;
+
+/// The trip count is taken to be zero if `upper - lower` overflows.
+static bool hasRangeWithinItsType(scf::ForOp loop) {
+  APInt lower, upper;
+  bool overflows = false;
+  if (!loop.getUnsignedCmp() &&
+      matchPattern(loop.getLowerBound(), m_ConstantInt(&lower)) &&
+      matchPattern(loop.getUpperBound(), m_ConstantInt(&upper)))
+    std::ignore = upper.ssub_ov(lower, overflows);
+  return !overflows;
+}
 
 /// When the `scf.if` in front of the condition moves into the loop's body, only
 /// the first copy of each result gets the value of the `then` branch.
@@ -73,6 +85,7 @@ static bool insertsNoUnusedOutput(scf::ForallOp loop) {
 
 ArrayRef<Guard> graft::getScfGuards() {
   static constexpr Guard guards[] = {
+      {"SimplifyTrivialLoops", on<scf::ForOp, hasRangeWithinItsType>},
       {"WhileMoveIfDown", on<scf::WhileOp, forwardsEachResultOnce>},
       {"ForallOpSingleOrZeroIterationDimsFolder",
        on<scf::ForallOp, canInlineSingleThread>},
