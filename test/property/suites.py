@@ -7,7 +7,7 @@ from random import Random
 from case import Case
 from payloads import generic, layout, loops, named, scratch
 from payloads.program import Program
-from steps import looping, rewriting, tiling
+from steps import looping, patterns, rewriting, tiling
 from steps.writer import Writer
 
 MAX_STEPS = 4
@@ -97,6 +97,13 @@ SUITES = {
             weight=3,
         ),
         Recipe(
+            patterns.apply_patterns,
+            VECTORIZABLE,
+            ((), *TILED, (tiling.tile_using_for, rewriting.pad), *VECTORIZED),
+            chaining=0.4,
+            weight=3,
+        ),
+        Recipe(
             rewriting.one_shot_bufferize,
             VECTORIZABLE,
             ((), *TILED, *VECTORIZED * 2),
@@ -132,6 +139,7 @@ SUITES = {
 }
 # After these the focus is gone, or is no longer what other steps take.
 FINAL = {
+    patterns.apply_patterns,
     rewriting.vectorize,
     rewriting.vectorize_children_and_apply_patterns,
     rewriting.one_shot_bufferize,
