@@ -1,5 +1,7 @@
 #include "Bufferize.h"
 
+#include "HiddenAliases.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
@@ -7,6 +9,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -52,6 +55,11 @@ static bool overwritesAll(linalg::LinalgOp op, OpOperand &init) {
       return false;
     seen.push_back(index);
   }
+  // A loop that is empty at run time must empty the init too.
+  for (auto [loop, size] : llvm::enumerate(op.getStaticLoopRanges()))
+    if (ShapedType::isDynamic(size) &&
+        !llvm::is_contained(seen, getAffineDimExpr(loop, op.getContext())))
+      return false;
   return true;
 }
 
@@ -70,22 +78,24 @@ static bool overwritesAll(vector::TransferWriteOp write) {
 namespace {
 
 /// The analysis takes some ops to overwrite an init that they fill only in
-/// part, and lets its elements go. While this object lives, it sees those as
-/// read.
-class PartialWrites {
+/// part, and lets its elements go. It also misses that a store to a global
+/// reads its value. While this object lives, it sees those as read.
+class HiddenReads {
 public:
-  PartialWrites(RewriterBase &rewriter, Operation *root,
-                const BufferizationOptions &options)
+  HiddenReads(RewriterBase &rewriter, Operation *root,
+              const BufferizationOptions &options)
       : rewriter(rewriter) {
     walkBufferized(root, options, [&](Operation *op) {
       if (auto structured = dyn_cast<linalg::LinalgOp>(op))
         expose(structured);
       else if (auto write = dyn_cast<vector::TransferWriteOp>(op))
         expose(write);
+      else if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op))
+        expose(store);
     });
   }
 
-  ~PartialWrites() {
+  ~HiddenReads() {
     for (Operation *marker : markers) {
       rewriter.replaceAllUsesWith(marker->getResult(0), marker->getOperand(0));
       rewriter.eraseOp(marker);
@@ -123,6 +133,15 @@ private:
                              [&] { write.getIndicesMutable()[0].set(offset); });
   }
 
+  void expose(ml_program::GlobalStoreOp store) {
+    auto type = dyn_cast<RankedTensorType>(store.getValue().getType());
+    if (!type)
+      return;
+    rewriter.setInsertionPoint(store);
+    markers.push_back(AllocTensorOp::create(rewriter, store.getLoc(), type,
+                                            ValueRange(), store.getValue()));
+  }
+
   RewriterBase &rewriter;
   SmallVector<Operation *> markers;
 };
@@ -155,25 +174,33 @@ static void copyOutsideMask(RewriterBase &rewriter, vector::MaskOp mask,
 static LogicalResult separateTensors(RewriterBase &rewriter, Operation *root,
                                      const OneShotBufferizationOptions &options,
                                      const BufferizationState &state) {
-  PartialWrites partialWrites(rewriter, root, options);
-  OneShotAnalysisState analysis(root, options);
-  if (failed(options.bufferizeFunctionBoundaries
-                 ? analyzeModuleOp(root, analysis)
-                 : analyzeOp(root, analysis)))
-    return failure();
-  if (options.testAnalysisOnly)
-    return success();
+  HiddenReads hiddenReads(rewriter, root, options);
+  graft::HiddenAliases hiddenAliases(rewriter, root);
+  std::optional<OneShotAnalysisState> analysis;
+  do {
+    hiddenAliases.tell(analysis.emplace(root, options));
+    if (failed(options.bufferizeFunctionBoundaries
+                   ? analyzeModuleOp(root, *analysis)
+                   : analyzeOp(root, *analysis)))
+      return failure();
+    if (options.testAnalysisOnly)
+      return success();
+  } while (hiddenAliases.learn(*analysis));
 
   // insertTensorCopies passes over the symbol tables that are nested in one.
   SmallVector<Operation *> scopes = {root};
   walkBufferized(root, options, [&](Operation *op) {
     if (auto mask = dyn_cast<vector::MaskOp>(op))
-      copyOutsideMask(rewriter, mask, analysis);
+      copyOutsideMask(rewriter, mask, *analysis);
+    // It counts as writing its value, and would be given a blank buffer.
+    else if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op);
+             store && isa<TensorType>(store.getValue().getType()))
+      analysis->bufferizeInPlace(store.getValueMutable());
     else if (op != root && op->hasTrait<OpTrait::SymbolTable>())
       scopes.push_back(op);
   });
   return success(llvm::all_of(scopes, [&](Operation *scope) {
-    return succeeded(insertTensorCopies(scope, analysis, state));
+    return succeeded(insertTensorCopies(scope, *analysis, state));
   }));
 }
 

@@ -11,7 +11,10 @@ def OneShotBufferizeOp : Graft_EachOp<"graft.bufferization.one_shot_bufferize",
 
     A `vector.mask` bufferizes whatever it yields, and a copy that its op needs is
     made in front of the mask. An init that a Linalg op or a `vector.transfer_write`
-    fills only in part keeps its other elements.
+    fills only in part keeps its other elements, and so does one whose reduction is
+    empty at run time. A caller copies a result before it writes to it, if the callee
+    returned a constant, or a tensor that shares its buffer with another result. A
+    tensor loaded from a mutable global is copied if it may outlive a store.
 
     A copy of the target is bufferized and verified first, so that a failure is a
     refusal and leaves the target as it was.
