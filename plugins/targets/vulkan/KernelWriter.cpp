@@ -182,7 +182,8 @@ bool KernelWriter::writeControlFlow(Operation *op) {
           passed = get(loop.getConditionOp().getArgs());
           bind(loop.getAfterArguments(), passed);
           bind(loop.getResults(), passed);
-          return getScalar(loop.getConditionOp().getCondition());
+          Scalar goesOn = getScalar(loop.getConditionOp().getCondition());
+          return isThread ? goesOn & *isThread : goesOn;
         },
         [&] { writeBlock(*loop.getAfterBody(), carried); });
     return true;
@@ -329,6 +330,13 @@ FailureOr<Interface> KernelWriter::write(Launch launch, bool watchLoops) {
     allocate(kernel, buffer, /*isShared=*/true);
   for (Value buffer : kernel.getPrivateAttributions())
     allocate(kernel, buffer, /*isShared=*/false);
+  if (watchLoops) {
+    // The factor keeps the driver from proving this true.
+    Scalar factor = builder.readBuiltIn(spirv::BuiltIn::NumWorkgroups, 0);
+    isThread =
+        builder.readBuiltIn(spirv::BuiltIn::LocalInvocationId, 0) * factor <
+        factor * builder.getU32(block[0]);
+  }
   writeBlock(kernel.front());
   if (hasFailed)
     return failure();

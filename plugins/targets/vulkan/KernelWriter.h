@@ -88,6 +88,9 @@ private:
   llvm::DenseMap<mlir::Value, View> views;
   llvm::DenseMap<mlir::Attribute, Storage *> globals;
   std::deque<Storage> storages;
+  /// For llvmpipe, which also runs loops in the idle lanes of a block's last
+  /// vector. Those load zeros, on which a while loop may never end.
+  std::optional<Scalar> isThread;
   /// The functions whose bodies are being written.
   llvm::SmallVector<mlir::Operation *> callers;
   std::array<int64_t, 3> block{};
