@@ -5,6 +5,6 @@ plugins: [core, bufferization]
 
 pipeline:
   - name: decompose
-    passes: convert-elementwise-to-linalg,graft-decompose
+    passes: graft-elementwise-to-linalg,graft-decompose
   - name: bufferize
     schedule: ../schedules/bufferize.mlir

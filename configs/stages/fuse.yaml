@@ -6,7 +6,7 @@ plugins: [core, linalg, bufferization]
 pipeline:
   - name: fuse
     part: decompose
-    passes: convert-elementwise-to-linalg,graft-decompose
+    passes: graft-elementwise-to-linalg,graft-decompose
   - name: fuse
     part: elementwise
     schedule: ../schedules/fuse.mlir

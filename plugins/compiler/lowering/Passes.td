@@ -39,17 +39,30 @@ def GraftCanonicalize : Graft_Pass<"graft-canonicalize"> {
   }];
 }
 
+def GraftElementwiseToLinalg : Graft_Pass<"graft-elementwise-to-linalg"> {
+  let summary = "Turns elementwise ops on tensors into linalg.generic";
+  let description = [{
+    It is `convert-elementwise-to-linalg`, but never folds an op such as `arith.xori %x, %x` to
+    a constant of dynamic shape, which is invalid.
+  }];
+  let dependentDialects = [
+    "::mlir::linalg::LinalgDialect", "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleOp"> {
   let summary = "Passes the tensor arguments and the results of public functions as buffers";
   let description = [{
     A tensor argument becomes a dense memref, marked `graft.readonly`. Each result becomes a
     further argument, marked `graft.result`; that of a scalar has rank 0. Callers within the
-    module get a private copy of the function, which keeps its type.
+    module get a private copy of the function, which keeps its type. A result that is
+    materialized in a tensor is just its source, unless the function has a writable `to_tensor`.
 
     It refuses a tensor that is unranked or has an encoding.
   }];
   let dependentDialects = [
-    "::mlir::bufferization::BufferizationDialect", "::mlir::memref::MemRefDialect"
+    "::mlir::bufferization::BufferizationDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::tensor::TensorDialect"
   ];
 }
 

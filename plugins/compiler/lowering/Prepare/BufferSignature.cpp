@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace graft {
 #define GEN_PASS_DEF_GRAFTBUFFERSIGNATURE
@@ -54,6 +55,32 @@ static void passTensorsAsBuffers(func::FuncOp function) {
   }
 }
 
+/// A tensor argument is about to become read-only, so nothing can be
+/// materialized in it. Such an op only places its result, which a caller cannot
+/// observe unless the function wraps a buffer in a writable tensor.
+static void dropPlacements(func::FuncOp function) {
+  SmallVector<bufferization::MaterializeInDestinationOp> placements;
+  bool wrapsBuffer = false;
+  function.walk([&](Operation *op) {
+    if (auto wrap = dyn_cast<bufferization::ToTensorOp>(op))
+      wrapsBuffer |= wrap.getWritable();
+    if (auto placement =
+            dyn_cast<bufferization::MaterializeInDestinationOp>(op);
+        placement && placement.getResult())
+      placements.push_back(placement);
+  });
+  if (wrapsBuffer)
+    return;
+  IRRewriter rewriter(function.getContext());
+  for (bufferization::MaterializeInDestinationOp op : placements) {
+    rewriter.setInsertionPoint(op);
+    Value value = op.getSource();
+    if (Type type = op.getResult().getType(); type != value.getType())
+      value = tensor::CastOp::create(rewriter, op.getLoc(), type, value);
+    rewriter.replaceOp(op, value);
+  }
+}
+
 static void storeResult(OpBuilder &builder, Value result, Value buffer) {
   if (isa<MemRefType>(result.getType())) {
     memref::CopyOp::create(builder, result.getLoc(), result, buffer);
@@ -70,6 +97,7 @@ static void storeResult(OpBuilder &builder, Value result, Value buffer) {
 
 static void convert(func::FuncOp function) {
   OpBuilder builder(function);
+  dropPlacements(function);
   passTensorsAsBuffers(function);
   SmallVector<DictionaryAttr> attributes;
   function.getAllArgAttrs(attributes);
