@@ -1,5 +1,6 @@
 #include "graft/Analysis/MemoryAccesses.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
@@ -10,7 +11,9 @@ static void addOwnAccesses(Operation *op,
                            SmallVectorImpl<MemoryAccess> &accesses) {
   auto declared = dyn_cast<MemoryEffectOpInterface>(op);
   if (!declared) {
-    if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+    // A parallel insert declares no effects only so that it is not erased.
+    if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+        !isa<tensor::ParallelInsertSliceOp>(op))
       for (bool writes : {false, true})
         accesses.push_back({op, nullptr, nullptr, writes});
     return;
