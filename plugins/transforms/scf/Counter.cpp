@@ -1,5 +1,6 @@
 #include "Counter.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
@@ -51,6 +52,21 @@ bool Counter::fitsSigned(const Int &value) const {
   return llvm::minIntN(width) <= value && value <= llvm::maxIntN(width);
 }
 
+Outcome graft::requireForLoop(Operation *op, const Target &target) {
+  if (isa<scf::ForOp, affine::AffineForOp>(op))
+    return Outcome::success();
+  return target.refuse("transform applied to the wrong op kind: expected "
+                       "'scf.for' or 'affine.for', got '")
+         << op->getName() << "'";
+}
+
+Value graft::buildConstant(OpBuilder &builder, Location loc, Type type,
+                           uint64_t value) {
+  APInt bits = APInt(64, value).trunc(
+      type.isIndex() ? 64 : type.getIntOrFloatBitWidth());
+  return arith::ConstantOp::create(builder, loc, IntegerAttr::get(type, bits));
+}
+
 bool graft::hasOrderedBounds(scf::ForOp loop, const Counter &counter,
                              bool strictly) {
   if (counter.lower && counter.upper)
@@ -75,6 +91,29 @@ Value graft::buildClampedUpperBound(OpBuilder &builder, scf::ForOp loop,
   if (counter.isUnsigned)
     return builder.createOrFold<arith::MaxUIOp>(loop.getLoc(), lower, upper);
   return builder.createOrFold<arith::MaxSIOp>(loop.getLoc(), lower, upper);
+}
+
+Value graft::buildIsNotEmpty(OpBuilder &builder, scf::ForOp loop) {
+  return arith::CmpIOp::create(builder, loop.getLoc(),
+                               loop.getUnsignedCmp()
+                                   ? arith::CmpIPredicate::ult
+                                   : arith::CmpIPredicate::slt,
+                               loop.getLowerBound(), loop.getUpperBound());
+}
+
+void graft::runOnlyIf(RewriterBase &rewriter, scf::ForOp loop, Value condition,
+                      function_ref<ValueRange()> buildOtherwise) {
+  Location loc = loop.getLoc();
+  rewriter.setInsertionPoint(loop);
+  auto choice =
+      scf::IfOp::create(rewriter, loc, loop.getResultTypes(), condition,
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  rewriter.replaceAllUsesWith(loop.getResults(), choice.getResults());
+  rewriter.setInsertionPointToEnd(choice.elseBlock());
+  scf::YieldOp::create(rewriter, loc, buildOtherwise());
+  rewriter.setInsertionPointToEnd(choice.thenBlock());
+  rewriter.moveOpBefore(loop,
+                        scf::YieldOp::create(rewriter, loc, loop.getResults()));
 }
 
 Operation *graft::widenCounter(RewriterBase &rewriter, scf::ForOp loop) {

@@ -28,6 +28,13 @@ struct Counter {
   bool fitsSigned(const Int &value) const;
 };
 
+/// Refuses an op that is neither an scf.for nor an affine.for.
+Outcome requireForLoop(mlir::Operation *op, const Target &target);
+
+/// A constant of an integer or index `type`, from the low bits of `value`.
+mlir::Value buildConstant(mlir::OpBuilder &builder, mlir::Location loc,
+                          mlir::Type type, uint64_t value);
+
 /// Whether the lower bound is provably at most the upper, or with `strictly`
 /// below it.
 bool hasOrderedBounds(mlir::scf::ForOp loop, const Counter &counter,
@@ -38,6 +45,15 @@ bool hasOrderedBounds(mlir::scf::ForOp loop, const Counter &counter,
 mlir::Value buildClampedUpperBound(mlir::OpBuilder &builder,
                                    mlir::scf::ForOp loop,
                                    const Counter &counter);
+
+/// The condition that `loop` runs at least once.
+mlir::Value buildIsNotEmpty(mlir::OpBuilder &builder, mlir::scf::ForOp loop);
+
+/// Puts `loop` into an scf.if on `condition`. `buildOtherwise` fills the other
+/// branch, and returns what stands for the loop's results there.
+void runOnlyIf(mlir::RewriterBase &rewriter, mlir::scf::ForOp loop,
+               mlir::Value condition,
+               llvm::function_ref<mlir::ValueRange()> buildOtherwise);
 
 /// Makes a counter of fewer than 64 bits a signed i64. The body gets the old
 /// one from the returned op, its first.

@@ -1,9 +1,9 @@
 #include "Counter.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/Utils/AffineCanonicalizationUtils.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 #include "Peel.ops.inc"
 
@@ -13,14 +13,6 @@ using namespace graft;
 /// Whether affine expressions mean on the bounds what the loop means.
 static bool hasAffineBounds(scf::ForOp loop) {
   return loop.getLowerBound().getType().isIndex() && !loop.getUnsignedCmp();
-}
-
-static bool isNonNegative(Value index) {
-  if (std::optional<int64_t> constant = getConstantIntValue(index))
-    return *constant >= 0;
-  return ValueBoundsConstraintSet::compare(
-      index, ValueBoundsConstraintSet::GE,
-      OpFoldResult(Builder(index.getContext()).getIndexAttr(0)));
 }
 
 /// The length of the partial step, in the symbols lower bound, upper bound,
@@ -101,11 +93,7 @@ static Value buildEndOfFirstStep(OpBuilder &builder, scf::ForOp loop,
           : builder.createOrFold<arith::AddIOp>(loc, lower, loop.getStep());
   if (hasOrderedBounds(loop, counter, /*strictly=*/true))
     return end;
-  Value runs =
-      arith::CmpIOp::create(builder, loc,
-                            counter.isUnsigned ? arith::CmpIPredicate::ult
-                                               : arith::CmpIPredicate::slt,
-                            lower, loop.getUpperBound());
+  Value runs = buildIsNotEmpty(builder, loop);
   return arith::SelectOp::create(builder, loc, runs, end, lower);
 }
 

@@ -1,10 +1,10 @@
 #include "Pipeline/Dependences.h"
 
+#include "Dependence/Conflicts.h"
 #include "graft/Analysis/MemoryAccesses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/DynamicAPInt.h"
@@ -49,7 +49,7 @@ public:
 
 private:
   Access read(const MemoryAccess &made, size_t position) {
-    if (isa<vector::PrintOp, gpu::PrintfOp>(made.op))
+    if (isOutput(made.op))
       return {position, /*writes=*/true, /*isOutput=*/true};
     Access access{position, made.writes, /*isOutput=*/false, made.memref};
     if (access.memref)
@@ -160,13 +160,14 @@ static std::optional<Int> getConstant(AffineExpr expression) {
 
 /// Keeps the distances by which `b` can follow `a` and share an element with
 /// it.
-static void narrow(Distances &distances, Span a, Span b, int64_t step) {
+static void narrow(Distances &distances, Span a, Span b,
+                   std::optional<int64_t> step) {
   if (!a.start || !b.start)
     return;
   AffineExpr counter = getAffineDimExpr(0, a.start.getContext());
   std::optional<Int> gap = getConstant(b.start - a.start);
-  std::optional<Int> drift =
-      getConstant(b.start.replace(counter, counter + step) - b.start);
+  std::optional<Int> drift = getConstant(
+      b.start.replace(counter, counter + step.value_or(1)) - b.start);
   if (!gap || !drift)
     return;
 
@@ -179,13 +180,19 @@ static void narrow(Distances &distances, Span a, Span b, int64_t step) {
   }
   if (*drift < 0)
     std::swap(low, high);
-  distances.min = std::max(distances.min, ceilDiv(low, *drift));
-  distances.max = std::min(distances.max, floorDiv(high, *drift));
+  Int nearest = ceilDiv(low, *drift), farthest = floorDiv(high, *drift);
+  // A longer step covers the same ground in fewer iterations.
+  if (!step && nearest <= farthest) {
+    nearest = std::min(nearest, Int(1));
+    farthest = std::max(farthest, Int(-1));
+  }
+  distances.min = std::max(distances.min, nearest);
+  distances.max = std::min(distances.max, farthest);
 }
 
 /// The distances by which `b` may follow `a` and conflict with it.
 static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
-                              int64_t step, int64_t trips) {
+                              std::optional<int64_t> step, int64_t trips) {
   Distances all = {Int(1 - trips), Int(trips - 1)}, none = {Int(1), Int(0)};
   if (!a.memref || !b.memref)
     return (a.isOutput && b.memref) || (b.isOutput && a.memref) ? none : all;
@@ -203,7 +210,8 @@ static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
 }
 
 SmallVector<Dependence>
-graft::findMemoryDependences(scf::ForOp loop, int64_t step, int64_t trips) {
+graft::findMemoryDependences(scf::ForOp loop, std::optional<int64_t> step,
+                             int64_t trips) {
   SmallVector<Dependence> found;
   SmallVector<Access> accesses = AccessReader(loop).readAll();
   for (auto [index, b] : llvm::enumerate(accesses)) {

@@ -15,9 +15,11 @@ struct Dependence {
 };
 
 /// The shortest dependences through memory, in a loop of `trips` iterations
-/// that advances by `step`. Distinct arguments are assumed not to overlap.
-llvm::SmallVector<Dependence>
-findMemoryDependences(mlir::scf::ForOp loop, int64_t step, int64_t trips);
+/// that advances by `step`, or if there is none by any positive number.
+/// Distinct arguments are assumed not to overlap.
+llvm::SmallVector<Dependence> findMemoryDependences(mlir::scf::ForOp loop,
+                                                    std::optional<int64_t> step,
+                                                    int64_t trips);
 
 } // namespace graft
 

@@ -79,10 +79,11 @@ static bool hasRoom(const Counter &counter) {
          counter.fitsSigned(*counter.upper - *counter.lower + *counter.step);
 }
 
-/// Runs `loop` only if its range is longer than `filling` and its bounds are
-/// far from overflow, and otherwise the returned copy of it.
+/// Runs `loop` only if it has more than `lastStage` iterations and its bounds
+/// are far from overflow, and otherwise the returned copy of it.
 static scf::ForOp keepCopyForShortRuns(RewriterBase &rewriter, scf::ForOp loop,
-                                       int64_t filling) {
+                                       const Counter &counter,
+                                       int64_t lastStage) {
   ImplicitLocOpBuilder b(loop.getLoc(), rewriter);
   b.setInsertionPoint(loop);
   auto widen = [&](Value bound) -> Value {
@@ -103,21 +104,26 @@ static scf::ForOp keepCopyForShortRuns(RewriterBase &rewriter, scf::ForOp loop,
   };
   constexpr int64_t far = int64_t(1) << 61;
   Value fills = isBelow(lower, upper);
+  auto require = [&](Value condition) {
+    fills = b.createOrFold<arith::AndIOp>(fills, condition);
+  };
+  Value step = counter.step ? nullptr : widen(loop.getStep());
   for (Value condition :
        {isBelow(constant(loop.getUnsignedCmp() ? -1 : -far), lower),
         isBelow(upper, constant(far)),
-        isBelow(constant(filling),
+        isBelow(step ? b.createOrFold<arith::MulIOp>(step, constant(lastStage))
+                     : constant(lastStage * int64_t(*counter.step)),
                 b.createOrFold<arith::SubIOp>(upper, lower))})
-    fills = b.createOrFold<arith::AndIOp>(fills, condition);
+    require(condition);
+  if (step)
+    require(b.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::ule, step,
+                                          constant(maxCycles)));
 
-  auto choice = scf::IfOp::create(b, loop.getResultTypes(), fills,
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
-  rewriter.replaceAllUsesWith(loop.getResults(), choice.getResults());
-  b.setInsertionPointToEnd(choice.elseBlock());
-  auto copy = cast<scf::ForOp>(b.clone(*loop));
-  scf::YieldOp::create(b, copy.getResults());
-  b.setInsertionPointToEnd(choice.thenBlock());
-  rewriter.moveOpBefore(loop, scf::YieldOp::create(b, loop.getResults()));
+  scf::ForOp copy;
+  runOnlyIf(rewriter, loop, fills, [&] {
+    copy = cast<scf::ForOp>(rewriter.clone(*loop));
+    return ValueRange(copy.getResults());
+  });
   return copy;
 }
 
@@ -134,13 +140,12 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
     results.push_back(loop);
     return Outcome::success();
   }
-  if (!counter.step)
-    return target.refuse("expected a constant step, got a dynamic one");
   bool isStatic = counter.getTripCount().has_value();
   int64_t trips = counter.getTripCount().value_or(maxCycles);
   Counter wide = counter;
   wide.width = 64;
-  if (isStatic ? !hasRoom(wide) : *counter.step > maxCycles)
+  if (isStatic ? !hasRoom(wide)
+               : counter.step.value_or(Counter::Int(1)) > maxCycles)
     return target.refuse("expected bounds and a step well within 64 bits, got "
                          "ones near the limits");
   GRAFT_CHECK(checkBody(loop, target));
@@ -153,9 +158,11 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
     return std::min(isa<vector::TransferReadOp>(op) ? readLatency : 1,
                     range - 1);
   });
+  std::optional<int64_t> step;
+  if (counter.step)
+    step = int64_t(*counter.step);
   if (target.checksMeaning())
-    for (Dependence dependence :
-         findMemoryDependences(loop, int64_t(*counter.step), trips))
+    for (Dependence dependence : findMemoryDependences(loop, step, trips))
       timetable.add(dependence);
   if (Operation *late = timetable.solve()) {
     Outcome refusal = target.refuse(
@@ -173,8 +180,7 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
 
   Timetable::Stages stages = timetable.getStages();
   if (!isStatic)
-    relays.follow(keepCopyForShortRuns(rewriter, loop,
-                                       lastStage * int64_t(*counter.step)));
+    relays.follow(keepCopyForShortRuns(rewriter, loop, counter, lastStage));
   if (isStatic ? !hasRoom(counter) : counter.width < 64)
     stages.emplace(stages.begin(), widenCounter(rewriter, loop), 0);
   // The pipeliner takes signed loops only, and the bounds now fit in one.

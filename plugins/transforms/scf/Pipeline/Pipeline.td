@@ -13,12 +13,12 @@ def PipelineOp : Graft_EachOp<"graft.loop.pipeline", "::mlir::scf::ForOp",
     An op is delayed where it would overtake one that it depends on, through memory
     or through an iteration argument, in its own iteration or an earlier one.
     Distinct memref arguments are assumed not to overlap. A loop of no iterations
-    stays as it is. One with dynamic bounds keeps a plain copy for the runs that are
-    too short to fill the pipeline.
+    stays as it is. One with dynamic bounds or a dynamic step keeps a plain copy for
+    the runs that are too short to fill the pipeline.
   }];
   let refuses = [
     "an `iteration_interval` that is not positive, or a negative `read_latency`.",
-    "a step that is not a positive constant.",
+    "a step that is not positive.",
     "a counter of more than 64 bits, or constant bounds or a step near that limit.",
     "an empty body, or a `memref.alloca` in it.",
     "a chain of dependences from one iteration to a later one that takes longer than the interval allows.",

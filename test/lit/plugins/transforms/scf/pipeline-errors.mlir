@@ -8,8 +8,6 @@ func.func @loops(%a: memref<9xi32>, %n: index) {
   %c8 = arith.constant 8 : index
   %max = arith.constant 9223372036854775807 : index
   // expected-note @below {{when applied to this op}}
-  scf.for %i = %c0 to %c8 step %n {}
-  // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %max step %c1 {}
   // expected-note @below {{when applied to this op}}
   scf.for %i = %c0 to %c8 step %c1 {}
@@ -37,7 +35,6 @@ func.func @loops(%a: memref<9xi32>, %n: index) {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !transform.op<"scf.for">
-    // expected-error @below {{expected a constant step, got a dynamic one}}
     // expected-error @below {{expected bounds and a step well within 64 bits}}
     // expected-error @below {{expected ops to overlap, got an empty body}}
     // expected-error @below {{expected values that can pass to a later iteration, got a 'memref.alloca'}}

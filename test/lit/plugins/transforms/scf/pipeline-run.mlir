@@ -1,10 +1,10 @@
 // RUN: graft-opt %s --transform-interpreter --test-transform-dialect-erase-schedule | %{run} | FileCheck %s --match-full-lines
 // RUN: %{stock-scf} %s --transform-interpreter --test-transform-dialect-erase-schedule | %{run} | FileCheck %s --match-full-lines
 
-func.func @sum_of_squares(%from: index, %to: index) {
+func.func @sum_of_squares(%from: index, %to: index, %step: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %sum = scf.for %i = %from to %to step %c1 iter_args(%so_far = %c0) -> index {
+  %sum = scf.for %i = %from to %to step %step iter_args(%so_far = %c0) -> index {
     %j = arith.addi %i, %c1 : index
     %square = arith.muli %j, %j : index
     %next = arith.addi %so_far, %square : index
@@ -23,13 +23,16 @@ func.func @main() {
   %start = arith.constant dense<[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]> : vector<10xi32>
   %a = memref.alloca() : memref<10xi32>
 
-  // Dynamic bounds: enough iterations, too few, and none.
+  // Dynamic bounds and step: enough iterations, too few, none, and longer steps.
   // CHECK: 91
   // CHECK-NEXT: 1
   // CHECK-NEXT: 0
-  call @sum_of_squares(%c0, %c6) : (index, index) -> ()
-  call @sum_of_squares(%c0, %c1) : (index, index) -> ()
-  call @sum_of_squares(%c6, %c0) : (index, index) -> ()
+  // CHECK-NEXT: 565
+  %c19 = arith.constant 19 : index
+  call @sum_of_squares(%c0, %c6, %c1) : (index, index, index) -> ()
+  call @sum_of_squares(%c0, %c1, %c1) : (index, index, index) -> ()
+  call @sum_of_squares(%c6, %c0, %c1) : (index, index, index) -> ()
+  call @sum_of_squares(%c0, %c19, %c4) : (index, index, index) -> ()
 
   // The second load waits for the store of its own iteration.
   // CHECK: 91

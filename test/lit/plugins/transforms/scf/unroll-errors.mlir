@@ -22,10 +22,6 @@ module attributes {transform.with_named_sequence} {
 // -----
 
 func.func @loops(%n: index) {
-  // expected-note @below {{when applied to this op}}
-  affine.for %i = 0 to min affine_map<()[n] -> (n, 16)>()[%n] {
-    vector.print %i : index
-  } {target}
   %step = arith.constant 4611686018427387904 : index
   // expected-note @below {{when applied to this op}}
   scf.for %i = %n to %n step %step {
@@ -39,7 +35,6 @@ func.func @loops(%n: index) {
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %t = transform.structured.match attributes {target} in %root : (!op) -> !op
-    // expected-error @below {{expected a multiple of 3 iterations in a loop with a min or max bound}}
     // expected-error @below {{expected a step that fits in 64 bits when multiplied by 3}}
     // expected-error @below {{transform applied to the wrong op kind: expected 'scf.for' or 'affine.for', got 'func.return'}}
     transform.graft.loop.unroll %t {factor = 3} : !op

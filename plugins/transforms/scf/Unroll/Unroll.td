@@ -7,13 +7,13 @@ def UnrollOp : Graft_EachOp<"graft.loop.unroll", "::mlir::Operation *",
     Unrolls an `scf.for` or an `affine.for` by `factor`, or by its trip count if that
     is known and lower. A second loop takes the iterations left over, and a loop
     that is known to run once is replaced by its body. A narrow counter becomes an
-    `i64` where the longer step might not fit in it.
+    `i64` where the longer step might not fit in it. An `affine.for` with a `min` or
+    `max` bound takes the iterations left over in an `affine.if` of its body.
   }];
   let refuses = [
     "an op that is neither `scf.for` nor `affine.for`.",
     "a factor or a step that is not positive, or a counter of more than 64 bits.",
-    "an unrolled body of more than 100,000 ops, or an unrolled step that does not fit in 64 bits.",
-    "an `affine.for` with a `min` or `max` bound, unless the factor provably divides its trip count."
+    "an unrolled body of more than 100,000 ops, or an unrolled step that does not fit in 64 bits."
   ];
   let generates = ["affine", "arith"];
   let paramNames = ["factor"];

@@ -1,50 +1,15 @@
+#include "Unroll/Unrolling.h"
+
 #include "Counter.h"
+#include "Inlining.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/IRMapping.h"
-
-#include "Unroll.ops.inc"
+#include "mlir/IR/IntegerSet.h"
 
 using namespace mlir;
 using namespace graft;
 using affine::AffineForOp;
-
-/// Appends `factor - 1` copies of `body` to it, each continuing from the one
-/// before. `advance` builds the counter for the copy of that number.
-static void repeatBody(RewriterBase &rewriter, Block *body, int64_t factor,
-                       function_ref<Value(int64_t)> advance) {
-  Operation *yield = body->getTerminator();
-  SmallVector<Operation *> ops(
-      llvm::make_pointer_range(body->without_terminator()));
-  Value counter = body->getArgument(0);
-  bool isCounterUsed = !counter.use_empty();
-  SmallVector<Value> carried(yield->getOperands());
-  rewriter.setInsertionPoint(yield);
-  for (int64_t copy = 1; copy < factor; ++copy) {
-    IRMapping mapping;
-    mapping.map(body->getArguments().drop_front(), carried);
-    if (isCounterUsed)
-      mapping.map(counter, advance(copy));
-    for (Operation *op : ops)
-      rewriter.clone(*op, mapping);
-    for (auto [value, yielded] : llvm::zip(carried, yield->getOperands()))
-      value = mapping.lookupOrDefault(yielded);
-  }
-  rewriter.modifyOpInPlace(yield, [&] { yield->setOperands(carried); });
-}
-
-/// Replaces a loop that runs once, at `counter`, with its body.
-static void inlineBody(RewriterBase &rewriter, LoopLikeOpInterface loop,
-                       Value counter) {
-  Block *body = &loop->getRegion(0).front();
-  Operation *yield = body->getTerminator();
-  SmallVector<Value> arguments = {counter};
-  llvm::append_range(arguments, loop.getInits());
-  rewriter.inlineBlockBefore(body, loop, arguments);
-  rewriter.replaceOp(loop, yield->getOperands());
-  rewriter.eraseOp(yield);
-}
 
 static bool hasNothingToRepeat(Operation *loop) {
   return loop->getNumResults() == 0 &&
@@ -61,14 +26,6 @@ static Outcome refuseStep(int64_t factor, const Target &target) {
 // scf.for
 //===----------------------------------------------------------------------===//
 
-/// A constant of the counter's type, from the low bits of `value`.
-static Value buildConstant(OpBuilder &builder, scf::ForOp loop,
-                           const Counter &counter, uint64_t value) {
-  APInt bits = APInt(64, value).trunc(counter.width);
-  return arith::ConstantOp::create(
-      builder, loop.getLoc(), IntegerAttr::get(loop.getStep().getType(), bits));
-}
-
 static uint64_t getBits(Value constant) {
   return *getConstantIntValue(constant);
 }
@@ -78,7 +35,7 @@ static Value buildEndOfGroups(OpBuilder &builder, scf::ForOp loop,
                               const Counter &counter, int64_t factor) {
   Value lower = loop.getLowerBound(), step = loop.getStep();
   if (std::optional<int64_t> trips = counter.getTripCount())
-    return buildConstant(builder, loop, counter,
+    return buildConstant(builder, loop.getLoc(), step.getType(),
                          getBits(lower) +
                              getBits(step) * (*trips - *trips % factor));
 
@@ -89,14 +46,14 @@ static Value buildEndOfGroups(OpBuilder &builder, scf::ForOp loop,
   bool hasRoom = step.getType().isIndex() && !counter.isUnsigned;
   Value trips;
   if (hasRoom) {
-    Value slack =
-        arith::SubIOp::create(b, step, buildConstant(b, loop, counter, 1));
+    Value slack = arith::SubIOp::create(
+        b, step, buildConstant(b, loop.getLoc(), step.getType(), 1));
     trips =
         arith::DivUIOp::create(b, arith::AddIOp::create(b, range, slack), step);
   } else {
     trips = arith::CeilDivUIOp::create(b, range, step);
   }
-  Value size = buildConstant(b, loop, counter, factor);
+  Value size = buildConstant(b, loop.getLoc(), step.getType(), factor);
   Value rest = hasRoom ? arith::RemSIOp::create(b, trips, size).getResult()
                        : arith::RemUIOp::create(b, trips, size).getResult();
   Value grouped = arith::SubIOp::create(b, trips, rest);
@@ -104,8 +61,8 @@ static Value buildEndOfGroups(OpBuilder &builder, scf::ForOp loop,
                                arith::MulIOp::create(b, grouped, step));
 }
 
-static Outcome unroll(RewriterBase &rewriter, scf::ForOp loop, int64_t factor,
-                      const Target &target) {
+static Outcome unrollFor(RewriterBase &rewriter, scf::ForOp loop,
+                         int64_t factor, Repeat repeat, const Target &target) {
   GRAFT_TRY(Counter counter, Counter::read(loop, target));
   std::optional<int64_t> trips = counter.getTripCount();
   factor = std::min(factor, trips.value_or(factor));
@@ -134,10 +91,11 @@ static Outcome unroll(RewriterBase &rewriter, scf::ForOp loop, int64_t factor,
                   : buildEndOfGroups(rewriter, loop, counter, factor);
   Value longStep =
       counter.step
-          ? buildConstant(rewriter, loop, counter, getBits(step) * factor)
+          ? buildConstant(rewriter, loop.getLoc(), step.getType(),
+                          getBits(step) * factor)
           : arith::MulIOp::create(
                 rewriter, loc, step,
-                buildConstant(rewriter, loop, counter, factor));
+                buildConstant(rewriter, loop.getLoc(), step.getType(), factor));
   if (end) {
     scf::ForOp tail = splitOffTail(rewriter, loop, end);
     if (trips && *trips % factor == 1)
@@ -145,11 +103,13 @@ static Outcome unroll(RewriterBase &rewriter, scf::ForOp loop, int64_t factor,
   }
 
   rewriter.modifyOpInPlace(loop, [&] { loop.setStep(longStep); });
-  repeatBody(rewriter, loop.getBody(), factor, [&](int64_t copy) -> Value {
+  auto advance = [&](Value from, int64_t copy) -> Value {
     Value offset = arith::MulIOp::create(
-        rewriter, loc, step, buildConstant(rewriter, loop, counter, copy));
-    return arith::AddIOp::create(rewriter, loc, loop.getInductionVar(), offset);
-  });
+        rewriter, loc, step,
+        buildConstant(rewriter, loc, step.getType(), copy));
+    return arith::AddIOp::create(rewriter, loc, from, offset);
+  };
+  loop = cast<scf::ForOp>(*repeat(rewriter, loop, factor, advance));
   if (runsOnce)
     inlineBody(rewriter, loop, loop.getLowerBound());
   return Outcome::success();
@@ -251,8 +211,57 @@ static AffineForOp splitOffRest(RewriterBase &rewriter, AffineForOp loop,
   return tail;
 }
 
-static Outcome unroll(RewriterBase &rewriter, AffineForOp loop, int64_t factor,
-                      const Target &target) {
+/// With a min or max bound, no affine map says where the last whole group of
+/// iterations ends. So a new loop steps from group to group, and runs `loop`
+/// over each whole one and a copy of it over the last.
+static void separateWholeGroups(RewriterBase &rewriter, AffineForOp loop,
+                                int64_t longStep) {
+  Location loc = loop.getLoc();
+  AffineMap upper = loop.getUpperBoundMap();
+  rewriter.setInsertionPoint(loop);
+  auto groups = AffineForOp::create(
+      rewriter, loc, loop.getLowerBoundOperands(), loop.getLowerBoundMap(),
+      loop.getUpperBoundOperands(), upper, longStep, loop.getInits(),
+      [](OpBuilder &, Location, Value, ValueRange) {});
+  rewriter.replaceAllUsesWith(loop.getResults(), groups.getResults());
+  Value start = groups.getInductionVar();
+  AffineExpr first = rewriter.getAffineDimExpr(0);
+
+  SmallVector<AffineExpr> slack;
+  for (AffineExpr end : upper.shiftDims(1).getResults())
+    slack.push_back(end - first - (longStep - loop.getStepAsInt() + 1));
+  SmallVector<Value> operands = {start};
+  llvm::append_range(operands, loop.getUpperBoundOperands());
+  auto isWhole = IntegerSet::get(upper.getNumDims() + 1, upper.getNumSymbols(),
+                                 slack, SmallVector<bool>(slack.size(), false));
+  rewriter.setInsertionPointToEnd(groups.getBody());
+  auto choice = affine::AffineIfOp::create(rewriter, loc, loop.getResultTypes(),
+                                           isWhole, operands,
+                                           /*withElseRegion=*/true);
+  affine::AffineYieldOp::create(rewriter, loc, choice.getResults());
+
+  rewriter.modifyOpInPlace(loop, [&] {
+    loop.setLowerBound(start, AffineMap::get(1, 0, first));
+    for (auto [init, carried] :
+         llvm::zip(loop.getInitsMutable(), groups.getRegionIterArgs()))
+      init.set(carried);
+  });
+  auto fill = [&](Block *branch, Operation *part) {
+    rewriter.setInsertionPointToEnd(branch);
+    if (branch->empty())
+      affine::AffineYieldOp::create(rewriter, loc, part->getResults());
+    rewriter.moveOpBefore(part, branch->getTerminator());
+  };
+  rewriter.setInsertionPoint(loop);
+  fill(choice.getElseBlock(), rewriter.clone(*loop));
+  fill(choice.getThenBlock(), loop);
+  rewriter.modifyOpInPlace(loop, [&] {
+    loop.setUpperBound(start, AffineMap::get(1, 0, first + longStep));
+  });
+}
+
+static Outcome unrollFor(RewriterBase &rewriter, AffineForOp loop,
+                         int64_t factor, Repeat repeat, const Target &target) {
   AffineBounds bounds(loop);
   std::optional<int64_t> trips = bounds.getTripCount();
   factor = std::min(factor, trips.value_or(factor));
@@ -269,37 +278,31 @@ static Outcome unroll(RewriterBase &rewriter, AffineForOp loop, int64_t factor,
                        : llvm::all_of(bounds.trips, [&](AffineExpr count) {
                            return count.isMultipleOf(factor);
                          });
-  if (!divides && bounds.trips.size() > 1)
-    return target.refuse("expected a multiple of " + Twine(factor) +
-                         " iterations in a loop with a min or max bound, got a "
-                         "count that may leave some over");
-  if (!divides) {
+  if (!divides && bounds.trips.size() > 1) {
+    separateWholeGroups(rewriter, loop, longStep);
+    trips = factor;
+  } else if (!divides) {
     AffineForOp tail = splitOffRest(rewriter, loop, bounds, factor);
     if (trips && *trips % factor == 1)
       inlineIfSingleStart(rewriter, tail);
   }
 
   rewriter.modifyOpInPlace(loop, [&] { loop.setStep(longStep); });
-  repeatBody(rewriter, loop.getBody(), factor, [&](int64_t copy) -> Value {
+  Location loc = loop.getLoc();
+  auto advance = [&](Value from, int64_t copy) -> Value {
     AffineExpr next = rewriter.getAffineDimExpr(0) + copy * bounds.step;
-    return affine::AffineApplyOp::create(rewriter, loop.getLoc(),
-                                         AffineMap::get(1, 0, next),
-                                         loop.getInductionVar());
-  });
+    return affine::AffineApplyOp::create(rewriter, loc,
+                                         AffineMap::get(1, 0, next), from);
+  };
+  loop = cast<AffineForOp>(*repeat(rewriter, loop, factor, advance));
   if (trips && *trips / factor == 1)
     inlineIfSingleStart(rewriter, loop);
   return Outcome::success();
 }
 
-Outcome ops::UnrollOp::applyToOne(TransformRewriter &rewriter, Operation *op,
-                                  ResultList &, Target &target) {
-  GRAFT_TRY(int64_t factor,
-            target.readNamedInt("factor", IntRange::positive()));
-  if (auto loop = dyn_cast<scf::ForOp>(op))
-    return unroll(rewriter, loop, factor, target);
-  if (auto loop = dyn_cast<AffineForOp>(op))
-    return unroll(rewriter, loop, factor, target);
-  return target.refuse("transform applied to the wrong op kind: expected "
-                       "'scf.for' or 'affine.for', got '")
-         << op->getName() << "'";
+Outcome graft::unroll(RewriterBase &rewriter, Operation *loop, int64_t factor,
+                      Repeat repeat, const Target &target) {
+  if (auto counted = dyn_cast<scf::ForOp>(loop))
+    return unrollFor(rewriter, counted, factor, repeat, target);
+  return unrollFor(rewriter, cast<AffineForOp>(loop), factor, repeat, target);
 }

@@ -1,0 +1,116 @@
+#include "Inlining.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+
+#include "ConvertParallel.ops.inc"
+
+using namespace mlir;
+using namespace graft;
+
+static Outcome requireNumResults(size_t expected, const Target &target) {
+  size_t actual = target.getStep().getTransformOp()->getNumResults();
+  if (actual != expected)
+    return target.refuse("expected one result for each new loop, so " +
+                         Twine(expected) + ", got " + Twine(actual));
+  return Outcome::success();
+}
+
+static Outcome requireConvertible(scf::ForallOp loop, const Target &target) {
+  if (!loop.getOutputs().empty())
+    return target.refuse("expected a forall on buffers, got shared outputs");
+  for (OpFoldResult step : loop.getMixedStep())
+    if (int64_t length = getConstantIntValue(step).value_or(1); length <= 0)
+      return target.refuse("expected a positive step, got ") << length;
+  return Outcome::success();
+}
+
+static bool isBlockMapping(Attribute mapping) {
+  using gpu::Processor;
+  if (auto dim = dyn_cast<gpu::ParallelLoopDimMappingAttr>(mapping))
+    return !llvm::is_contained(
+        {Processor::ThreadX, Processor::ThreadY, Processor::ThreadZ},
+        dim.getProcessor());
+  return isa<gpu::GPUBlockMappingAttr>(mapping);
+}
+
+/// Refuses if the iterations of `loop` are threads that meet at some op, and so
+/// cannot run one after another.
+static Outcome requireIndependentThreads(Operation *loop,
+                                         const Target &target) {
+  auto mapping = loop->getAttrOfType<ArrayAttr>("mapping");
+  if (!target.checksMeaning() || !mapping ||
+      llvm::all_of(mapping, isBlockMapping))
+    return Outcome::success();
+  Operation *collective = nullptr;
+  loop->walk([&](Operation *op) {
+    if (isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::RotateOp, gpu::AllReduceOp,
+            gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp>(op))
+      collective = op;
+  });
+  if (collective)
+    return target.refuse("expected threads that can run in turn, got '")
+           << collective->getName() << "', at which they meet";
+  return Outcome::success();
+}
+
+Outcome ops::ForallToForOp::applyToOne(TransformRewriter &rewriter,
+                                       scf::ForallOp loop, ResultList &results,
+                                       Target &target) {
+  GRAFT_CHECK(requireConvertible(loop, target));
+  GRAFT_CHECK(requireNumResults(loop.getRank(), target));
+  GRAFT_CHECK(requireIndependentThreads(loop, target));
+  SmallVector<Operation *> nest;
+  if (loop.getRank() == 0)
+    replaceWithBlock(rewriter, loop.getBody());
+  else if (failed(scf::forallToForLoop(rewriter, loop, &nest)))
+    return target.fail("MLIR rejected a forall that was checked");
+  results.append(nest);
+  return Outcome::success();
+}
+
+/// An scf.parallel needs a counter, so `loop` gets one that runs once.
+static scf::ParallelOp convertWithoutCounter(RewriterBase &rewriter,
+                                             scf::ForallOp loop) {
+  Value zero = arith::ConstantIndexOp::create(rewriter, loop.getLoc(), 0);
+  Value one = arith::ConstantIndexOp::create(rewriter, loop.getLoc(), 1);
+  auto once = scf::ParallelOp::create(rewriter, loop.getLoc(), zero, one, one);
+  rewriter.moveOpBefore(loop, once.getBody()->getTerminator());
+  replaceWithBlock(rewriter, loop.getBody());
+  return once;
+}
+
+Outcome ops::ForallToParallelOp::applyToOne(TransformRewriter &rewriter,
+                                            scf::ForallOp loop,
+                                            ResultList &results,
+                                            Target &target) {
+  GRAFT_CHECK(requireConvertible(loop, target));
+  GRAFT_CHECK(requireNumResults(1, target));
+  scf::ParallelOp parallel;
+  if (loop.getRank() == 0)
+    parallel = convertWithoutCounter(rewriter, loop);
+  else if (failed(scf::forallToParallelLoop(rewriter, loop, &parallel)))
+    return target.fail("MLIR rejected a forall that was checked");
+  results.push_back(parallel);
+  return Outcome::success();
+}
+
+Outcome ops::ParallelForToNestedForsOp::applyToOne(TransformRewriter &rewriter,
+                                                   scf::ParallelOp loop,
+                                                   ResultList &results,
+                                                   Target &target) {
+  if (loop.getNumResults() != 0)
+    return target.refuse("expected a loop with no reduction, got ")
+           << loop.getNumResults();
+  if (getNumResults() != 1)
+    return target.refuse("expected one result, for the outermost loop, got ")
+           << getNumResults();
+  GRAFT_CHECK(requireIndependentThreads(loop, target));
+  FailureOr<scf::LoopNest> nest = scf::parallelForToNestedFors(rewriter, loop);
+  if (failed(nest))
+    return target.fail("MLIR rejected a loop that was checked");
+  results.push_back(nest->loops.front());
+  return Outcome::success();
+}

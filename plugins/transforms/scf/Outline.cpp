@@ -1,0 +1,127 @@
+#include "graft/Analysis/Alias.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+#include "Outline.ops.inc"
+
+using namespace mlir;
+using namespace graft;
+
+static bool mayReturnStackMemory(Operation *op) {
+  bool found = false;
+  op->walk([&](memref::AllocaOp alloca) {
+    for (Value result : op->getResults())
+      found |= isa<BaseMemRefType>(result.getType()) &&
+               mayAlias(result, alloca, ArgumentAliasing::Distinct);
+  });
+  return found;
+}
+
+/// The function around `op`, which the new one will precede.
+static Result<Operation *> findCaller(Operation *op, const Target &target) {
+  Operation *caller = op->getParentOfType<FunctionOpInterface>();
+  if (!caller ||
+      SymbolTable::getNearestSymbolTable(op) != caller->getParentOp() ||
+      !isa_and_present<ModuleOp, gpu::GPUModuleOp>(caller->getParentOp()))
+    return target.refuse("expected an op inside a function of a module, got '")
+           << op->getName() << "' outside one";
+  return caller;
+}
+
+/// Puts `op` into an scf.execute_region, if both it and its parent allow that.
+static Result<scf::ExecuteRegionOp> wrap(RewriterBase &rewriter, Operation *op,
+                                         const Target &target) {
+  Operation *parent = op->getParentOp();
+  auto wrapper = scf::ExecuteRegionOp::create(rewriter, op->getLoc(),
+                                              op->getResultTypes());
+  rewriter.createBlock(&wrapper.getRegion());
+  rewriter.replaceAllUsesWith(op->getResults(), wrapper.getResults());
+  rewriter.moveOpBefore(
+      op, scf::YieldOp::create(rewriter, op->getLoc(), op->getResults()));
+
+  CapturedDiagnostics errors(op->getContext());
+  if (succeeded(op->getName().verifyInvariants(op)) &&
+      (isa<FunctionOpInterface>(parent) ||
+       succeeded(parent->getName().verifyRegionInvariants(parent))))
+    return wrapper;
+  rewriter.moveOpBefore(op, wrapper);
+  rewriter.replaceOp(wrapper, op->getResults());
+  return target.refuse("expected an op that can leave its parent, got '")
+         << op->getName() << "' in '" << parent->getName() << "'";
+}
+
+/// Moves `op` into the empty `function`, whose arguments stand for `captures`.
+/// MLIR's outliner visits every use of a capture in the caller instead, which
+/// is quadratic in the loops that share a bound.
+static void moveInto(RewriterBase &rewriter, func::FuncOp function,
+                     Operation *op, ValueRange captures) {
+  Block *body = function.addEntryBlock();
+  rewriter.setInsertionPointToEnd(body);
+  rewriter.moveOpBefore(
+      op, func::ReturnOp::create(rewriter, op->getLoc(), op->getResults()));
+  IRMapping mapping;
+  mapping.map(captures, body->getArguments());
+  for (Value capture : captures) {
+    rewriter.setInsertionPointToStart(body);
+    if (auto constant = capture.getDefiningOp<arith::ConstantIndexOp>())
+      rewriter.clone(*constant, mapping);
+  }
+  op->walk([&](Operation *nested) {
+    for (OpOperand &use : nested->getOpOperands())
+      if (Value inside = mapping.lookupOrNull(use.get()))
+        rewriter.modifyOpInPlace(nested, [&] { use.set(inside); });
+  });
+}
+
+static Outcome outline(RewriterBase &rewriter, Operation *op, StringRef name,
+                       SymbolTableCollection &tables, ResultList &results,
+                       const Target &target) {
+  if (name.empty())
+    return target.refuse("expected a func_name, got an empty one");
+  if (op->getNumRegions() == 0 || op->mightHaveTrait<OpTrait::IsTerminator>())
+    return target.refuse("expected an op with a region that is no terminator, "
+                         "got '")
+           << op->getName() << "'";
+  GRAFT_TRY(Operation * caller, findCaller(op, target));
+  if (target.checksMeaning() && mayReturnStackMemory(op))
+    return target.refuse("expected results that outlive a call, got one that "
+                         "may be a 'memref.alloca'");
+  GRAFT_TRY(scf::ExecuteRegionOp wrapper, wrap(rewriter, op, target));
+
+  SetVector<Value> used;
+  getUsedValuesDefinedAbove(wrapper.getRegion(), used);
+  ValueRange captures(used.getArrayRef());
+  // The table must not yet hold the new function, whose name may be taken.
+  SymbolTable &table = tables.getSymbolTable(caller->getParentOp());
+  rewriter.setInsertionPoint(caller);
+  auto function = func::FuncOp::create(
+      rewriter, op->getLoc(), name,
+      rewriter.getFunctionType(captures.getTypes(), op->getResultTypes()));
+  table.insert(function);
+
+  rewriter.setInsertionPoint(op);
+  auto call = func::CallOp::create(rewriter, op->getLoc(), function, captures);
+  rewriter.replaceAllUsesWith(op->getResults(), call.getResults());
+  moveInto(rewriter, function, op, captures);
+  results.push_back(function);
+  results.push_back(call);
+  return Outcome::success();
+}
+
+/// Not ApplyToEach's own `apply`, so that the targets share the tables.
+Outcome ops::OutlineOp::apply(TransformRewriter &rewriter,
+                              TransformResults &results,
+                              TransformState &state) {
+  SymbolTableCollection tables;
+  return graft::detail::applyToEach(
+      *this, rewriter, results, state, [&](ResultList &list, Target &target) {
+        return outline(rewriter, target.getOp(), getFuncName(), tables, list,
+                       target);
+      });
+}
