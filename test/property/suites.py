@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from random import Random
 
 from case import Case
-from payloads import generic, layout, loops, named, scratch
+from payloads import generic, invariants, layout, loops, named, nests, scratch
 from payloads.program import Program
-from steps import looping, patterns, rewriting, tiling
+from steps import looping, nesting, patterns, rewriting, tiling
 from steps.writer import Writer
 
 MAX_STEPS = 4
@@ -49,6 +49,30 @@ class Recipe:
 def _by_name(*recipes):
     return {recipe.step.__name__: recipe for recipe in recipes}
 
+
+NESTS = (nests.perfect_nest, nests.imperfect_nest)
+NESTING = (
+    Recipe(nesting.coalesce, (nests.perfect_nest,), buffers=1, weight=4),
+    Recipe(nesting.unroll_and_jam, (*NESTS * 2, loops.scf_loop), buffers=1, weight=5),
+    Recipe(nesting.fuse_sibling, (nests.siblings,), buffers=1, weight=4, follows=False),
+    Recipe(nesting.forall_to_for, (nests.forall,), buffers=1, weight=1, follows=False),
+    Recipe(nesting.forall_to_parallel, (nests.forall,), buffers=1, weight=1, follows=False),
+    Recipe(
+        nesting.parallel_for_to_nested_fors, (nests.parallel,), buffers=1, weight=1, follows=False
+    ),
+    Recipe(nesting.outline, (*NESTS, nests.forall), buffers=1, weight=1),
+    Recipe(
+        nesting.promote_if_one_iteration,
+        (loops.scf_loop, loops.scf_loop, invariants.single_thread),
+        buffers=1,
+    ),
+    Recipe(nesting.hoist_loop_invariant_subsets, (invariants.carried_subsets,), weight=3),
+    Recipe(nesting.apply_licm, (invariants.invariant_code, nests.imperfect_nest), buffers=1),
+    Recipe(nesting.take_assumed_branch, (nests.branch,), buffers=1, weight=1, follows=False),
+    Recipe(nesting.get_consumers_of_result, NESTS, buffers=1, weight=1, follows=False),
+    Recipe(nesting.get_producer_of_operand, NESTS, buffers=1, weight=1, follows=False),
+)
+ONLY_TENSORS |= {invariants.invariant_code, invariants.carried_subsets, invariants.single_thread}
 
 VECTORIZED = ((rewriting.vectorize,), (tiling.tile_using_for, rewriting.vectorize))
 SUITES = {
@@ -128,6 +152,7 @@ SUITES = {
         ),
     ),
     "loops": _by_name(
+        *NESTING,
         Recipe(looping.peel, (loops.scf_loop,), buffers=1, weight=4),
         Recipe(looping.pipeline, (loops.scf_loop,), buffers=1, weight=4),
         Recipe(looping.unroll, (loops.scf_loop,) * 2 + (loops.affine_loop,), buffers=1, weight=5),
