@@ -41,7 +41,7 @@ LOWER = [
     "--canonicalize",
     "--cse",
 ]
-# No pass lowers softmax, pack or unpack.
+# No pass lowers softmax, the Winograd transforms, pack or unpack.
 DECOMPOSE = """
 !op = !transform.any_op
 !pack = !transform.op<"linalg.pack">
@@ -50,6 +50,10 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op) {
     %s = transform.structured.match ops{["linalg.softmax"]} in %root : (!op) -> !op
     transform.structured.decompose_interface %s : (!op) -> !op
+    %w = transform.structured.match ops{["linalg.winograd_filter_transform",
+      "linalg.winograd_input_transform", "linalg.winograd_output_transform"]} in %root
+      : (!op) -> !op
+    transform.structured.decompose_winograd_op %w : (!op) -> !op
     %p = transform.structured.match ops{["linalg.pack"]} in %root : (!op) -> !pack
     transform.structured.lower_pack %p {lowerPadLikeWithInsertSlice = false} : (!pack)
       -> (!transform.op<"tensor.pad">, !transform.op<"tensor.expand_shape">,
@@ -67,9 +71,19 @@ PLAINER = [
     (r"vector\.vscale", "arith.constant 1 : index"),
     (r"gpu\.barrier\n", r"\n"),
     (r"(memref<\S*(?:, strided<[^>]*>)?), (?:\d+|#gpu.address_space<\w+>)>", r"\1>"),
+    (
+        r"(%\w+) = linalg.pack (\S+) (?!padding)(?=.*complex)",
+        r"\1.pad = complex.constant [0.0 : f32, 0.0 : f32] : complex<f32>\n"
+        r"\1 = linalg.pack \2 padding_value(\1.pad : complex<f32>) ",
+    ),
     (r"(to_tensor \S+) :", r"\1 restrict :"),
     (r"= \S+materialize_in_destination (\S+) .*: \((\S+), \S+\) ->", r"= tensor.cast \1 : \2 to"),
 ]
+BEYOND_STOCK = {
+    "scalable": r"vector<[\dx]*\[",
+    "run-time inner tiles": r"linalg\.pack .*inner_tiles = \[[^]]*%",
+    "a reshape to several run-time extents": r"expand_shape \S+ \[\[[\d, ]*\]\] [^]]*%[^]]*%",
+}
 END = "end of case"
 
 
@@ -140,9 +154,9 @@ def evaluate(payloads):
     """One Run for each payload. A stray write can spoil a later one in the batch."""
     if not payloads:
         return []
-    scalable = [i for i, payload in enumerate(payloads) if re.search(r"vector<[\dx]*\[", payload)]
-    if scalable:
-        return evaluate_except(payloads, dict.fromkeys(scalable, Run(not_compiled="scalable")))
+    for reason, pattern in BEYOND_STOCK.items():
+        if found := [i for i, payload in enumerate(payloads) if re.search(pattern, payload)]:
+            return evaluate_except(payloads, dict.fromkeys(found, Run(not_compiled=reason)))
 
     parts = [as_part(payload, index) for index, payload in enumerate(payloads)]
     seconds = 10 + len(parts) // 8

@@ -6,8 +6,14 @@ from random import Random
 
 from case import Case
 from payloads import generic, invariants, layout, loops, named, nests, scratch
+from payloads.forms import (
+    filters_first_convolution,
+    near_matmul,
+    unfoldable_convolution,
+    winograd_convolution,
+)
 from payloads.program import Program
-from steps import looping, nesting, patterns, rewriting, tiling
+from steps import forms, looping, nesting, patterns, rewriting, tiling
 from steps.writer import Writer
 
 MAX_STEPS = 4
@@ -75,8 +81,35 @@ NESTING = (
 ONLY_TENSORS |= {invariants.invariant_code, invariants.carried_subsets, invariants.single_thread}
 
 VECTORIZED = ((rewriting.vectorize,), (tiling.tile_using_for, rewriting.vectorize))
+PACKED = ((forms.pack,),)
+GENERALIZED = ((rewriting.generalize,),)
+CONTRACTING = (named.contraction, near_matmul)
+
+
+def _rare(step, payloads, preludes=((),), buffers=0.03, **options):
+    """The Recipe of a step that takes few kinds of op."""
+    return Recipe(step, payloads, preludes, buffers=buffers, weight=1, follows=False, **options)
+
+
+FORMS = (
+    Recipe(forms.pack, (*STRUCTURED, near_matmul), MAYBE_TILED, buffers=0.03, regular=0.2),
+    _rare(forms.pack_greedily, (*CONTRACTING * 2, unfoldable_convolution), MAYBE_TILED),
+    _rare(forms.pack_transpose, STRUCTURED, PACKED, buffers=0),
+    _rare(forms.lower_pack, (layout.packing,), MAYBE_TILED, chaining=0.3),
+    _rare(forms.lower_unpack, (layout.packing, generic.generic), ((), *PACKED), buffers=0),
+    _rare(forms.transpose_conv2d, (filters_first_convolution,), MAYBE_TILED, buffers=0.25),
+    _rare(forms.transpose_matmul, (named.contraction,), MAYBE_TILED, buffers=0.25),
+    _rare(forms.convert_conv2d_to_img2col, (unfoldable_convolution,)),
+    _rare(forms.winograd_conv2d, (winograd_convolution,), chaining=0.3),
+    _rare(forms.decompose_winograd_op, (winograd_convolution,), ((forms.winograd_conv2d,),)),
+    _rare(forms.decompose_interface, (named.softmax,), MAYBE_TILED),
+    Recipe(forms.specialize, (*NAMED, near_matmul, generic.generic), GENERALIZED, weight=1),
+    Recipe(forms.flatten_elementwise, (generic.generic, named.simple), weight=1, regular=0.4),
+    Recipe(forms.convert_to_loops, STRUCTURED, MAYBE_TILED, buffers=0.95, weight=1),
+)
 SUITES = {
     "linalg": _by_name(
+        *FORMS,
         Recipe(tiling.tile_using_for, TILEABLE, weight=3),
         Recipe(tiling.tile_using_forall, TILEABLE, weight=3),
         Recipe(tiling.fuse, TILEABLE, buffers=0.1, chaining=0.6, weight=3),
@@ -165,6 +198,11 @@ SUITES = {
 # After these the focus is gone, or is no longer what other steps take.
 FINAL = {
     patterns.apply_patterns,
+    forms.lower_pack,
+    forms.lower_unpack,
+    forms.winograd_conv2d,
+    forms.decompose_winograd_op,
+    forms.convert_to_loops,
     rewriting.vectorize,
     rewriting.vectorize_children_and_apply_patterns,
     rewriting.one_shot_bufferize,

@@ -39,6 +39,7 @@ class Writer:
         self._suffix = len(case.applied) + 1
         self._takes_params = self._is_indirect and case.twins_only
         self.payload, self._targets = case.payload, 1
+        self.twin = "graft." * case.twins_only  # For an op whose operands upstream would reject.
         self._lines, self._operand_types, self._params = [], [], []
 
     def chance(self, probability):

@@ -63,6 +63,23 @@ Result<int64_t> graft::getExtentNeededFor(AffineExpr index,
   return end.getValue();
 }
 
+/// Zero, one, the lowest value, the highest value and all ones, of `type`.
+static std::array<Attribute, 5> getCommonNeutrals(Type type) {
+  Attribute zero = getZeroElement(type);
+  if (auto integer = dyn_cast_if_present<IntegerAttr>(zero)) {
+    unsigned width = integer.getValue().getBitWidth();
+    auto get = [&](const APInt &bits) { return IntegerAttr::get(type, bits); };
+    return {zero, get(APInt(width, 1)), get(APInt::getSignedMinValue(width)),
+            get(APInt::getSignedMaxValue(width)),
+            get(APInt::getAllOnes(width))};
+  }
+  auto real = dyn_cast<FloatType>(type);
+  if (!real || !APFloat::semanticsHasInf(real.getFloatSemantics()))
+    return {zero, zero, zero, zero, zero};
+  auto get = [&](double number) { return FloatAttr::get(type, number); };
+  return {zero, get(1), get(-HUGE_VAL), get(HUGE_VAL), zero};
+}
+
 static bool isComplexZero(Value value) {
   if (auto product = value.getDefiningOp<complex::MulOp>())
     return llvm::all_of(product->getOperands(), isComplexZero);
@@ -86,9 +103,60 @@ static bool isNeutralFor(Operation *combiner, Value value) {
          constant == getNeutralElement(combiner);
 }
 
+/// What `compare` gives for two constants.
+static bool evaluate(Operation *compare, Attribute left, Attribute right) {
+  if (auto floats = dyn_cast<arith::CmpFOp>(compare))
+    return arith::applyCmpPredicate(floats.getPredicate(),
+                                    cast<FloatAttr>(left).getValue(),
+                                    cast<FloatAttr>(right).getValue());
+  return arith::applyCmpPredicate(cast<arith::CmpIOp>(compare).getPredicate(),
+                                  cast<IntegerAttr>(left).getValue(),
+                                  cast<IntegerAttr>(right).getValue());
+}
+
+/// Whether `select` compares `kept`, one of its arms, with the other, a
+/// constant, and gives the constant only where the two are equal. The values
+/// that lose a comparison form a range, so it is enough to try the ends.
+static bool alwaysKeeps(arith::SelectOp select, Value kept) {
+  bool keepsIfTrue = kept == select.getTrueValue();
+  Value other = keepsIfTrue ? select.getFalseValue() : select.getTrueValue();
+  Operation *compare = select.getCondition().getDefiningOp();
+  Attribute constant;
+  if (!isa_and_present<arith::CmpIOp, arith::CmpFOp>(compare) ||
+      !matchPattern(other, m_Constant(&constant)) ||
+      !isa<IntegerAttr, FloatAttr>(constant))
+    return false;
+  bool isLeft = compare->getOperand(0) == kept;
+  Attribute compared;
+  if (compare->getOperand(isLeft ? 0 : 1) != kept ||
+      !matchPattern(compare->getOperand(isLeft ? 1 : 0),
+                    m_Constant(&compared)) ||
+      compared != constant)
+    return false;
+
+  auto ends = llvm::to_vector(getCommonNeutrals(kept.getType()));
+  if (auto floats = dyn_cast<arith::CmpFOp>(compare)) {
+    const llvm::fltSemantics &format =
+        cast<FloatType>(kept.getType()).getFloatSemantics();
+    if (!APFloat::semanticsHasInf(format))
+      return false;
+    if (!bitEnumContainsAny(floats.getFastmath(), arith::FastMathFlags::nnan))
+      ends.push_back(FloatAttr::get(kept.getType(), APFloat::getNaN(format)));
+  }
+  return llvm::all_of(ends, [&](Attribute end) {
+    return end == constant ||
+           keepsIfTrue == (isLeft ? evaluate(compare, end, constant)
+                                  : evaluate(compare, constant, end));
+  });
+}
+
 static bool isUnchanged(Value value, Value accumulator) {
   if (value == accumulator)
     return true;
+  if (auto select = value.getDefiningOp<arith::SelectOp>())
+    return llvm::any_of(select->getOperands().drop_front(), [&](Value arm) {
+      return alwaysKeeps(select, arm) && isUnchanged(arm, accumulator);
+    });
   Operation *op = value.getDefiningOp();
   if (!op || op->getNumOperands() != 2 || op->getNumResults() != 1)
     return false;
@@ -223,4 +291,26 @@ Outcome graft::requireNeutralPadding(LinalgOp op, const PaddedLoops &loops,
                << loop << ", got values that may change init #" << index;
   }
   return Outcome::success();
+}
+
+bool graft::isNeutralPadding(LinalgOp op, const PaddedLoops &loops,
+                             ArrayRef<Attribute> values, const Target &target) {
+  Outcome outcome = requireNeutralPadding(op, loops, values, target);
+  bool succeeded = outcome.succeeded();
+  (void)outcome.silence();
+  return succeeded;
+}
+
+std::optional<SmallVector<Attribute>>
+graft::findNeutralPadding(LinalgOp op, const PaddedLoops &loops,
+                          const Target &target) {
+  std::array<SmallVector<Attribute>, 5> candidates;
+  for (Value operand : op->getOperands())
+    for (auto [values, value] : llvm::zip_equal(
+             candidates, getCommonNeutrals(getElementTypeOrSelf(operand))))
+      values.push_back(value);
+  for (SmallVector<Attribute> &values : candidates)
+    if (isNeutralPadding(op, loops, values, target))
+      return values;
+  return std::nullopt;
 }

@@ -40,6 +40,17 @@ Outcome requireNeutralPadding(mlir::linalg::LinalgOp op,
                               llvm::ArrayRef<mlir::Attribute> values,
                               const Target &target);
 
+/// Whether requireNeutralPadding holds.
+bool isNeutralPadding(mlir::linalg::LinalgOp op, const PaddedLoops &loops,
+                      llvm::ArrayRef<mlir::Attribute> values,
+                      const Target &target);
+
+/// The first of zero, one, the lowest value, the highest value and all ones
+/// that is neutral, for each operand; null for a type that has no constants.
+std::optional<llvm::SmallVector<mlir::Attribute>>
+findNeutralPadding(mlir::linalg::LinalgOp op, const PaddedLoops &loops,
+                   const Target &target);
+
 } // namespace graft
 
 #endif // GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H

@@ -86,49 +86,15 @@ static Attribute convertValue(Attribute value, Type type) {
   return isConstant ? value : nullptr;
 }
 
-/// Zero, one, the lowest value, the highest value and all ones, of `type`.
-static std::array<Attribute, 5> getCommonNeutrals(Type type) {
-  Attribute zero = getZeroElement(type);
-  if (auto integer = dyn_cast_if_present<IntegerAttr>(zero)) {
-    unsigned width = integer.getValue().getBitWidth();
-    auto get = [&](const APInt &bits) { return IntegerAttr::get(type, bits); };
-    return {zero, get(APInt(width, 1)), get(APInt::getSignedMinValue(width)),
-            get(APInt::getSignedMaxValue(width)),
-            get(APInt::getAllOnes(width))};
-  }
-  auto real = dyn_cast<FloatType>(type);
-  if (!real || !APFloat::semanticsHasInf(real.getFloatSemantics()))
-    return {zero, zero, zero, zero, zero};
-  auto get = [&](double number) { return FloatAttr::get(type, number); };
-  return {zero, get(1), get(-HUGE_VAL), get(HUGE_VAL), zero};
-}
-
-static bool isNeutral(LinalgOp op, const PaddedLoops &loops,
-                      ArrayRef<Attribute> values, const Target &target) {
-  Outcome outcome = requireNeutralPadding(op, loops, values, target);
-  bool succeeded = outcome.succeeded();
-  (void)outcome.silence();
-  return succeeded;
-}
-
 /// One value for each operand, or null where there is none.
 static Result<Values> chooseValues(ArrayAttr given, LinalgOp op,
                                    const PaddedLoops &loops,
                                    const Target &target) {
   SmallVector<Type> types = llvm::map_to_vector(
       op->getOperands(), [](Value v) { return getElementTypeOrSelf(v); });
-  if (given.empty()) {
-    auto pick = [&](size_t kind) {
-      Values values;
-      for (Type type : types)
-        values.push_back(getCommonNeutrals(type)[kind]);
-      return values;
-    };
-    for (size_t kind : llvm::seq(getCommonNeutrals(types.front()).size()))
-      if (isNeutral(op, loops, pick(kind), target))
-        return pick(kind);
-    return pick(0);
-  }
+  if (given.empty())
+    return findNeutralPadding(op, loops, target)
+        .value_or(llvm::map_to_vector(types, getZeroElement));
 
   Values values;
   for (auto [value, type] : llvm::zip(given, types))
@@ -198,7 +164,7 @@ static void repairPads(RewriterBase &rewriter, LinalgOp op, LinalgOp padded,
       assumed = nullptr;
     if (type.hasStaticShape() && slice.hasUnitStride() &&
         llvm::all_of(slice.getMixedOffsets(), isZeroInteger) &&
-        isNeutral(op, loops, known, target))
+        isNeutralPadding(op, loops, known, target))
       continue;
     assumed = value;
     rewriter.setInsertionPoint(padded);
