@@ -1,4 +1,5 @@
 #include "Reduction/Partials.h"
+#include "Rewriting/Trial.h"
 #include "Tiling/Tiler.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -62,6 +63,37 @@ static Outcome checkInits(LinalgOp op, ArrayRef<unsigned> partialLoops,
                            "the width of 'index', got '")
              << combiner->getName() << "'";
   return Outcome::success();
+}
+
+/// The combiners that subtract from their accumulator.
+static SmallVector<Operation *> findSubtractions(LinalgOp op) {
+  SmallVector<Operation *> found;
+  for (unsigned index : llvm::seq(op.getNumDpsInits()))
+    if (std::optional<Combiner> combiner = findCombiner(op, index);
+        combiner && isa<arith::SubIOp, arith::SubFOp>(combiner->op) &&
+        combiner->contribution->getOperandNumber() == 1 &&
+        !isa<ShapedType>(combiner->op->getResult(0).getType()))
+      found.push_back(combiner->op);
+  return found;
+}
+
+/// Turns `a - x` into `a + -x`, which is the same, and is associative.
+static void addNegation(RewriterBase &rewriter, Operation *subtraction) {
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(subtraction);
+  Location loc = subtraction->getLoc();
+  Value accumulator = subtraction->getOperand(0);
+  Value term = subtraction->getOperand(1);
+  if (auto real = dyn_cast<arith::SubFOp>(subtraction)) {
+    Value negated = arith::NegFOp::create(rewriter, loc, term);
+    rewriter.replaceOpWithNewOp<arith::AddFOp>(real, accumulator, negated,
+                                               real.getFastmath());
+    return;
+  }
+  Value zero = arith::ConstantOp::create(rewriter, loc,
+                                         rewriter.getZeroAttr(term.getType()));
+  Value negated = arith::SubIOp::create(rewriter, loc, zero, term);
+  rewriter.replaceOpWithNewOp<arith::AddIOp>(subtraction, accumulator, negated);
 }
 
 /// Adds the offsets of the tile to its `linalg.index` ops, which MLIR omits.
@@ -184,6 +216,16 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
     results[forFills] = op;
     return Outcome::success();
   }
+  std::optional<Trial> trial;
+  if (!findSubtractions(op).empty()) {
+    trial.emplace(rewriter, target, "tiled into partial reductions");
+    linalg::GenericOp sum = trial->generalizeCopy();
+    if (!sum)
+      return trial->refuse();
+    op = sum;
+    for (Operation *subtraction : findSubtractions(op))
+      addNegation(rewriter, subtraction);
+  }
   GRAFT_CHECK(checkInits(op, partialLoops, target));
 
   scf::SCFTilingOptions options = tiler.getOptions();
@@ -194,7 +236,7 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
           : ReductionTilingStrategy::PartialReductionOuterParallel);
   Rollback rollback(rewriter);
   FailureOr<scf::SCFTilingResult> nest =
-      scf::tileUsingSCF(rewriter, tileable, options);
+      scf::tileUsingSCF(rewriter, cast<TilingInterface>(*op), options);
   if (failed(nest))
     return rollback.refuse(target, "tiled into partial reductions");
   refill(rewriter, op, nest->initialValues);
@@ -216,7 +258,7 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
   results.push_back(nest->tiledOps.front());
   spread(nest->mergeOps, forMerges, results);
   results.push_back(nest->loops.front());
-  return Outcome::success();
+  return trial ? trial->commit() : Outcome::success();
 }
 
 Outcome ops::TileReductionUsingForOp::applyToOne(TransformRewriter &rewriter,

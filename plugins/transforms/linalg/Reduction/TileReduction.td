@@ -10,7 +10,7 @@ class TileReductionOp<string mnemonic, list<string> moreRefusals>
     "a number that is negative, or is for a parallel loop; more of them than the op has loops.",
     "`reduction_dims` that name anything but distinct reduction loops.",
     "an init that is indexed by a tiled loop, or by anything but distinct loops.",
-    "a body that does not end in one associative and commutative op on each init, or has side effects.",
+    "a body that does not end in one associative and commutative op on each init, or in a subtraction from it; one that has side effects.",
     "a combiner on complex numbers, or one on `index` whose neutral element depends on the width.",
     "a number of results that does not suit the number of inits."] # SlicingRefusals # moreRefusals;
   let generates = TilingDialects;

@@ -23,7 +23,7 @@ def FuseIntoContainingOp : Graft_Op<"graft.structured.fuse_into_containing_op",
   let refuses = [
     "a handle that does not hold exactly one containing op.",
     "a producer with no use inside the containing op, nor a slice of it as a shared output.",
-    "a producer that may allocate or write memory, or whose effects are unknown.",
+    "a producer that may allocate or write memory, or whose effects are unknown, as those of a call are unless its function has none.",
     "a producer that reads memory that may be written before a use.",
     "a copy that would be invalid where it is used, as in an affine subscript.",
     "a producer to which fusing the others has added more than 4096 uses."];

@@ -2,6 +2,7 @@
 
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
+#include "Tiling/PureCalls.h"
 #include "Tiling/Tiler.h"
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/MemoryAccesses.h"
@@ -20,7 +21,7 @@ Outcome graft::requireRecomputable(Operation *producer,
   // It has effects only so that two of them are not merged.
   if (!target.checksMeaning() || isa<bufferization::AllocTensorOp>(producer))
     return Outcome::success();
-  std::optional<SmallVector<Effect>> reads = getEffectsRecursively(producer);
+  std::optional<Effects> reads = getEffectsThroughCalls(producer);
   if (!reads || !llvm::all_of(*reads, [](const Effect &effect) {
         return isa<MemoryEffects::Read>(effect.getEffect());
       }))

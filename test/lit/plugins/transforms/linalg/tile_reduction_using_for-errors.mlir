@@ -153,7 +153,7 @@ func.func @f(%a: tensor<2x8xi32>, %b: tensor<2xi32>) -> tensor<2xi32> {
       affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i)>]}
       ins(%a : tensor<2x8xi32>) outs(%b : tensor<2xi32>) attrs = {target} {
   ^bb0(%x: i32, %acc: i32):
-    %s = arith.subi %acc, %x : i32
+    %s = arith.subi %x, %acc : i32
     linalg.yield %s : i32
   } -> tensor<2xi32>
   return %r : tensor<2xi32>
