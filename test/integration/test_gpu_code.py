@@ -96,6 +96,21 @@ class GpuCode(KernelTest):
         self.assertIn("@llvm.sqrt.f32", ir)
         self.assertNotRegex(ir, r"amdgcn\.(rsq|sqrt|rcp)|!fpmath|\bafn\b")
 
+    def test_a_kernel_takes_a_buffer_with_empty_rows(self):
+        payload = """func.func @f(%a: tensor<17x0xi8>) -> tensor<22x2xi8> {
+          %seven = arith.constant 7 : i8
+          %r = tensor.pad %a low[3, 0] high[2, 2] {
+          ^bb0(%i: index, %j: index):
+            tensor.yield %seven : i8
+          } : tensor<17x0xi8> to tensor<22x2xi8>
+          return %r : tensor<22x2xi8>
+        }"""
+        source, output = self.write("f.mlir", payload), self.folder / "r.npy"
+        for flags in (["--config=cuda", "--device=sim"], ["--config=vulkan"]):
+            output_of("graft-run", source, *flags, f"--output={output}")
+            np.testing.assert_array_equal(np.load(output), np.full((22, 2), 7))
+        self.compile(payload, "rocm", "llvm")
+
     def test_a_long_copy_keeps_within_the_grid_of_amd(self):
         buffer = f"memref<{2**32 + 1}xi8>"
         payload = f"""func.func @f(%a: {buffer}, %b: {buffer}) {{

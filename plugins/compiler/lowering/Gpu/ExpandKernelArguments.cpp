@@ -13,10 +13,14 @@ namespace graft {
 
 using namespace mlir;
 
-/// Null unless `type` is a dense buffer of dynamic shape.
+/// Null unless `type` is a dense buffer that MLIR cannot pass as a bare
+/// pointer: one of dynamic shape, or with the unknown strides that an extent of
+/// 0 gives.
 static MemRefType getPointerType(Type type) {
   auto buffer = dyn_cast<MemRefType>(type);
-  if (!buffer || buffer.hasStaticShape() || !buffer.getLayout().isIdentity())
+  if (!buffer || !buffer.getLayout().isIdentity() ||
+      (buffer.hasStaticShape() &&
+       ShapedType::isStaticShape(buffer.getStridesAndOffset().first)))
     return nullptr;
   return MemRefType::get({}, buffer.getElementType(), AffineMap(),
                          buffer.getMemorySpace());
