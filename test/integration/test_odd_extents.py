@@ -25,6 +25,19 @@ func.func @f(%a: !two, %none: !none, %rows: tensor<?x0xf32>)
     : !two, !none, !two, !none, tensor<?xf32>, tensor<?xf32>, !two
 }"""
 
+PADS = """
+func.func @f(%none: tensor<0x2xf32>, %x: f32) -> (tensor<0x4xf32>, tensor<3x2xf32>) {
+  %wide = tensor.pad %none low[0, 1] high[0, 1] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %x : f32
+  } : tensor<0x2xf32> to tensor<0x4xf32>
+  %tall = tensor.pad %none low[3, 0] high[0, 0] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %x : f32
+  } : tensor<0x2xf32> to tensor<3x2xf32>
+  return %wide, %tall : tensor<0x4xf32>, tensor<3x2xf32>
+}"""
+
 SOFTMAX = """
 !s = tensor<4x8xf32>
 !d = tensor<?x8xf32>
@@ -80,6 +93,9 @@ class OddExtents(FolderTest):
     def test_views_without_elements(self):
         a, none = numbers(2), zeros(0)
         self.assert_gives(EMPTY, [a, none, zeros(3, 0)], [a, none, a, none, none, none, a])
+
+    def test_pads_of_nothing(self):
+        self.assert_gives(PADS, [zeros(0, 2), np.float32(7)], [zeros(0, 4), zeros(3, 2) + 7])
 
     def test_softmax_of_mixed_extents(self):
         inputs = [numbers(4, 8), 3 * numbers(4, 8)]

@@ -12,6 +12,8 @@
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include "WhileLoops.h"
+
 using namespace mlir;
 using namespace mlir::bufferization;
 
@@ -209,6 +211,11 @@ LogicalResult graft::bufferize(RewriterBase &rewriter, Operation *root,
   walkBufferized(root, options, [&](Operation *op) {
     if (auto mask = dyn_cast<vector::MaskOp>(op))
       foldEmptyMask(rewriter, mask);
+    // Without that option, a loop must yield its own arguments' buffers.
+    else if (auto loop = dyn_cast<scf::WhileOp>(op);
+             loop && options.allowReturnAllocsFromLoops &&
+             !options.testAnalysisOnly)
+      separateYieldedTensors(rewriter, loop);
   });
   BufferizationState state;
   if (failed(separateTensors(rewriter, root, options, state)))

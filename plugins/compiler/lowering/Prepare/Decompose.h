@@ -16,8 +16,8 @@ namespace graft {
 /// Marks an scf.for whose iterations are independent.
 inline constexpr char parallelAttrName[] = "graft.parallel";
 
-/// Replaces the slices, reshapes and concatenations in `root` that are known to
-/// move no element.
+/// Replaces the slices, reshapes, pads and concatenations in `root` that are
+/// known to move no element.
 void bypassEmptyTensors(mlir::RewriterBase &rewriter, mlir::Operation *root);
 
 /// Puts the mutable `ml_program` globals of `module` into buffers. Fails, with

@@ -28,6 +28,7 @@ private:
 
   void replaceWithEmpty(Operation *op);
   void dropEmptyPieces(tensor::ConcatOp op);
+  void keepOnlyPadding(tensor::PadOp op);
 
   RewriterBase &rewriter;
   /// Those whose types do not show it.
@@ -36,17 +37,35 @@ private:
 
 } // namespace
 
-void EmptyTensorRewriter::replaceWithEmpty(Operation *op) {
+/// The dynamic extents of the one result of `op`.
+static FailureOr<SmallVector<Value>> reifyExtents(RewriterBase &rewriter,
+                                                  Operation *op) {
   ReifiedRankedShapedTypeDims shapes;
   if (failed(reifyResultShapes(rewriter, op, shapes)))
-    return;
+    return failure();
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   SmallVector<Value> extents;
   for (auto [dim, extent] : llvm::enumerate(shapes.front()))
     if (type.isDynamicDim(dim))
       extents.push_back(
           getValueOrCreateConstantIndexOp(rewriter, op->getLoc(), extent));
-  known.insert(rewriter.replaceOpWithNewOp<tensor::EmptyOp>(op, type, extents));
+  return extents;
+}
+
+void EmptyTensorRewriter::replaceWithEmpty(Operation *op) {
+  if (auto extents = reifyExtents(rewriter, op); succeeded(extents))
+    known.insert(rewriter.replaceOpWithNewOp<tensor::EmptyOp>(
+        op, op->getResult(0).getType(), *extents));
+}
+
+void EmptyTensorRewriter::keepOnlyPadding(tensor::PadOp op) {
+  FailureOr<SmallVector<Value>> extents = reifyExtents(rewriter, op);
+  if (failed(extents))
+    return;
+  auto padding =
+      tensor::GenerateOp::create(rewriter, op.getLoc(), op.getType(), *extents);
+  padding.getBody().takeBody(op.getRegion());
+  rewriter.replaceOp(op, padding);
 }
 
 /// In a result that has elements, an empty piece has none along the joint.
@@ -82,6 +101,12 @@ void EmptyTensorRewriter::visit(Operation *op) {
           replaceWithEmpty(op);
         else
           dropEmptyPieces(concat);
+      })
+      .Case([&](tensor::PadOp pad) {
+        if (isEmpty(pad))
+          replaceWithEmpty(op);
+        else if (isEmpty(pad.getSource()))
+          keepOnlyPadding(pad);
       })
       .Case([&](tensor::InsertSliceOp insert) {
         if (hasEmpty({insert.getSource(), insert.getDest()}))
