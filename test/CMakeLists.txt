@@ -47,5 +47,10 @@ graft_add_test(property/linalg 1500 ${fuzz} --suite linalg --cases 1408)
 graft_add_test(property/loops 900 ${fuzz} --suite loops --cases 1088)
 graft_add_test(property/gpu 900 ${fuzz} --suite gpu --cases 128)
 graft_add_test(property/handles 600 Python3::Interpreter ${property}/handles.py)
+set(graphs Python3::Interpreter ${property}/run_graphs.py --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+    --jobs 1 --keep ${CMAKE_CURRENT_BINARY_DIR}/graph-failures)
+graft_add_test(property/graphs/cpu 600 ${graphs} --config cpu --seeds 0:40)
+graft_add_test(property/graphs/cuda 600 ${graphs} --config cuda --device sim --seeds 40:60)
+graft_add_test(property/graphs/vulkan 600 ${graphs} --config vulkan --seeds 60:68)
 # These use every core.
 set_tests_properties(property/linalg property/loops property/gpu PROPERTIES RUN_SERIAL ON)
