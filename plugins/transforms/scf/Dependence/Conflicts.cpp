@@ -157,10 +157,6 @@ static bool isDefinedIn(Operation *scope, Value value) {
   return scope->isAncestor(value.getParentRegion()->getParentOp());
 }
 
-bool graft::isOutput(Operation *op) {
-  return isa<vector::PrintOp, gpu::PrintfOp>(op);
-}
-
 static bool mayShareMemory(const MemoryAccess &a, const MemoryAccess &b,
                            Operation *scopeOfA) {
   if (!a.writes && !b.writes)

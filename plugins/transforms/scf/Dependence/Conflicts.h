@@ -4,6 +4,7 @@
 #define GRAFT_SCF_DEPENDENCE_CONFLICTS_H
 
 #include "Dependence/IndexConstraints.h"
+#include "graft/Analysis/LoopDependences.h"
 #include "graft/Target.h"
 
 namespace graft {
@@ -33,9 +34,6 @@ std::optional<Conflict> findConflict(mlir::Operation *firstScope,
 /// `second`.
 bool mayBeEarlier(IndexConstraints meeting, Side early, mlir::Value first,
                   mlir::Value second);
-
-/// Whether `op` only prints, which is ordered with other output alone.
-bool isOutput(mlir::Operation *op);
 
 } // namespace graft
 

@@ -3,7 +3,7 @@
 #ifndef GRAFT_SCF_PIPELINE_TIMETABLE_H
 #define GRAFT_SCF_PIPELINE_TIMETABLE_H
 
-#include "Pipeline/Dependences.h"
+#include "graft/Analysis/LoopDependences.h"
 
 namespace graft {
 

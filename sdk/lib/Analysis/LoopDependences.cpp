@@ -1,17 +1,17 @@
-#include "Pipeline/Dependences.h"
-
-#include "Dependence/Conflicts.h"
-#include "graft/Analysis/MemoryAccesses.h"
+#include "graft/Analysis/LoopDependences.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/DynamicAPInt.h"
 
 using namespace mlir;
 using namespace graft;
 using Int = llvm::DynamicAPInt;
+using GetAccesses = function_ref<SmallVector<MemoryAccess>(Operation *)>;
 
 namespace {
 
@@ -37,12 +37,13 @@ struct Access {
 /// Collects the accesses in the body of a loop.
 class AccessReader {
 public:
-  explicit AccessReader(scf::ForOp loop) : loop(loop) {}
+  AccessReader(scf::ForOp loop, function_ref<bool(Value)> isUniform)
+      : loop(loop), isUniform(isUniform) {}
 
-  SmallVector<Access> readAll() {
+  SmallVector<Access> readAll(GetAccesses getAccesses) {
     SmallVector<Access> accesses;
     for (auto [position, top] : llvm::enumerate(*loop.getBody()))
-      for (const MemoryAccess &access : collectAccesses(&top))
+      for (const MemoryAccess &access : getAccesses(&top))
         accesses.push_back(read(access, position));
     return accesses;
   }
@@ -61,8 +62,9 @@ private:
   void locate(Operation *op, Access &access) {
     if (!loop.isDefinedOutsideOfLoop(access.memref)) {
       auto view = access.memref.getDefiningOp<memref::SubViewOp>();
-      if (!view || !view.hasUnitStride() ||
-          !loop.isDefinedOutsideOfLoop(view.getSource()))
+      while (view && !loop.isDefinedOutsideOfLoop(view.getSource()))
+        view = view.getSource().getDefiningOp<memref::SubViewOp>();
+      if (!view || !view.hasUnitStride())
         return;
       access.memref = view.getSource();
       for (auto [offset, size] :
@@ -76,16 +78,25 @@ private:
       for (Value index : indices)
         access.box.push_back({express(index), 1});
     };
-    if (auto load = dyn_cast<memref::LoadOp>(op)) {
+    auto setBox = [&](ValueRange indices, ArrayRef<int64_t> lastLengths) {
+      setCorner(indices);
+      for (auto [span, length] :
+           llvm::zip(llvm::reverse(access.box), llvm::reverse(lastLengths)))
+        span.length = length;
+    };
+    if (auto copy = dyn_cast<nvgpu::DeviceAsyncCopyOp>(op)) {
+      setBox(access.writes ? copy.getDstIndices() : copy.getSrcIndices(),
+             copy.getDstElements().getSExtValue());
+    } else if (auto load = dyn_cast<vector::LoadOp>(op);
+               load && !load.getVectorType().isScalable()) {
+      setBox(load.getIndices(), load.getVectorType().getShape());
+    } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
       setCorner(load.getIndices());
     } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
       setCorner(store.getIndices());
     } else if (auto transfer = dyn_cast<VectorTransferOpInterface>(op);
                transfer && !transfer.getVectorType().isScalable()) {
-      setCorner(transfer.getIndices());
-      for (auto [span, length] :
-           llvm::zip(access.box, transfer.getTransferChunkAccessed()))
-        span.length = length;
+      setBox(transfer.getIndices(), transfer.getTransferChunkAccessed());
     }
   }
 
@@ -103,7 +114,9 @@ private:
   AffineExpr expressAnew(Value value) {
     MLIRContext *context = loop.getContext();
     if (loop.isDefinedOutsideOfLoop(value))
-      return getAffineSymbolExpr(numSymbols++, context);
+      return !isUniform || isUniform(value)
+                 ? getAffineSymbolExpr(numSymbols++, context)
+                 : nullptr;
     Operation *op = value.getDefiningOp();
     bool isExactCast = loop.getUnsignedCmp()
                            ? isa_and_present<arith::IndexCastUIOp>(op)
@@ -132,16 +145,21 @@ private:
   }
 
   scf::ForOp loop;
+  function_ref<bool(Value)> isUniform;
   DenseMap<Value, AffineExpr> expressions;
   unsigned numSymbols = 0;
 };
 
-/// The distances, in iterations, from `min` to `max`.
+/// The distances, in iterations, from `min` to `max` that `period` divides.
 struct Distances {
-  Int min, max;
+  Int min, max, period = Int(1);
 };
 
 } // namespace
+
+bool graft::isOutput(Operation *op) {
+  return isa<vector::PrintOp, gpu::PrintfOp>(op);
+}
 
 /// The value of `expression`, if it is the same for all counters and symbols.
 static std::optional<Int> getConstant(AffineExpr expression) {
@@ -165,9 +183,23 @@ static void narrow(Distances &distances, Span a, Span b,
   if (!a.start || !b.start)
     return;
   AffineExpr counter = getAffineDimExpr(0, a.start.getContext());
+  auto getDrift = [&](AffineExpr start) {
+    return getConstant(start.replace(counter, counter + step.value_or(1)) -
+                       start);
+  };
+  // Buffers that take turns meet whenever the turn comes round.
+  if (a.start == b.start && a.start.getKind() == AffineExprKind::Mod &&
+      a.length == 1 && b.length == 1) {
+    auto turn = cast<AffineBinaryOpExpr>(a.start);
+    std::optional<Int> drift = getDrift(turn.getLHS()),
+                       turns = getConstant(turn.getRHS());
+    if (step && drift && turns && *turns > 0)
+      distances.period =
+          lcm(distances.period, *turns / gcd(abs(*drift), *turns));
+    return;
+  }
   std::optional<Int> gap = getConstant(b.start - a.start);
-  std::optional<Int> drift = getConstant(
-      b.start.replace(counter, counter + step.value_or(1)) - b.start);
+  std::optional<Int> drift = getDrift(b.start);
   if (!gap || !drift)
     return;
 
@@ -211,17 +243,23 @@ static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
 
 SmallVector<Dependence>
 graft::findMemoryDependences(scf::ForOp loop, std::optional<int64_t> step,
-                             int64_t trips) {
+                             int64_t trips, GetAccesses getAccesses,
+                             function_ref<bool(Value)> isUniform) {
   SmallVector<Dependence> found;
-  SmallVector<Access> accesses = AccessReader(loop).readAll();
+  SmallVector<Access> accesses =
+      AccessReader(loop, isUniform).readAll(getAccesses);
   for (auto [index, b] : llvm::enumerate(accesses)) {
-    for (const Access &a : ArrayRef(accesses).take_front(index)) {
-      if (a.position == b.position || (!a.writes && !b.writes))
+    for (const Access &a : ArrayRef(accesses).take_front(index + 1)) {
+      if (!a.writes && !b.writes)
         continue;
-      Distances conflicts = getConflicts(loop, a, b, step, trips);
-      if (Int ahead = std::max(conflicts.min, Int(0)); ahead <= conflicts.max)
+      auto [min, max, period] = getConflicts(loop, a, b, step, trips);
+      // An op follows itself only in a later iteration.
+      Int nearest(a.position == b.position ? 1 : 0);
+      if (Int ahead = ceilDiv(std::max(min, nearest), period) * period;
+          ahead <= max)
         found.push_back({a.position, b.position, int64_t(ahead)});
-      if (Int back = std::min(conflicts.max, Int(-1)); back >= conflicts.min)
+      if (Int back = floorDiv(std::min(max, Int(-1)), period) * period;
+          back >= min)
         found.push_back({b.position, a.position, -int64_t(back)});
     }
   }
