@@ -1,4 +1,6 @@
 #include "BufferUses.h"
+#include "Callers.h"
+#include "graft/Analysis/Alias.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -9,37 +11,6 @@
 
 using namespace mlir;
 using namespace graft;
-
-namespace {
-
-/// The calls of each function, gathered once for each symbol table.
-class Calls {
-public:
-  explicit Calls(SymbolTableCollection &tables) : tables(tables) {}
-
-  ArrayRef<Operation *> of(Operation *function) {
-    Operation *table = function->getParentOp();
-    if (table && indexed.insert(table).second)
-      table->walk([&](CallOpInterface call) {
-        if (Operation *callee = call.resolveCallableInTable(&tables))
-          calls[callee].push_back(call);
-      });
-    return calls[function];
-  }
-
-private:
-  SymbolTableCollection &tables;
-  DenseSet<Operation *> indexed;
-  DenseMap<Operation *, SmallVector<Operation *>> calls;
-};
-
-} // namespace
-
-static bool isInWorkgroupMemory(MemRefType type) {
-  if (auto number = dyn_cast_if_present<IntegerAttr>(type.getMemorySpace()))
-    return number.getValue() == 3;
-  return gpu::GPUDialect::hasWorkgroupMemoryAddressSpace(type);
-}
 
 /// Whether several runs of the body of `op` may share a global at one time.
 static bool runsConcurrently(Operation *op, bool isPerBlock) {
@@ -67,7 +38,7 @@ static Outcome refuseSharing(const Target &target, Operation *cause,
 }
 
 /// Refuses if two runs of `alloca` could tell that they share their memory.
-static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Calls &calls,
+static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Callers &callers,
                                     const Target &target) {
   BufferUses uses(alloca);
   if (uses.reads.empty())
@@ -78,7 +49,7 @@ static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Calls &calls,
     return refuseSharing(target, uses.escapes.front()->getOwner(),
                          "that may outlive an iteration of its loop");
 
-  bool isPerBlock = isInWorkgroupMemory(alloca.getType());
+  bool isPerBlock = isInWorkgroupMemory(alloca);
   Operation *home = alloca->getParentOfType<FunctionOpInterface>();
   SmallVector<Operation *> pending = {alloca};
   DenseSet<Operation *> seen;
@@ -92,7 +63,7 @@ static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Calls &calls,
       if (!isa<FunctionOpInterface>(op))
         continue;
       if (seen.insert(op).second)
-        llvm::append_range(pending, calls.of(op));
+        llvm::append_range(pending, callers.of(op));
       break;
     }
   }
@@ -100,7 +71,7 @@ static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Calls &calls,
 }
 
 static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
-                            SymbolTableCollection &tables, Calls &calls,
+                            SymbolTableCollection &tables, Callers &callers,
                             ResultList &results, const Target &target) {
   MemRefType type = alloca.getType();
   if (alloca->getNumOperands() != 0)
@@ -109,7 +80,7 @@ static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
   if (!table)
     return target.refuse("expected a buffer in a symbol table, got none");
   if (target.checksMeaning())
-    GRAFT_CHECK(checkOneAliveAtATime(alloca, calls, target));
+    GRAFT_CHECK(checkOneAliveAtATime(alloca, callers, target));
 
   // The table places the global, as it makes its name unique.
   OpBuilder detached(alloca.getContext());
@@ -130,10 +101,10 @@ Outcome ops::AllocaToGlobalOp::apply(TransformRewriter &rewriter,
                                      TransformResults &results,
                                      TransformState &state) {
   SymbolTableCollection tables;
-  Calls calls(tables);
+  Callers callers(tables);
   return graft::detail::applyToEach(
       *this, rewriter, results, state, [&](ResultList &list, Target &target) {
         return moveToGlobal(rewriter, cast<memref::AllocaOp>(target.getOp()),
-                            tables, calls, list, target);
+                            tables, callers, list, target);
       });
 }

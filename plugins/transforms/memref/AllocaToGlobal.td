@@ -15,7 +15,7 @@ def AllocaToGlobalOp : Graft_Op<"graft.memref.alloca_to_global",
   let refuses = [
     "a buffer with a dynamic size or layout.",
     "a buffer that lies in no symbol table.",
-    "a buffer that is read, and of which several may be alive at once: in a parallel loop or a kernel, in a function that is called from one or from itself, or in a loop that passes it on."
+    "a buffer that is read, and of which several may be alive at once: in a parallel loop or a kernel, in a function that is called from one or from itself, also through its address, or in a loop that passes it on."
   ];
   let generates = ["memref"];
   let arguments = (ins Transform_ConcreteOpType<"memref.alloca">:$alloca);
