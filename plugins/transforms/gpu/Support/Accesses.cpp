@@ -1,6 +1,7 @@
 #include "Support/Accesses.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace graft;
@@ -20,6 +21,21 @@ Accesses graft::collectVisibleAccesses(Operation *op) {
            isScratch(access.buffer);
   });
   return accesses;
+}
+
+bool graft::isInGlobalMemory(Value value) {
+  auto type = dyn_cast<BaseMemRefType>(value.getType());
+  if (!type)
+    return false;
+  Attribute space = type.getMemorySpace();
+  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space))
+    return named.getValue() == gpu::AddressSpace::Global;
+  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
+    return number.getValue() == 1;
+  // A generic address may point anywhere.
+  Value buffer = getUnderlyingBuffer(value);
+  return !space && !isInWorkgroupMemory(buffer) && !isThreadPrivate(buffer) &&
+         !buffer.getDefiningOp<memref::AllocaOp>();
 }
 
 bool graft::isThreadPrivate(Value buffer) {

@@ -25,6 +25,9 @@ inline bool conflict(llvm::ArrayRef<MemoryAccess> a,
 /// of a block all get the same one.
 bool isWorkgroupAllocation(mlir::Value buffer);
 
+/// Whether `value` is a memref in the memory that all blocks share.
+bool isInGlobalMemory(mlir::Value value);
+
 /// Whether each thread of a kernel has a copy of `buffer` to itself.
 bool isThreadPrivate(mlir::Value buffer);
 

@@ -1,6 +1,7 @@
 #include "Support/Divergence.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -21,6 +22,29 @@ bool graft::isThreadForall(Operation *op) {
 
 bool graft::isBlockForall(Operation *op) {
   return isMappedTo<gpu::GPUBlockMappingAttr>(op);
+}
+
+/// Whether `op` is a forall whose iterations go to several of those threads.
+static bool isSharedAmong(Operation *op, Among among) {
+  if (among == Among::Threads)
+    return isThreadForall(op);
+  return isMappedTo<gpu::GPUThreadMappingAttr, gpu::GPULaneMappingAttr>(op);
+}
+
+std::optional<std::array<int64_t, 3>> graft::getStaticBlockSize(Operation *op) {
+  std::optional<SmallVector<int64_t>> sizes;
+  if (auto launch = op->getParentOfType<gpu::LaunchOp>())
+    sizes =
+        getConstantIntValues({launch.getBlockSizeX(), launch.getBlockSizeY(),
+                              launch.getBlockSizeZ()});
+  else if (auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
+           kernel && kernel.getKnownBlockSize())
+    sizes = llvm::to_vector_of<int64_t>(*kernel.getKnownBlockSize());
+  if (!sizes || sizes->size() != 3 || llvm::any_of(*sizes, [](int64_t size) {
+        return size < 1 || size > UINT16_MAX;
+      }))
+    return std::nullopt;
+  return std::array{(*sizes)[0], (*sizes)[1], (*sizes)[2]};
 }
 
 std::optional<gpu::Dimension> graft::getThreadDimension(Value value) {
@@ -78,15 +102,96 @@ static void addInputs(Operation *op, SmallVectorImpl<Value> &values) {
         llvm::append_range(values, block.back().getOperands());
 }
 
-static bool dependsOnThread(SmallVector<Value> pending) {
+/// Whether the lanes of a warp may differ in their `id` along `dimension`.
+static bool variesInWarp(Value id, gpu::Dimension dimension) {
+  auto block = getStaticBlockSize(&id.getParentBlock()->front());
+  if (!block)
+    return dimension == gpu::Dimension::x;
+  auto position = size_t(dimension);
+  return (*block)[position] > 1 &&
+         llvm::product_of(ArrayRef(*block).take_front(position)) %
+                 lanesPerWarp !=
+             0;
+}
+
+/// Whether `expression`, a part of `map`, has one value while `id` runs through
+/// the lanes of a warp.
+static bool isSameInWarp(AffineExpr expression, AffineExpr id, AffineMap map) {
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expression);
+  if (!binary)
+    return expression != id;
+  if (isSameInWarp(binary.getLHS(), id, map) &&
+      isSameInWarp(binary.getRHS(), id, map))
+    return true;
+  if (binary.getKind() != AffineExprKind::FloorDiv ||
+      !binary.getRHS().isMultipleOf(lanesPerWarp) || !binary.isPureAffine())
+    return false;
+  auto getWarp = [&](int64_t lane) {
+    AffineExpr thread = binary.getLHS().replace(id, id * lanesPerWarp + lane);
+    return simplifyAffineExpr(thread.floorDiv(lanesPerWarp), map.getNumDims(),
+                              map.getNumSymbols());
+  };
+  AffineExpr first = getWarp(0);
+  return llvm::all_of(llvm::seq(lanesPerWarp),
+                      [&](int64_t lane) { return getWarp(lane) == first; });
+}
+
+/// If the result of `op` depends on the thread's x only through its warp, as
+/// `x / 32` and `x < 64` do, adds its other inputs to `inputs`.
+static bool roundsToWarp(Operation *op, SmallVectorImpl<Value> &inputs) {
+  AffineExpr result = getAffineDimExpr(0, op->getContext());
+  SmallVector<Value> operands;
+  if (isa<affine::AffineApplyOp>(op)) {
+    operands.push_back(op->getResult(0));
+  } else {
+    using enum arith::CmpIPredicate;
+    auto compare = dyn_cast<arith::CmpIOp>(op);
+    if (!isa<arith::DivUIOp, arith::DivSIOp, arith::FloorDivSIOp>(op) &&
+        !(compare &&
+          llvm::is_contained({ult, slt, uge, sge}, compare.getPredicate())))
+      return false;
+    int64_t unit = getConstantIntValue(op->getOperand(1)).value_or(0);
+    if (unit < 1 || !op->getOperand(0).getType().isIndex())
+      return false;
+    result = result.floorDiv(unit);
+    operands.push_back(op->getOperand(0));
+  }
+  AffineMap map = AffineMap::get(1, 0, result);
+  affine::fullyComposeAffineMapAndOperands(&map, &operands);
+
+  auto *x = llvm::find_if(operands, [](Value operand) {
+    return getThreadDimension(operand) == gpu::Dimension::x;
+  });
+  auto block = getStaticBlockSize(op);
+  if (x == operands.end() || (block && block->front() % lanesPerWarp != 0))
+    return false;
+  unsigned position = x - operands.begin(), numDims = map.getNumDims();
+  AffineExpr id =
+      position < numDims
+          ? getAffineDimExpr(position, op->getContext())
+          : getAffineSymbolExpr(position - numDims, op->getContext());
+  if (!isSameInWarp(map.getResult(0), id, map))
+    return false;
+  operands.erase(x);
+  llvm::append_range(inputs, operands);
+  return true;
+}
+
+static bool anyDependsOnThread(SmallVector<Value> pending, Among among) {
   DenseSet<Value> seen;
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     if (!seen.insert(value).second)
       continue;
-    if (getThreadDimension(value))
-      return true;
+    if (std::optional<gpu::Dimension> dimension = getThreadDimension(value)) {
+      if (among == Among::Threads || variesInWarp(value, *dimension))
+        return true;
+      continue;
+    }
     if (Operation *op = value.getDefiningOp()) {
+      if (among == Among::Lanes &&
+          (isa<gpu::SubgroupIdOp>(op) || roundsToWarp(op, pending)))
+        continue;
       if (isa<gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp,
               memref::AtomicRMWOp, memref::GenericAtomicRMWOp>(op))
         return true;
@@ -97,7 +202,7 @@ static bool dependsOnThread(SmallVector<Value> pending) {
     Block *block = value.getParentBlock();
     Operation *owner = block->getParentOp();
     auto loop = dyn_cast<LoopLikeOpInterface>(owner);
-    if (isThreadForall(owner))
+    if (isSharedAmong(owner, among))
       return true;
     if (loop && loop.getSingleInductionVar() == value)
       addControlValues(owner, pending);
@@ -106,6 +211,10 @@ static bool dependsOnThread(SmallVector<Value> pending) {
       addInputs(owner, pending);
   }
   return false;
+}
+
+bool graft::dependsOnThread(Value value, Among among) {
+  return anyDependsOnThread({value}, among);
 }
 
 bool graft::isSameInBlock(Value value, gpu::LaunchOp launch) {
@@ -139,14 +248,15 @@ bool graft::isSameInBlock(Value value, gpu::LaunchOp launch) {
   return true;
 }
 
-Operation *graft::findThreadDependentControl(Operation *op) {
+Operation *graft::findThreadDependentControl(Operation *op, Among among) {
   while (Operation *parent = op->getParentOp()) {
     bool isKernel = isa<gpu::LaunchOp, FunctionOpInterface>(parent);
     if (isKernel && op->getBlock()->isEntryBlock())
       break;
     SmallVector<Value> values;
     addControlValues(parent, values);
-    if (dependsOnThread(std::move(values)))
+    if (anyDependsOnThread(std::move(values), among) ||
+        (among == Among::Lanes && isSharedAmong(parent, among)))
       return parent;
     if (isKernel)
       break;

@@ -8,6 +8,14 @@
 
 namespace graft {
 
+/// The threads that a question is about: those of a block, or those of one of
+/// NVIDIA's warps.
+enum class Among : uint8_t { Threads, Lanes };
+inline constexpr int64_t lanesPerWarp = 32;
+
+/// The sizes of the blocks of the kernel around `op`, if they are known.
+std::optional<std::array<int64_t, 3>> getStaticBlockSize(mlir::Operation *op);
+
 /// Whether `op` is an scf.forall mapped to threads, lanes, warps or warpgroups.
 bool isThreadForall(mlir::Operation *op);
 
@@ -27,9 +35,13 @@ mlir::Value buildLinearThreadId(mlir::OpBuilder &builder, mlir::Location loc,
 /// refusals, needs proof of the opposite.
 bool isSameInBlock(mlir::Value value, mlir::gpu::LaunchOp launch);
 
+/// Whether `value` is computed from something that tells those threads apart.
+bool dependsOnThread(mlir::Value value, Among among);
+
 /// The nearest op around `op` that decides, by a value computed from the
 /// thread's id, whether or how often `op` runs; null if there is none.
-mlir::Operation *findThreadDependentControl(mlir::Operation *op);
+mlir::Operation *findThreadDependentControl(mlir::Operation *op,
+                                            Among among = Among::Threads);
 
 } // namespace graft
 

@@ -1,0 +1,84 @@
+// RUN: graft-opt %s --transform-interpreter --split-input-file --verify-diagnostics
+
+!g = memref<64xf32>
+!s = memref<2x4xf32, 3>
+func.func private @next() -> index
+
+func.func @f(%g: !g, %s: !s, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c64 = arith.constant 64 : index
+  %far = arith.constant 9223372036854775807 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %n step %c4 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %far step %c4 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c4 step %c4 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c64 step %c4 {}
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c64 step %c4 {
+    %t = memref.alloca() : !g
+  }
+  // expected-note @below {{when applied to this op}}
+  %same = scf.for %i = %c0 to %c64 step %c4 iter_args(%x = %n) -> index {
+    scf.yield %x : index
+  }
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c64 step %c4 {
+    // expected-note @below {{this op would have to run early}}
+    %j = func.call @next() : () -> index
+    %copy = nvgpu.device_async_copy %g[%j], %s[%c0, %c0], 4 : !g to !s
+  }
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c64 step %c4 {
+    %turn = affine.apply affine_map<(i) -> ((i floordiv 4) mod 2)>(%i)
+    // expected-note @below {{this op would be overtaken}}
+    %copy = nvgpu.device_async_copy %g[%i], %s[%turn, %c0], 4 : !g to !s
+    %group = nvgpu.device_async_create_group %copy
+    nvgpu.device_async_wait %group
+    gpu.barrier
+    %x = memref.load %s[%turn, %c0] : !s
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error @below {{expected constant bounds and step, got dynamic ones}}
+    // expected-error @below {{expected bounds and a step well within 'index', got ones near the limits}}
+    // expected-error @below {{expected at least 3 iterations to fill the pipeline, got 1}}
+    // expected-error @below {{expected a copy to workgroup memory, got none}}
+    // expected-error @below {{expected a body with no regions and no stack buffers, got 'memref.alloca'}}
+    // expected-error @below {{expected a body that computes what it yields, got one that passes a value on}}
+    // expected-error @below {{expected copies that need only reads and arithmetic, got 'func.call'}}
+    // expected-error @below {{expected copies that can run 3 iterations ahead, got a dependence at a distance of 2}}
+    %new = transform.graft.nvgpu.pipeline_shared_memory_copies failures(propagate) %t {depth = 3} : (!op) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+func.func @long() {
+  %c1 = arith.constant 1 : index
+  %far = arith.constant 1000000 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c1 to %far step %c1 {
+    %j = arith.addi %i, %i : index
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error @below {{expected at most 100000 ops outside the new loop, got 120000}}
+    %new = transform.graft.nvgpu.pipeline_shared_memory_copies failures(propagate) %t {depth = 60000} : (!op) -> !op
+    transform.yield
+  }
+}
