@@ -32,7 +32,7 @@ def parse_arguments():
     add(
         "--ops",
         help="test only these ops, as in pad,vectorize; others still prepare for them. "
-        "For gpu, these families: phases, promote, cuda",
+        "For gpu, these families: phases, promote, prefetch, cuda",
     )
     add("--stock", action="store_true", help="test stock mlir-opt, which has faults to find")
     add("--jobs", type=int, default=os.cpu_count())

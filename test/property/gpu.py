@@ -10,8 +10,8 @@ from random import Random
 
 from case import Case, Failure, Focus, Step
 from oracle import work_off
-from payloads import kernels, layers
-from steps import mapping
+from payloads import kernels, layers, staging
+from steps import mapping, prefetching
 from steps.writer import with_schedule
 from suites import planned
 from tools import crashed, describe_crash, run
@@ -60,12 +60,17 @@ def promote(rng):
     return kernels.product_on_buffers(rng), steps + _launching(rng), KERNEL
 
 
+def prefetch(rng):
+    steps = [prefetching.create_async_groups, prefetching.pipeline_shared_memory_copies]
+    return staging.staged_loop(rng), steps, KERNEL
+
+
 def cuda(rng):
     return layers.contraction_with_epilogue(rng), [], ["--config=cuda", *layers.tile_params(rng)]
 
 
-FAMILIES = {"phases": phases, "promote": promote, "cuda": cuda}
-WEIGHTS = {"phases": 3, "promote": 1, "cuda": 1}
+FAMILIES = {"phases": phases, "promote": promote, "prefetch": prefetch, "cuda": cuda}
+WEIGHTS = {"phases": 3, "promote": 1, "prefetch": 1, "cuda": 1}
 
 
 def _make_case(families, seed, index):

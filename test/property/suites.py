@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from random import Random
 
 from case import Case
-from payloads import generic, invariants, layout, loops, named, nests, scratch
+from payloads import allocations, calls, generic, invariants, layout, loops, named, nests, scratch
 from payloads.forms import (
     filters_first_convolution,
     near_matmul,
@@ -13,7 +13,7 @@ from payloads.forms import (
     winograd_convolution,
 )
 from payloads.program import Program
-from steps import forms, looping, nesting, patterns, rewriting, tiling
+from steps import buffering, calling, forms, looping, nesting, patterns, rewriting, tiling
 from steps.writer import Writer
 
 MAX_STEPS = 4
@@ -183,9 +183,43 @@ SUITES = {
             weight=1,
             follows=False,
         ),
+        Recipe(
+            buffering.map_copy_to_threads,
+            (allocations.copying, layout.padding),
+            MAYBE_TILED,
+            regular=0.8,
+            weight=1,
+            follows=False,
+        ),
     ),
     "loops": _by_name(
         *NESTING,
+        Recipe(buffering.buffer_loop_hoisting, (allocations.allocating_loop,), buffers=1),
+        Recipe(
+            buffering.erase_dead_alloc_and_stores, (allocations.redundant_transfers,), buffers=1
+        ),
+        Recipe(
+            buffering.make_alloca_loop_independent,
+            (allocations.varying_alloca,),
+            buffers=1,
+            weight=1,
+            follows=False,
+        ),
+        Recipe(
+            buffering.make_tensor_loop_independent,
+            (allocations.varying_tensor,),
+            buffers=0,
+            weight=1,
+            follows=False,
+        ),
+        *(
+            Recipe(step, (calls.calling_loop,), weight=1, follows=False)
+            for step in (
+                calling.replace_func_signature,
+                calling.deduplicate_func_args,
+                calling.cast_and_call,
+            )
+        ),
         Recipe(looping.peel, (loops.scf_loop,), buffers=1, weight=4),
         Recipe(looping.pipeline, (loops.scf_loop,), buffers=1, weight=4),
         Recipe(looping.unroll, (loops.scf_loop,) * 2 + (loops.affine_loop,), buffers=1, weight=5),
@@ -203,6 +237,7 @@ FINAL = {
     forms.winograd_conv2d,
     forms.decompose_winograd_op,
     forms.convert_to_loops,
+    buffering.map_copy_to_threads,
     rewriting.vectorize,
     rewriting.vectorize_children_and_apply_patterns,
     rewriting.one_shot_bufferize,
