@@ -21,7 +21,9 @@ static std::string normalize(StringRef path) {
   return std::string(result);
 }
 
-static LogicalResult appendEscaped(StringRef path, std::string &rule) {
+/// Puts a backslash before each space, and each of the `special` characters.
+static LogicalResult appendEscaped(StringRef path, std::string &rule,
+                                   StringRef special = "#:") {
   if (path.find_first_of("\n\r") != StringRef::npos)
     return reportError("a depfile cannot hold the path '" + path +
                        "', which has a line break");
@@ -29,7 +31,7 @@ static LogicalResult appendEscaped(StringRef path, std::string &rule) {
   for (char c : path) {
     if (c == ' ')
       rule.append(numBackslashes + 1, '\\');
-    else if (c == '#' || c == ':')
+    else if (special.contains(c))
       rule += '\\';
     else if (c == '$')
       rule += '$';
@@ -44,14 +46,20 @@ FailureOr<std::string> graft::formatDepfile(StringRef output) {
   for (const std::string &path : getRecordedInputs())
     if (!isStream(path) && sys::fs::exists(path))
       paths.insert(normalize(path));
+  // Make would take a target that has a `%` for a pattern.
   std::string rule;
-  if (failed(appendEscaped(output, rule)))
+  if (failed(appendEscaped(output, rule, "#:%")))
     return failure();
   rule += ':';
+  std::string emptyRules;
   for (StringRef path : paths) {
-    rule += " \\\n  ";
-    if (failed(appendEscaped(path, rule)))
+    std::string name;
+    if (failed(appendEscaped(path, name)))
       return failure();
+    rule += " \\\n  " + name;
+    // Ninja wants the same spelling here, so a path that has a `%` stays a
+    // pattern. It matches itself, but counts only if it has a recipe.
+    emptyRules += name + (path.contains('%') ? ":\n\t\n" : ":\n");
   }
-  return rule + "\n";
+  return rule + "\n" + emptyRules;
 }

@@ -9,7 +9,8 @@
 
 namespace graft {
 
-/// A rule for Make and Ninja: `output` depends on each recorded file.
+/// A rule for Make and Ninja: `output` depends on each recorded file. Each of
+/// those gets an empty rule, so that Make goes on if it is removed.
 llvm::FailureOr<std::string> formatDepfile(llvm::StringRef output);
 
 } // namespace graft

@@ -1,8 +1,10 @@
 #include "Driver/Tools.h"
+#include "Support/FailedWrites.h"
 
 #include "llvm/Support/InitLLVM.h"
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  graft::reportFailedWrites();
   return failed(graft::runNewPlugin(argc, argv));
 }

@@ -3,6 +3,9 @@
 #
 # Compiles a payload with graft-opt, into the target <name>. See docs/building.md.
 
+# A relative path in a depfile starts from the current build folder.
+cmake_policy(SET CMP0116 NEW)
+
 # Makes the object file `object` into a library of the CMake type `type`.
 function(_graft_add_kernel_library name type object header)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
@@ -63,6 +66,9 @@ function(graft_add_kernel name)
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.graft")
   set(output "${folder}/${name}.${extension}")
+  # The depfile's target. CMake would not read the escape of a `%` in the folders above it.
+  cmake_path(RELATIVE_PATH output BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+             OUTPUT_VARIABLE relative)
   set(kind ${arg_EMIT})
   set(beside "")
   if(extension STREQUAL "o")
@@ -76,7 +82,7 @@ function(graft_add_kernel name)
     OUTPUT "${output}" ${beside}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND Graft::opt "${arg_PAYLOAD}" "--config=${arg_CONFIG}" ${arg_PARAMS} ${arg_OPTIONS}
-            --emit=${kind} -o "${output}" "--depfile=${output}.d"
+            --emit=${kind} -o "${relative}" "--depfile=${output}.d"
     DEPENDS "${arg_PAYLOAD}" "$<TARGET_FILE:Graft::opt>" ${arg_DEPENDS}
     DEPFILE "${output}.d"
     COMMENT "Compiling the kernel ${name}"

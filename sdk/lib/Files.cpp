@@ -5,6 +5,9 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
+
+#include <csignal>
 
 using namespace llvm;
 using namespace graft;
@@ -46,64 +49,120 @@ bool graft::isStream(StringRef path) {
          (!fs::is_other(path, isOther) && isOther);
 }
 
-static Error write(raw_fd_ostream &os, StringRef contents) {
-  os << contents;
-  os.flush();
-  std::error_code error = os.error();
-  os.clear_error();
-  return errorCodeToError(error);
-}
-
 namespace {
-/// A finished file that waits beside its destination.
-struct Draft {
-  fs::TempFile file;
-  std::string destination;
+
+/// While it lives, a closed pipe or the limit on a file's size makes a write of
+/// this thread fail, where a signal would end the process.
+class WriteSignalBlocker {
+public:
+  WriteSignalBlocker() {
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+  }
+
+  ~WriteSignalBlocker() {
+    const timespec now = {};
+    while (sigtimedwait(&signals, nullptr, &now) > 0)
+      ;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+private:
+  sigset_t signals{}, before{};
 };
+
+/// A file that waits beside its destination.
+struct Draft {
+  std::string path, destination;
+};
+
 } // namespace
 
-static Error writeOrDraft(const OutputFile &output,
-                          std::vector<Draft> &drafts) {
+static std::error_code write(raw_fd_ostream &os, StringRef contents,
+                             bool shouldClose) {
+  os << contents;
+  os.flush();
+  if (shouldClose)
+    os.close();
+  std::error_code error = os.error();
+  os.clear_error();
+  return error;
+}
+
+/// Creates a file in the folder of `draft.destination`. LLVM's TempFile would
+/// take each `%` in the folder's name for a place to put a random digit.
+static std::error_code create(Draft &draft, int &descriptor) {
+  std::error_code error;
+  do {
+    SmallString<128> name, path = sys::path::parent_path(draft.destination);
+    fs::createUniquePath(".graft-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+    sys::path::append(path, name);
+    draft.path = path.str();
+    error = fs::openFileForWrite(path, descriptor, fs::CD_CreateNew);
+  } while (error == std::errc::file_exists);
+  return error;
+}
+
+static std::error_code writeOrDraft(const OutputFile &output,
+                                    std::vector<Draft> &drafts) {
   if (isStream(output.path)) {
     std::error_code error;
     raw_fd_ostream os(output.path, error);
-    return error ? errorCodeToError(error) : write(os, output.contents);
+    return error ? error : write(os, output.contents, /*shouldClose=*/false);
   }
-  if (fs::is_directory(output.path))
-    return errorCodeToError(make_error_code(std::errc::is_a_directory));
+  fs::file_status status;
+  std::error_code absence = fs::status(output.path, status);
+  if (absence && absence != std::errc::no_such_file_or_directory)
+    return absence;
+  if (fs::is_directory(status))
+    return make_error_code(std::errc::is_a_directory);
 
   // A link is written through, and a file keeps its mode.
   SmallString<128> destination;
   if (fs::real_path(output.path, destination))
     destination = output.path;
-  Expected<fs::TempFile> file = fs::TempFile::create(destination + ".%%%%%%");
-  if (!file)
-    return file.takeError();
-  if (ErrorOr<fs::perms> mode = fs::getPermissions(destination))
-    std::ignore = fs::setPermissions(file->FD, *mode);
-  raw_fd_ostream os(file->FD, /*shouldClose=*/false);
-  drafts.push_back({std::move(*file), std::string(destination)});
-  return write(os, output.contents);
+  Draft draft{.path = "", .destination = std::string(destination)};
+  int descriptor = -1;
+  if (std::error_code error = create(draft, descriptor))
+    return error;
+  sys::RemoveFileOnSignal(draft.path);
+  drafts.push_back(std::move(draft));
+  if (!absence)
+    std::ignore = fs::setPermissions(descriptor, status.permissions());
+  raw_fd_ostream os(descriptor, /*shouldClose=*/true);
+  return write(os, output.contents, /*shouldClose=*/true);
+}
+
+static LogicalResult reportWrite(StringRef path, std::error_code error) {
+  return reportError(
+      "cannot write " +
+      (path == "-" ? "standard output" : "'" + path.str() + "'") + ": " +
+      error.message());
 }
 
 LogicalResult graft::writeFiles(ArrayRef<OutputFile> files) {
+  WriteSignalBlocker blocker;
   std::vector<Draft> drafts;
   scope_exit discard([&] {
-    for (Draft &draft : drafts)
-      consumeError(draft.file.discard());
+    for (const Draft &draft : drafts) {
+      std::ignore = fs::remove(draft.path);
+      sys::DontRemoveFileOnSignal(draft.path);
+    }
   });
-  auto report = [](StringRef path, Error error) {
-    return reportError("cannot write '" + path +
-                       "': " + toString(std::move(error)));
-  };
   for (const OutputFile &output : files)
-    if (Error error = writeOrDraft(output, drafts))
-      return report(output.path, std::move(error));
-  while (!drafts.empty()) {
-    Draft draft = std::move(drafts.back());
-    drafts.pop_back();
-    if (Error error = draft.file.keep(draft.destination))
-      return report(draft.destination, std::move(error));
+    if (std::error_code error = writeOrDraft(output, drafts))
+      return reportWrite(output.path, error);
+  for (; !drafts.empty(); drafts.pop_back()) {
+    const Draft &draft = drafts.back();
+    std::error_code error = fs::rename(draft.path, draft.destination);
+    // A file that is mounted by itself, as in a container, cannot be replaced.
+    if (error && fs::copy_file(draft.path, draft.destination))
+      return reportWrite(draft.destination, error);
+    if (error)
+      std::ignore = fs::remove(draft.path);
+    sys::DontRemoveFileOnSignal(draft.path);
   }
   return success();
 }

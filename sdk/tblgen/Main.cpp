@@ -5,8 +5,10 @@
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/TableGen/Main.h"
 
 using namespace llvm;
@@ -68,17 +70,24 @@ static void writePlugin() {
   if (!description.getAll("pass").empty() && passesHook.empty())
     check(createStringError("a plugin with PASSES needs REGISTER_PASSES"));
   auto write = [&](StringRef path, auto emit) {
-    check(writeToOutput(path, [&](raw_ostream &os) {
-      emit(description, os);
-      return Error::success();
-    }));
+    // LLVM's writeToOutput fails on a path that holds a `%`.
+    std::error_code error;
+    ToolOutputFile file(path, error, sys::fs::OF_None);
+    if (!error) {
+      emit(description, file.os());
+      file.os().flush();
+      error = file.os().error();
+    }
+    if (error)
+      check(createFileError(path, error));
+    file.keep();
   };
   write(entryPath, emitEntry);
   write(docsPath, emitReference);
 }
 
 static bool generate(raw_ostream &os, const RecordKeeper &records) {
-  switch (backend) {
+  switch (backend.getValue()) {
   case Backend::Ops:
     emitOps(records, os);
     break;

@@ -76,12 +76,13 @@ class Depfile(BuildTest):
             "--transform-preload-library=transform-library-paths=libraries",
             cwd=self.folder,
         )
-        target, *listed = (self.folder / "out.d").read_text().replace("\\\n", "").split()
+        rule = (self.folder / "out.d").read_text().replace("\\\n", "").splitlines()[0]
+        target, *listed = rule.split()
         self.assertEqual(target, "out.mlir:")
         self.assertLessEqual({*map(str, files), str(PLUGINS / "libGraftCore.so")}, set(listed))
 
     def test_make_and_ninja_read_odd_paths(self):
-        files = self.write_inputs("a b#c$d:é")
+        files = self.write_inputs("a b#c$d:é%")
         command = 'graft-opt "$$IN/k.mlir" "--config=$$IN/top.yaml" -o "o t" --depfile=out.d'
         self.write("Makefile", f"o\\ t:\n\t{command}\n-include out.d\n")
         self.write(
@@ -95,6 +96,28 @@ class Depfile(BuildTest):
                     self.assertNotIn("graft-opt", output_of(tool, **options))
                     touch(path)
                     self.assertIn("graft-opt", output_of(tool, **options))
+
+    def test_removed_input_and_percent_signs(self):
+        command = 'graft-opt "$$IN/k.mlir" "--config=$$IN/top.yaml" -o o%t --depfile=out.d'
+        self.write("Makefile", f"o\\%t:\n\t{command}\n-include out.d\n")
+        self.write(
+            "build.ninja",
+            f"rule g\n command = {command}\n depfile = out.d\n deps = gcc\nbuild o%t: g\n",
+        )
+        for tool, folder in (("make", "a b"), ("make", "a%b%"), ("ninja", "a%b%")):
+            with self.subTest(tool=tool, folder=folder):
+                _, config, stage, *_ = self.write_inputs(folder)
+                options = {"cwd": self.folder, "env": {"IN": config.parent}}
+                (self.folder / "o%t").unlink(missing_ok=True)
+                output_of(tool, "o%t", **options)
+                self.assertNotIn("graft-opt", output_of(tool, "o%t", **options))
+                stage.unlink()
+                # With the old time, only the removal can start the command.
+                then = config.stat().st_mtime_ns
+                config.write_text("version: 1\npipeline: [passes: cse]")
+                os.utime(config, ns=(then, then))
+                self.assertIn("graft-opt", output_of(tool, "o%t", **options))
+                self.assertNotIn("graft-opt", output_of(tool, "o%t", **options))
 
     def test_failure_writes_nothing(self):
         for flags, payload, words in (
@@ -113,7 +136,7 @@ class AddKernel(BuildTest):
         self.write("my app/device.mlir", PAYLOAD.replace("linalg.exp", "linalg.negf"))
         self.write("my app/main.c", MAIN)
         source = self.write("my app/CMakeLists.txt", PROJECT).parent
-        build = self.folder / "my build"
+        build = self.folder / "my build%"
         configure = ["cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}"]
 
         def rebuilt():
@@ -131,6 +154,9 @@ class AddKernel(BuildTest):
             self.assertEqual(rebuilt(), ["grow"], path)
         touch(source / "main.c")
         self.assertEqual(rebuilt(), [])
+        files[1].write_text("version: 1\nextends: cpu")
+        files[2].unlink()
+        self.assertIn("grow", rebuilt())
 
     def test_ninja_and_an_installed_tree(self):
         prefix = self.install("my graft")

@@ -6,8 +6,12 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace graft;
@@ -36,19 +40,35 @@ FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
                                          MakeCommand makeCommand,
                                          function_ref<std::string()> explain,
                                          bool isPrinted) {
-  SmallString<128> folder;
-  if (std::error_code error = sys::fs::createUniqueDirectory("graft", folder))
-    return reportError("cannot make a temporary folder: " + error.message());
+  SmallString<128> parent;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
+  // LLVM's createUniqueDirectory would also replace each `%` in `parent`.
+  std::string folder = (parent + "/graft-XXXXXX").str();
+  if (!mkdtemp(folder.data()))
+    return reportError("cannot make a temporary folder in '" + parent +
+                       "': " + errnoAsErrorCode().message());
   scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
   std::vector<std::string> paths;
   for (OutputFile &input : inputs) {
-    input.path = (folder + "/" + input.path).str();
+    input.path = folder + "/" + input.path;
     paths.push_back(input.path);
   }
   if (failed(writeFiles(inputs)))
     return failure();
 
-  std::string output = (folder + "/output").str(), problem;
+  // ld.lld fails on an output whose path has a `%`. It inherits this
+  // descriptor, which gives the folder another path.
+  int descriptor =
+      StringRef(folder).contains('%') ? open(folder.c_str(), O_PATH) : -1;
+  scope_exit release([&] {
+    if (descriptor >= 0)
+      close(descriptor);
+  });
+  std::string output =
+      (descriptor < 0 ? folder
+                      : "/proc/self/fd/" + std::to_string(descriptor)) +
+      "/output";
+  std::string problem;
   std::vector<std::string> words = makeCommand(paths, output);
   std::optional<StringRef> redirects[3];
   if (isPrinted)
