@@ -1,5 +1,6 @@
 // Decides how long each temporary lives.
 
+#include "Memory/HoistDeallocs.h"
 #include "Memory/LastUse.h"
 #include "Passes.h"
 #include "graft/Types.h"
@@ -72,21 +73,22 @@ namespace {
 struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
   FreeBuffers() {
     // The passes of buffer-deallocation-pipeline, with a sound canonicalizer.
-    byOwnership.addPass(
+    trackOwners.addPass(
         memref::createExpandReallocPass({/*emitDeallocs=*/false}));
-    byOwnership.addPass(graft::createGraftCanonicalize());
-    byOwnership.addPass(
+    trackOwners.addPass(graft::createGraftCanonicalize());
+    trackOwners.addPass(
         bufferization::createOwnershipBasedBufferDeallocationPass());
-    byOwnership.addPass(graft::createGraftCanonicalize());
-    byOwnership.addPass(
+    lowerDeallocs.addPass(graft::createGraftCanonicalize());
+    lowerDeallocs.addPass(
         bufferization::createBufferDeallocationSimplificationPass());
-    byOwnership.addPass(bufferization::createLowerDeallocationsPass());
-    byOwnership.addPass(createCSEPass());
-    byOwnership.addPass(graft::createGraftCanonicalize());
+    lowerDeallocs.addPass(bufferization::createLowerDeallocationsPass());
+    lowerDeallocs.addPass(createCSEPass());
+    lowerDeallocs.addPass(graft::createGraftCanonicalize());
   }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    byOwnership.getDependentDialects(registry);
+    trackOwners.getDependentDialects(registry);
+    lowerDeallocs.getDependentDialects(registry);
   }
 
   void runOnOperation() override {
@@ -109,7 +111,10 @@ struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
     // Tracking owners at run time is for buffers that loops carry or functions
     // return. What neither way frees, the target frees when the call ends.
     if (hasEscapes && admitsOwnership(module)) {
-      if (failed(runPipeline(byOwnership, module)))
+      if (failed(runPipeline(trackOwners, module)))
+        return signalPassFailure();
+      graft::hoistDeallocs(module);
+      if (failed(runPipeline(lowerDeallocs, module)))
         signalPassFailure();
       return;
     }
@@ -120,7 +125,8 @@ struct FreeBuffers : graft::impl::GraftFreeBuffersBase<FreeBuffers> {
     }
   }
 
-  OpPassManager byOwnership{ModuleOp::getOperationName()};
+  OpPassManager trackOwners{ModuleOp::getOperationName()};
+  OpPassManager lowerDeallocs{ModuleOp::getOperationName()};
 };
 
 } // namespace

@@ -5,11 +5,11 @@
 
 using namespace mlir;
 
-Operation *graft::findLastUse(Operation *allocation) {
+Operation *graft::findLastUse(Operation *allocation,
+                              function_ref<bool(Operation *)> ignored) {
   Operation *last = allocation;
   Block *block = allocation->getBlock();
   SetVector<Value> aliases;
-  aliases.insert(allocation->getResult(0));
   auto addBuffers = [&](ValueRange values) {
     for (Value value : values)
       if (isa<BaseMemRefType>(value.getType()))
@@ -22,8 +22,11 @@ Operation *graft::findLastUse(Operation *allocation) {
       for (Block &nested : region)
         addBuffers(nested.getArguments());
   };
+  addBuffers(allocation->getResults());
   for (size_t next = 0; next < aliases.size(); ++next) {
     for (Operation *user : aliases[next].getUsers()) {
+      if (ignored && ignored(user))
+        continue;
       Operation *ancestor = block->findAncestorOpInBlock(*user);
       auto store = dyn_cast<memref::StoreOp>(user);
       if (!ancestor || ancestor->hasTrait<OpTrait::IsTerminator>() ||

@@ -7,9 +7,12 @@
 
 namespace graft {
 
-/// The last op in the block of `allocation` that may use its buffer. Null if
-/// the buffer may outlive that block, or is freed.
-mlir::Operation *findLastUse(mlir::Operation *allocation);
+/// The last op in the block of `allocation` that may use a buffer which it
+/// gives, other than those that are `ignored`. Null if such a buffer may
+/// outlive that block, or is freed.
+mlir::Operation *
+findLastUse(mlir::Operation *allocation,
+            llvm::function_ref<bool(mlir::Operation *)> ignored = nullptr);
 
 } // namespace graft
 
