@@ -17,7 +17,7 @@ pipeline:
     include: fuse.yaml
   - name: tile
     part: control-flow
-    passes: graft-launch-control-flow
+    passes: graft-check-sizes,graft-launch-control-flow
   - name: tile
     part: kernels
     schedule: ../schedules/gpu-kernels.mlir

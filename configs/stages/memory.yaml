@@ -7,4 +7,4 @@ pipeline:
       graft-if-present{dialect=vector pipeline="
         func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
       graft-if-present{dialect=bufferization pipeline="graft-canonicalize"},
-      expand-realloc,lower-affine,graft-free-buffers
+      expand-realloc,lower-affine,graft-free-buffers,graft-check-sizes

@@ -50,6 +50,29 @@ def GraftElementwiseToLinalg : Graft_Pass<"graft-elementwise-to-linalg"> {
   ];
 }
 
+def GraftCheckSizes : Graft_Pass<"graft-check-sizes", "::mlir::ModuleOp"> {
+  let summary = "Refuses a tensor, a buffer or a vector of more than 2^56 bytes";
+  let description = [{
+    No machine can address more, and the arithmetic on such a size would overflow. A dynamic
+    extent counts as 1. Folding can make one static, so the configs run the pass again on buffers.
+  }];
+}
+
+def GraftExpandSparseConstants : Graft_Pass<"graft-expand-sparse-constants", "::mlir::ModuleOp"> {
+  let summary = "Rewrites each sparse<...> constant of a dense type as dense<...>";
+  let description = [{
+    It refuses the constant at which they pass 256 MiB in all.
+  }];
+}
+
+def GraftCheckInlining : Graft_Pass<"graft-check-inlining", "::mlir::ModuleOp"> {
+  let summary = "Refuses calls whose inlining would add more than 100,000 ops";
+  let description = [{
+    Run it before `inline`, whose time can be exponential in the depth of the calls. The limit is
+    on how far one function would outgrow the whole module. A Linalg op counts as one.
+  }];
+}
+
 def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleOp"> {
   let summary = "Passes the tensor arguments and the results of public functions as buffers";
   let description = [{
@@ -119,7 +142,7 @@ def GraftFreeBuffers : Graft_Pass<"graft-free-buffers", "::mlir::ModuleOp"> {
     A `memref.alloca` moves if it is dynamic, over 16 KiB, or past 48 KiB in its function.
 
     If a buffer outlives its block, as when a loop carries it, MLIR's ownership-based
-    deallocation runs on the module, where it can. What is still not freed, the target `cpu`
+    deallocation tracks it, where it can. What is still not freed, the target `cpu`
     frees when the call ends.
   }];
 }
@@ -159,6 +182,9 @@ def GraftPrepareLLVM : Graft_Pass<"graft-prepare-llvm", "::mlir::ModuleOp"> {
     - Vectors of `i1`, or of other integers that do not fill their bytes, access whole bytes.
     - Memory spaces are dropped, and a static `memref.alloca` leaves its loops.
     - A function or global that has a name of the C library is renamed.
+    - A function that is defined loses `llvm.emit_c_interface`.
+
+    It refuses a global of 2 GiB or more that repeats one element other than zero.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",

@@ -45,6 +45,28 @@ static LogicalResult recordInterface(func::FuncOp function) {
   return success();
 }
 
+/// The entries are the only C interface. MLIR's wrapper would inherit the
+/// record of one. On a declaration, the attribute names what is called.
+static void dropCWrapper(func::FuncOp function) {
+  if (!function.isExternal())
+    function->removeAttr(LLVM::LLVMDialect::getEmitCWrapperAttrName());
+}
+
+/// LLVM expands a splat other than zero, and its code cannot reach past 2 GiB.
+static LogicalResult checkSplat(memref::GlobalOp global) {
+  constexpr int64_t maxBytes = int64_t{2} << 30;
+  auto splat =
+      dyn_cast_if_present<SplatElementsAttr>(global.getInitialValueAttr());
+  if (!splat ||
+      splat.getNumElements() <
+          maxBytes / getElementBytes(splat.getElementType()) ||
+      llvm::all_of(splat.getRawData(), [](char byte) { return byte == 0; }))
+    return success();
+  return emitError(global.getLoc(), "the constant of ")
+         << splat.getType()
+         << " is too large to store whole; expected less than 2 GiB";
+}
+
 /// Keeps the payload's `free` or `erf` from being taken for the C library's.
 /// Each new name costs a walk of the module, so kernels keep theirs.
 static LogicalResult avoidLibraryNames(ModuleOp module) {
@@ -258,8 +280,13 @@ namespace {
 struct PrepareLLVM : graft::impl::GraftPrepareLLVMBase<PrepareLLVM> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    for (auto function : module.getOps<func::FuncOp>())
+    for (auto function : module.getOps<func::FuncOp>()) {
+      dropCWrapper(function);
       if (failed(recordInterface(function)))
+        return signalPassFailure();
+    }
+    for (auto global : module.getOps<memref::GlobalOp>())
+      if (failed(checkSplat(global)))
         return signalPassFailure();
     if (failed(avoidLibraryNames(module)) || failed(callLibm(module)))
       return signalPassFailure();
