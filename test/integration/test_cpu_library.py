@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+import re
 import shutil
 import sys
 import unittest
@@ -13,7 +14,7 @@ from harness import SOURCE, FolderTest, output_of, run
 EXAMPLES = SOURCE / "examples"
 CC = shutil.which("cc") or shutil.which("clang")
 IS_X86 = platform.machine() == "x86_64"
-POINTER, EXTENTS, MEMORY, ASSERTION = 1, 2, 3, 4
+POINTER, EXTENTS, MEMORY, ASSERTION, CPU = 1, 2, 3, 4, 7
 
 MATMUL = """
 !t = tensor<?x?xf32>
@@ -66,6 +67,42 @@ func.func @f(%x: memref<?xi64>, %limit: i64) -> i64 {
     }
   }
   return %sum : i64
+}"""
+
+
+DOUBLE = """
+func.func @f(%x: tensor<40000xf32>) -> tensor<40000xf32> attributes {llvm.emit_c_interface} {
+  %y = arith.addf %x, %x : tensor<40000xf32>
+  return %y : tensor<40000xf32>
+}"""
+
+# Exits with the status of a call, or with 99 for a wrong result.
+CALL_DOUBLE = """
+#include "k.h"
+static float x[40000], y[40000];
+static int check(void) {
+  x[39999] += 1;
+  int status = f(x, y);
+  return status ? status : 99 * (y[39999] != 2 * x[39999]);
+}"""
+
+# Each process calls, forks, and calls again. Then it forks without the second library.
+FORKS = """
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static int in_child(int (*work)(void)) {
+  int status = 0;
+  if (fork() == 0) {
+    alarm(60);
+    _exit(work());
+  }
+  return wait(&status) < 0 || status;
+}
+static int child(void) { return check() || in_child(check) || check(); }
+int main(int argc, char **argv) {
+  return check() || in_child(child) || check() ||
+         dlclose(dlopen(argv[1], RTLD_NOW)) || in_child(check);
 }"""
 
 
@@ -245,6 +282,59 @@ class Library(FolderTest):
         output_of("clang", *strict, "-xc++", "-fsyntax-only", source)
         clash = run("graft-opt", "--config=cpu", stdin=exponential("a.b") + exponential("a-b"))
         self.assert_fails(clash, "'a.b' and 'a-b' would both be 'graft_a_b'")
+
+    def test_no_name_of_the_c_library_is_exported(self):
+        linked = [
+            output_of(CC, f"-print-file-name={name}").strip()
+            for name in ("libc.so.6", "libm.so.6", "libc_nonshared.a", "crt1.o")
+        ]
+        # A name with one `@` is only there for old programs.
+        listing = output_of("llvm-nm", "-DUj", *linked[:2]) + output_of(
+            "llvm-nm", "-gUj", *linked[2:]
+        )
+        theirs = sorted(set(re.findall(r"^(\w+)(?:@@.*)?$", listing, re.M)))
+        taken = {"time", "select", "stdout", "index", "y0", "atexit", "_start", "cuInit"}
+        taken.update(name for name in theirs[::9] if not name.startswith("GLIBC_"))
+        self.assertGreater(len(taken), 200)
+        free = {"forward", "relu", "step", "timer", "_hidden", "cumsum", "cuSum"}
+        text = "".join(f"func.func @{name}() {{ return }}\n" for name in taken | free)
+        for config in ("cpu", "cuda"):
+            with self.subTest(config):
+                path = self.folder / "k.o"
+                output_of(
+                    "graft-opt", f"--config={config}", "--emit=object", "-o", path, stdin=text
+                )
+                exported = set(output_of("llvm-nm", "-gUj", path).split())
+                self.assertEqual(exported, free | {f"graft_{name}" for name in taken})
+
+    def test_calls_after_fork(self):
+        code = self.build(DOUBLE, "--set=threads=2", name="k.o")
+        source = self.write("main.c", CALL_DOUBLE + FORKS)
+        program, unloaded = self.folder / "main", self.folder / "unloaded.so"
+        output_of(CC, "-shared", code, "-l:libgomp.so.1", "-o", unloaded)
+        output_of(CC, source, code, "-l:libgomp.so.1", "-ldl", "-o", program)
+        output_of(program, unloaded)
+        shared = self.build(DOUBLE, "--set=threads=2")
+        output_of(CC, source, shared, "-ldl", "-o", program)
+        output_of(program, shared)
+
+    @unittest.skipUnless(IS_X86 and shutil.which("valgrind"), "needs valgrind")
+    def test_older_cpu(self):
+        """Valgrind's CPU has no AVX-512, and no XOP."""
+        source = self.write("main.c", CALL_DOUBLE + "int main(void) { check(); return check(); }")
+        for cpu, feature, status in (
+            ("x86-64-v2", "sse4.2", 0),
+            ("x86-64-v4", "avx512f", CPU),
+            ("bdver1", "xop", CPU),
+        ):
+            with self.subTest(cpu):
+                code = self.build(DOUBLE, f"--set=cpu={cpu}", "--set=threads=2", name="k.o")
+                header = code.with_suffix(".h").read_text()
+                self.assertRegex(header.partition("*/")[0], rf"(?s)the CPU {cpu}\..* {feature}\s")
+                self.assertIn(f"#define GRAFT_ERROR_CPU {CPU} ", header)
+                output_of(CC, source, code, "-l:libgomp.so.1", "-o", self.folder / "main")
+                result = run("valgrind", "--tool=none", self.folder / "main")
+                self.assertEqual(result.returncode, status, result.stderr)
 
     def test_same_bytes(self):
         first = self.build(FAILING + MATMUL, "--set=threads=2", name="a.so")

@@ -1,4 +1,5 @@
 #include "Cpu.h.inc"
+#include "Library.h"
 #include "Program.h"
 #include "graft/Backend/Backend.h"
 #include "graft/Backend/Object.h"
@@ -12,6 +13,24 @@
 
 using namespace mlir;
 using namespace graft;
+
+/// A comment for the header.
+static std::string describeCpu(StringRef cpu, ArrayRef<CpuFeature> features) {
+  constexpr size_t width = 76;
+  std::string text = ("/* Compiled for the CPU " + cpu + ".").str();
+  if (!features.empty())
+    text += " A call needs the features:";
+  size_t column = width;
+  for (const CpuFeature &feature : features) {
+    if (column + feature.name.size() >= width) {
+      text += "\n *  ";
+      column = 4;
+    }
+    text += " " + feature.name.str();
+    column += 1 + feature.name.size();
+  }
+  return text + " */\n\n";
+}
 
 namespace {
 
@@ -44,6 +63,10 @@ public:
     for (StringRef name : getMissingFunctions(code))
       emitWarning(module.getLoc(), "the code calls '")
           << name << "', which the program that links it must define";
+    SmallVector<CpuFeature> features = getNeededFeatures(*machine);
+    guardEntries(code, features);
+    if (usesThreads(code))
+      handleForks(code);
 
     if (kind == "llvm") {
       artifacts.setCode(debugString(code));
@@ -56,7 +79,8 @@ public:
     if (failed(bytes))
       return failure();
     artifacts.setCode(std::move(*bytes));
-    artifacts.setHeader(writeHeader(program->functions, /*hasStream=*/false));
+    artifacts.setHeader(describeCpu(machine->getTargetCPU(), features) +
+                        writeHeader(program->functions, /*hasStream=*/false));
     return success();
   }
 

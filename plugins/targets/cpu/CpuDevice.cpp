@@ -1,4 +1,5 @@
 #include "Cpu.h.inc"
+#include "Features.h"
 #include "Program.h"
 #include "graft/Backend/Device.h"
 #include "graft/Backend/Object.h"
@@ -7,7 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
@@ -57,20 +57,11 @@ public:
 
 /// Fails if the machine's code may hold instructions that this CPU lacks.
 static LogicalResult checkRunsHere(const llvm::TargetMachine &machine) {
-  // The other features are for kernels and cryptography.
-  constexpr StringRef families[] = {"amx",  "avx",   "bmi",   "f16c", "fma",
-                                    "gfni", "lzcnt", "movbe", "ndd",  "popcnt",
-                                    "sse",  "ssse",  "sve",   "tbm",  "xop"};
   llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
   SmallVector<StringRef> missing;
-  for (const auto &feature :
-       machine.getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
-    StringRef name = feature.Key;
-    if (present.contains(name) && !present[name] &&
-        llvm::any_of(families,
-                     [&](StringRef start) { return name.starts_with(start); }))
-      missing.push_back(name);
-  }
+  for (const CpuFeature &feature : getNeededFeatures(machine))
+    if (!present.lookup(feature.name))
+      missing.push_back(feature.name);
   if (missing.empty())
     return success();
   return reportError("cannot run code for '" + machine.getTargetCPU() +

@@ -7,15 +7,21 @@
 using namespace llvm;
 using namespace graft;
 
-extern "C" const char graftCpuBFloat[], graftCpuHalf[], graftCpuHeap[],
-    graftCpuInt128[], graftCpuOpenMP[], graftCpuPower[];
-extern "C" const size_t graftCpuBFloatSize, graftCpuHalfSize, graftCpuHeapSize,
-    graftCpuInt128Size, graftCpuOpenMPSize, graftCpuPowerSize;
+extern "C" const char graftCpuBFloat[], graftCpuCpuId[], graftCpuFork[],
+    graftCpuHalf[], graftCpuHeap[], graftCpuInt128[], graftCpuOpenMP[],
+    graftCpuPower[];
+extern "C" const size_t graftCpuBFloatSize, graftCpuCpuIdSize, graftCpuForkSize,
+    graftCpuHalfSize, graftCpuHeapSize, graftCpuInt128Size, graftCpuOpenMPSize,
+    graftCpuPowerSize;
 
 static StringRef getBitcode(RuntimePart part) {
   switch (part) {
   case RuntimePart::BFloat:
     return {graftCpuBFloat, graftCpuBFloatSize};
+  case RuntimePart::CpuId:
+    return {graftCpuCpuId, graftCpuCpuIdSize};
+  case RuntimePart::Fork:
+    return {graftCpuFork, graftCpuForkSize};
   case RuntimePart::Half:
     return {graftCpuHalf, graftCpuHalfSize};
   case RuntimePart::Heap:

@@ -10,7 +10,16 @@
 namespace graft {
 
 /// The C files in Runtime/.
-enum class RuntimePart : uint8_t { BFloat, Half, Heap, Int128, OpenMP, Power };
+enum class RuntimePart : uint8_t {
+  BFloat,
+  CpuId,
+  Fork,
+  Half,
+  Heap,
+  Int128,
+  OpenMP,
+  Power
+};
 
 /// Adds the functions of `part` as internal ones, for the module's own machine.
 /// Returns those that the C file exports.

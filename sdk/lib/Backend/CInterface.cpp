@@ -11,6 +11,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Regex.h"
 
+#include <dlfcn.h>
+
 using namespace mlir;
 using namespace graft;
 
@@ -42,6 +44,7 @@ constexpr std::pair<StringRef, StringRef> statuses[] = {
     {"ERROR_ASSERTION", "an assertion of the payload failed"},
     {"ERROR_NO_DRIVER", "there is no driver for the device"},
     {"ERROR_DEVICE", "the device or its driver reported an error"},
+    {"ERROR_CPU", "this CPU lacks instructions that the code may use"},
 };
 
 StringRef graft::getMeaning(Status status) {
@@ -120,17 +123,43 @@ static bool isKeyword(StringRef name) {
   return llvm::is_contained(llvm::split(keywords, ' '), name);
 }
 
-/// Whether the name belongs to a header that ours includes, or to a library
-/// that compiled code may call.
+/// Whether a program can link to a function or a variable of this name in the
+/// shared part of this machine's C library.
+static bool isInCLibrary(StringRef name) {
+  // dlsym also searches what each depends on, such as libc and the loader.
+  static const auto libraries = [] {
+    SmallVector<void *> found;
+    for (const char *file :
+         {"libm.so.6", "libanl.so.1", "libdl.so.2", "libpthread.so.0",
+          "libresolv.so.2", "librt.so.1", "libutil.so.1"})
+      if (void *library = dlopen(file, RTLD_LAZY | RTLD_LOCAL))
+        found.push_back(library);
+    return found;
+  }();
+  std::string text = name.str();
+  return llvm::any_of(libraries, [&](void *library) {
+    return dlsym(library, text.c_str()) != nullptr;
+  });
+}
+
+/// Whether the name belongs to a header that ours includes, to the C library,
+/// or to another library that compiled code may call.
 static bool isTaken(StringRef name) {
   static const llvm::Regex reserved(
-      "^(_[_A-Z].*|_init|_fini|madvise|(GRAFT|GOMP|omp|pthread)_.*|"
-      "dl(open|sym|close|error)|(u?int|w?char).*_t|"
+      "^(_[_A-Z].*|(GRAFT|GOMP|omp|pthread)_.*|"
+      // The parts of the C library that are linked into each program.
+      "_init|_fini|_start|data_start|_end|_edata|_etext|at(_quick_)?exit|"
+      // The CUDA driver, and its runtime.
+      "cu(da)?(Init|Free|Ctx|Device|Driver|Event|Func|Get|Graph|Launch|"
+      "Library|Malloc|Mem(cpy|set)?|Module|Pointer|Stream)([A-Z_0-9].*)?|"
+      "(u?int|w?char).*_t|"
       "(U?INT.*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C))$");
+  // LLVM may add calls of these, and assumes what they do.
   static const llvm::TargetLibraryInfoImpl library(
       llvm::Triple("x86_64-unknown-linux-gnu"));
   llvm::LibFunc known{};
-  return reserved.match(name) || library.getLibFunc(name, known);
+  return reserved.match(name) || library.getLibFunc(name, known) ||
+         isInCLibrary(name);
 }
 
 std::string graft::getCName(StringRef name) {

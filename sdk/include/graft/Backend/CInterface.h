@@ -29,6 +29,7 @@ enum class Status : uint8_t {
   AssertionFailed = 4,
   NoDriver = 5,
   DeviceError = 6,
+  UnsupportedCpu = 7,
 };
 
 /// As in "a pointer is null or misaligned".

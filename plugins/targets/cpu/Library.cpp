@@ -1,0 +1,104 @@
+#include "Library.h"
+
+#include "Runtime.h"
+#include "graft/Backend/CInterface.h"
+
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+using namespace graft;
+
+/// For code that runs before the CPU is known. Only x86 has its features
+/// checked.
+static void compileForAnyCpu(Function &function) {
+  function.setUWTableKind(UWTableKind::Default);
+  if (!function.getParent()->getTargetTriple().isX86())
+    return;
+  function.addFnAttr("target-cpu", "x86-64");
+  function.addFnAttr("target-features", "+sse2");
+}
+
+/// Returns what the C file exports first.
+static Function *linkForAnyCpu(Module &module, RuntimePart part) {
+  SmallPtrSet<Function *, 0> before(from_range, make_pointer_range(module));
+  Function *first = linkRuntime(module, part).front();
+  for (Function &function : module)
+    if (!function.isDeclaration() && !before.contains(&function))
+      compileForAnyCpu(function);
+  return first;
+}
+
+static GlobalVariable *addTests(Module &module, ArrayRef<CpuFeature> features) {
+  using Words = std::array<uint32_t, sizeof(CpuIdTest) / sizeof(uint32_t)>;
+  SmallVector<uint32_t> words;
+  for (const CpuFeature &feature : features)
+    append_range(words, std::bit_cast<Words>(feature.test));
+  Constant *data = ConstantDataArray::get(module.getContext(), words);
+  return new GlobalVariable(module, data->getType(), /*isConstant=*/true,
+                            GlobalValue::InternalLinkage, data,
+                            "graft.cpu_tests");
+}
+
+/// Puts an empty function in the place of `entry`, which becomes internal.
+static Function *takePlaceOf(Function *entry) {
+  Function *guard = Function::Create(
+      entry->getFunctionType(), entry->getLinkage(), "", entry->getParent());
+  guard->takeName(entry);
+  entry->setName("graft.entry." + guard->getName());
+  entry->replaceAllUsesWith(guard);
+  entry->setLinkage(GlobalValue::InternalLinkage);
+  compileForAnyCpu(*guard);
+  return guard;
+}
+
+void graft::guardEntries(Module &module, ArrayRef<CpuFeature> features) {
+  if (features.empty())
+    return;
+  SmallVector<Function *> entries;
+  for (Function &function : module)
+    if (!function.isDeclaration() && function.hasExternalLinkage())
+      entries.push_back(&function);
+
+  LLVMContext &context = module.getContext();
+  IRBuilder<> b(context);
+  Function *passesAll = linkForAnyCpu(module, RuntimePart::CpuId);
+  GlobalVariable *tests = addTests(module, features);
+  auto *hasPassed = new GlobalVariable(
+      module, b.getInt8Ty(), /*isConstant=*/false, GlobalValue::InternalLinkage,
+      b.getInt8(0), "graft.cpu_passed");
+  for (Function *entry : entries) {
+    Function *guard = takePlaceOf(entry);
+    auto addBlock = [&] { return BasicBlock::Create(context, "", guard); };
+    BasicBlock *start = addBlock(), *ask = addBlock(), *remember = addBlock(),
+               *refuse = addBlock(), *run = addBlock();
+
+    b.SetInsertPoint(start);
+    LoadInst *known = b.CreateLoad(b.getInt8Ty(), hasPassed);
+    known->setAtomic(AtomicOrdering::Monotonic);
+    b.CreateCondBr(b.CreateIsNotNull(known), run, ask,
+                   MDBuilder(context).createLikelyBranchWeights());
+
+    b.SetInsertPoint(ask);
+    b.CreateCondBr(
+        b.CreateCall(passesAll, {tests, b.getInt32(features.size())}), remember,
+        refuse);
+
+    b.SetInsertPoint(remember);
+    b.CreateStore(b.getInt8(1), hasPassed)
+        ->setAtomic(AtomicOrdering::Monotonic);
+    b.CreateBr(run);
+
+    b.SetInsertPoint(refuse);
+    b.CreateRet(b.getInt32(static_cast<uint32_t>(Status::UnsupportedCpu)));
+
+    b.SetInsertPoint(run);
+    CallInst *call = b.CreateCall(
+        entry, SmallVector<Value *>(make_pointer_range(guard->args())));
+    call->setTailCall();
+    b.CreateRet(call);
+  }
+}
+
+void graft::handleForks(Module &module) {
+  linkForAnyCpu(module, RuntimePart::Fork);
+}
