@@ -33,20 +33,37 @@ void Timetable::add(Dependence dependence) {
   waits.push_back({from, to, int64_t(from >= to) - slack});
 }
 
+/// Whether following `causes` from some position leads back to it. A position
+/// past the end stands for no cause.
+static bool hasCircle(ArrayRef<size_t> causes) {
+  SmallVector<size_t> reachedFrom(causes.size(), causes.size());
+  for (size_t start : llvm::seq(causes.size())) {
+    size_t at = start;
+    for (; at < causes.size() && reachedFrom[at] > start; at = causes[at])
+      reachedFrom[at] = start;
+    if (at < causes.size() && reachedFrom[at] == start)
+      return true;
+  }
+  return false;
+}
+
 Operation *Timetable::solve() {
   llvm::sort(waits, [](const Wait &a, const Wait &b) {
     return std::tie(a.to, a.from) < std::tie(b.to, b.from);
   });
   Operation *delayed = nullptr;
+  // The op that last delayed each. A circle of these never comes to rest.
+  SmallVector<size_t> causes(ops.size(), ops.size());
   for (size_t round = 0; round <= ops.size(); ++round) {
     delayed = nullptr;
     for (auto [from, to, delay] : waits) {
       if (cycles[to] >= cycles[from] + delay)
         continue;
       cycles[to] = cycles[from] + delay;
+      causes[to] = from;
       delayed = delayed ? delayed : ops[to];
     }
-    if (!delayed)
+    if (!delayed || hasCircle(causes))
       break;
   }
   return delayed;
