@@ -81,8 +81,9 @@ LogicalResult Runner::compile(ModuleOp module) const {
 }
 
 LogicalResult Runner::check(Call call, const Observation &first) const {
+  // After a fault, the reference tells whether the inputs are to blame.
   if (first.status == Observation::Status::NotLoaded ||
-      (!first.hasRun() && !flags.bisect))
+      (first.status == Observation::Status::TimedOut && !flags.bisect))
     return failure();
   // Plain loops may be far slower, so they have no limit once the payload is
   // known to end.

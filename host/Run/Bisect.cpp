@@ -91,7 +91,7 @@ static Numbers judge(ModuleOp module, const Reference &reference) {
   double timeout = 60 + 100 * reference.getSeconds();
   auto run = [&](bool isReversed) {
     return executePlainly(module, payload.function, payload.operands,
-                          isReversed, timeout);
+                          {.isReversed = isReversed, .timeout = timeout});
   };
   Verdict verdict = reference.check(*device, run(/*isReversed=*/false),
                                     [&] { return run(/*isReversed=*/true); });

@@ -1,24 +1,47 @@
 #include "Run/Check.h"
 
 #include "Run/Compare.h"
-#include "Run/Lowering.h"
+#include "Run/Undefined.h"
 
 #include <chrono>
 
 using namespace mlir;
 using namespace graft;
 
+/// Says whether the outputs that the payload wrote hold anything to compare.
+static LogicalResult checkHasNumbers(const Payload &payload,
+                                     ArrayRef<Array> expected) {
+  SmallVector<size_t> empty;
+  bool hasNumbers = false;
+  for (size_t position : payload.getOutputs()) {
+    const Array &array = expected[position];
+    if (array.getNumElements() == 0 ||
+        (position < payload.numArguments &&
+         array.getBytes() == payload.operands[position].getBytes()))
+      continue;
+    if (hasFiniteElement(array))
+      hasNumbers = true;
+    else
+      empty.push_back(position);
+  }
+  if (!hasNumbers && !empty.empty())
+    return reportError("every result of '" + payload.function +
+                       "' is NaN or infinite, so a check would show nothing; "
+                       "give it inputs that suit it, with --input");
+  for (size_t position : empty)
+    llvm::WithColor::warning()
+        << "all of " << payload.getName(position)
+        << " is NaN or infinite, so its check shows little; give the payload "
+           "inputs that suit it, with --input\n";
+  return success();
+}
+
 FailureOr<Reference> Reference::compute(const Payload &payload,
                                         double tolerance, double timeout) {
   auto start = std::chrono::steady_clock::now();
-  Observation run =
-      executePlainly(*payload.module, payload.function, payload.operands,
-                     /*isReversed=*/false, timeout);
-  if (!run.hasRun()) {
-    llvm::WithColor::note() << "that was the unscheduled payload, so there is "
-                               "nothing to compare with\n";
+  Observation run = executeIfDefined(payload, timeout);
+  if (!run.hasRun() || failed(checkHasNumbers(payload, run.operands)))
     return failure();
-  }
   Reference reference;
   reference.payload = &payload;
   reference.expected = std::move(run.operands);

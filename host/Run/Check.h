@@ -26,7 +26,8 @@ class Reference {
 public:
   /// Runs `payload`, which must outlive this, with no schedule. A negative
   /// `tolerance` asks for the one that fits its types. A `timeout` of 0 sets no
-  /// limit.
+  /// limit. Fails, and says why, if no comparison with the results would mean
+  /// anything: they are undefined, or hold no finite number.
   static llvm::FailureOr<Reference>
   compute(const Payload &payload, double tolerance, double timeout = 0);
 

@@ -2,10 +2,12 @@
 
 #include "Run/Elements.h"
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpDefinition.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -22,19 +24,37 @@ static double getToleranceOf(FloatType type) {
   return precision >= 8 ? 5e-2 : 0.25;
 }
 
+/// Whether `op` only moves numbers about, or holds the ops that compute them.
+static bool computesNothing(Operation *op) {
+  if (op->hasTrait<OpTrait::ConstantLike>() ||
+      llvm::any_of(op->getRegions(),
+                   [](Region &region) { return !region.empty(); }))
+    return true;
+  return !isa<memref::AtomicRMWOp>(op) &&
+         llvm::is_contained({"tensor", "memref", "bufferization", "func"},
+                            op->getName().getDialectNamespace());
+}
+
 double graft::getTolerance(Operation *payload) {
   double tolerance = 0;
   payload->walk([&](Operation *op) {
-    // These only move numbers about, or hold the ops that compute them.
-    if (op->hasTrait<OpTrait::ConstantLike>() || op->getNumRegions() != 0 ||
-        llvm::is_contained({"tensor", "memref", "bufferization", "func"},
-                           op->getName().getDialectNamespace()))
+    if (computesNothing(op))
       return;
-    for (Type result : op->getResultTypes())
+    // On buffers, what an op computes is in its inits.
+    auto writer = dyn_cast<DestinationStyleOpInterface>(op);
+    for (Value result : writer ? ValueRange(writer.getDpsInits())
+                               : ValueRange(op->getResults()))
       if (auto type = dyn_cast<FloatType>(getElementTypeOrSelf(result)))
         tolerance = std::max(tolerance, getToleranceOf(type));
   });
   return tolerance;
+}
+
+bool graft::hasFiniteElement(const Array &array) {
+  if (!isa<FloatType>(array.getElementType()))
+    return array.getNumElements() != 0;
+  return llvm::any_of(readFloats(array),
+                      [](double value) { return std::isfinite(value); });
 }
 
 /// The upper quartile of the magnitudes that are finite and not 0.

@@ -15,6 +15,9 @@ namespace graft {
 /// that of the least precise float that it computes.
 double getTolerance(mlir::Operation *payload);
 
+/// Whether `array` has an element that is neither NaN nor infinite.
+bool hasFiniteElement(const Array &array);
+
 /// Says how many elements differ, and which differs most; empty if none does.
 /// Integers must be equal. A float may be off by `tolerance` times the sum of
 /// its expected magnitude and the array's typical one, since a sum that cancels

@@ -31,16 +31,21 @@ LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
 }
 
 Observation graft::executePlainly(ModuleOp module, StringRef function,
-                                  ArrayRef<Array> operands, bool isReversed,
-                                  double timeout) {
+                                  ArrayRef<Array> operands,
+                                  const PlainOptions &options) {
   FailureOr<OpenDevice> device = chooseReferenceDevice(module);
   if (failed(device))
     return {};
   FailureOr<Config> config = loadConfig(device->referenceConfig, {});
+  if (succeeded(config) && options.undefined &&
+      config->params.find("undefined"))
+    config = loadConfig(device->referenceConfig,
+                        std::string("undefined=") + options.undefined);
   OwningOpRef<ModuleOp> copy = module.clone();
   if (failed(config) || failed(lowerByConfig(*copy, function, *config)))
     return {};
   return execute(
-      *device, {ConfigOptions(*config), *copy, function, operands, isReversed},
-      {timeout});
+      *device,
+      {ConfigOptions(*config), *copy, function, operands, options.isReversed},
+      {options.timeout});
 }

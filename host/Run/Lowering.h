@@ -13,11 +13,20 @@ llvm::LogicalResult lowerByConfig(mlir::ModuleOp module,
                                   llvm::StringRef function,
                                   const Config &config);
 
+struct PlainOptions {
+  bool isReversed = false;
+  /// In seconds; 0 for no limit.
+  double timeout = 0;
+  /// What becomes of undefined behavior: a value for the param `undefined`, if
+  /// the device's reference config has it. Null for the default.
+  const char *undefined = nullptr;
+};
+
 /// Runs `function` of a copy of `module` with no schedule, on the device of
 /// chooseReferenceDevice. This defines what it means.
 Observation executePlainly(mlir::ModuleOp module, llvm::StringRef function,
                            llvm::ArrayRef<Array> operands,
-                           bool isReversed = false, double timeout = 0);
+                           const PlainOptions &options);
 
 } // namespace graft
 

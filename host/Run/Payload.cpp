@@ -139,8 +139,7 @@ static FailureOr<Array> makeArgument(StringRef input, Type type,
 }
 
 /// The dynamic extents of the results, in order. They come from running a copy
-/// of the function that returns them, of which little is left once it is
-/// folded.
+/// of the function that returns them, in which most other work is dead.
 static FailureOr<SmallVector<int64_t>>
 computeResultExtents(const Payload &payload, size_t count, double timeout) {
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
@@ -167,7 +166,7 @@ computeResultExtents(const Payload &payload, size_t count, double timeout) {
 
   context->loadDialect<affine::AffineDialect, memref::MemRefDialect,
                        tensor::TensorDialect>();
-  RewritePatternSet patterns = collectCanonicalizationPatterns(context);
+  RewritePatternSet patterns(context);
   memref::populateResolveRankedShapedTypeResultDimsPatterns(patterns);
   memref::populateResolveShapedTypeResultDimsPatterns(patterns);
   canonicalize(*module, SoundPatterns(std::move(patterns)));
@@ -179,8 +178,8 @@ computeResultExtents(const Payload &payload, size_t count, double timeout) {
       return failure();
     operands.push_back(*extent);
   }
-  Observation run = executePlainly(*module, payload.function, operands,
-                                   /*isReversed=*/false, timeout);
+  Observation run =
+      executePlainly(*module, payload.function, operands, {.timeout = timeout});
   if (!run.hasRun()) {
     llvm::WithColor::note() << "that was the unscheduled payload, which was "
                                "run to find the extents of its results\n";

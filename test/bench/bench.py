@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import CHAINS, SHAPES
+from workloads import CHAINS, SHAPES, mlp
 
 SOURCE = Path(__file__).resolve().parents[2]
 EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
-PARTS = ["start", "cpu", "tune", "gpu", "lengths", "interpreter"]
+PARTS = ["start", "cpu", "tune", "gpu", "lengths", "interpreter", "reference"]
 
 
 class Cost(NamedTuple):
@@ -87,6 +87,15 @@ def compare_start(graft, stock):
     print(f"{EXAMPLE.name} to PTX: {1000 * compiling.wall:.0f} ms")
 
 
+def time_reference(tools, folder):
+    """What --check adds to a run: compiling the reference, and running it once."""
+    for element in ("f32", "bf16"):
+        file = folder / "mlp.mlir"
+        file.write_text(mlp(element))
+        (cost,) = medians([[tools / "graft-run", file, "--config=reference"]], rounds=3)
+        print(f"The reference of three 256x1024x1024 layers in {element}: {cost.cpu:.2f} s")
+
+
 def run_script(path, *arguments):
     subprocess.run([sys.executable, path, *arguments], check=True)
 
@@ -118,6 +127,7 @@ def main():
             "gpu": lambda: report_gpu_kernels(graft, folder),
             "lengths": lambda: compare_lengths(graft, folder),
             "interpreter": lambda: compare_interpreters(graft, stock, folder, args.with_checked),
+            "reference": lambda: time_reference(args.tools, folder),
         }
         for name in args.only or PARTS:
             print(f"\n## {name}\n", flush=True)

@@ -86,3 +86,18 @@ CHAINS = {
     "layers that all differ": lambda length: layers(length, lambda i: 64 + 4 * (i * 81 % 211)),
     "elementwise": elementwise,
 }
+
+
+def mlp(element):
+    """Three layers of 1,024 units with a ReLU, on a batch of 256."""
+    rows, weights = f"tensor<256x1024x{element}>", f"tensor<1024x1024x{element}>"
+    layers = "".join(
+        f"""
+  %product{i} = linalg.matmul ins(%x{i}, %w : {rows}, {weights}) outs(%zeros : {rows}) -> {rows}
+  %x{i + 1} = arith.maximumf %product{i}, %zeros : {rows}"""
+        for i in range(3)
+    )
+    return f"""func.func @mlp(%x0: {rows}, %w: {weights}) -> {rows} {{
+  %zeros = arith.constant dense<0.0> : {rows}{layers}
+  return %x3 : {rows}
+}}"""

@@ -272,10 +272,10 @@ class Checks(RunTest):
 
     def test_a_miscompiling_pass_is_named_with_its_stage(self):
         payload = """
-        func.func @f(%x: f16) -> f16 {
+        func.func @f(%x: f16) -> (f16, f16) {
           %overflow = arith.mulf %x, %x : f16
           %y = arith.divf %overflow, %x : f16
-          return %y : f16
+          return %y, %x : f16, f16
         }"""
         config = self.write(
             "wide.yaml",
@@ -291,7 +291,7 @@ class Checks(RunTest):
         )
         result = self.attempt(payload, "--input=1000", "--bisect", config=config)
         self.assertEqual(result.returncode, 1)
-        self.assertIn("pass 'arith-emulate-unsupported-floats' of stage 'widen'", result.stderr)
+        self.assertIn("pass 'canonicalize' of stage 'widen'", result.stderr)
 
     def test_tolerance(self):
         sums = """

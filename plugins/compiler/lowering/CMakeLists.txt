@@ -1,2 +1,3 @@
 graft_bundle_plugin(GraftLowering graft-lowering
-                    PASSES Passes.td REGISTER_PASSES graft::registerLoweringPasses)
+                    PASSES Passes.td Reference/Reference.td
+                    REGISTER_PASSES graft::registerLoweringPasses)
