@@ -6,14 +6,27 @@ from random import Random
 
 from case import Case
 from payloads import allocations, calls, generic, invariants, layout, loops, named, nests, scratch
+from payloads.destinations import consumed, consumed_in_place, creator
 from payloads.forms import (
     filters_first_convolution,
     near_matmul,
     unfoldable_convolution,
     winograd_convolution,
 )
+from payloads.hoisting import broadcast_loop, padded_loop, transfer_loop
 from payloads.program import Program
-from steps import buffering, calling, forms, looping, nesting, patterns, rewriting, tiling
+from steps import (
+    buffering,
+    calling,
+    destinations,
+    forms,
+    hoisting,
+    looping,
+    nesting,
+    patterns,
+    rewriting,
+    tiling,
+)
 from steps.writer import Writer
 
 MAX_STEPS = 4
@@ -107,8 +120,50 @@ FORMS = (
     Recipe(forms.flatten_elementwise, (generic.generic, named.simple), weight=1, regular=0.4),
     Recipe(forms.convert_to_loops, STRUCTURED, MAYBE_TILED, buffers=0.95, weight=1),
 )
+PADDED = ((tiling.tile_using_for, rewriting.pad),)
+ON_TENSORS = {"buffers": 0.03, "weight": 1}
+DESTINATIONS = (
+    Recipe(destinations.fuse_consumer, (consumed,), TILED, buffers=0, follows=False),
+    Recipe(destinations.pad_tiling_interface, STRUCTURED, MAYBE_TILED, **ON_TENSORS),
+    Recipe(destinations.continuous_tile_sizes, STRUCTURED, weight=1),
+    Recipe(
+        destinations.bufferize_to_allocation,
+        (*VECTORIZABLE, creator, consumed),
+        (*MAYBE_TILED, *PADDED, *VECTORIZED),
+        chaining=0.3,
+        **ON_TENSORS,
+    ),
+    Recipe(destinations.promote_tensor, STRUCTURED, MAYBE_TILED, **ON_TENSORS),
+    Recipe(
+        destinations.rewrite_in_destination_passing_style, (creator, layout.padding), **ON_TENSORS
+    ),
+    Recipe(
+        destinations.eliminate_linalg_empty_tensors, (consumed_in_place,), MAYBE_TILED, **ON_TENSORS
+    ),
+    Recipe(
+        destinations.insert_slice_to_copy,
+        (layout.insertion, *STRUCTURED),
+        MAYBE_TILED,
+        **ON_TENSORS,
+    ),
+    Recipe(
+        destinations.linalg_copy_to_memref,
+        STRUCTURED,
+        ((tiling.tile_using_for, rewriting.promote),),
+        buffers=1,
+        weight=1,
+        follows=False,
+    ),
+    Recipe(hoisting.hoist_pad, (*STRUCTURED, *[padded_loop] * 4), PADDED, **ON_TENSORS),
+)
+HOISTING = (
+    Recipe(hoisting.hoist_redundant_vector_transfers, (transfer_loop,), buffers=1, weight=3),
+    Recipe(hoisting.hoist_redundant_vector_broadcasts, (broadcast_loop,), buffers=1, weight=1),
+    Recipe(hoisting.build_packing_loop_nest, (padded_loop,), buffers=0, weight=1, follows=False),
+)
 SUITES = {
     "linalg": _by_name(
+        *DESTINATIONS,
         *FORMS,
         Recipe(tiling.tile_using_for, TILEABLE, weight=3),
         Recipe(tiling.tile_using_forall, TILEABLE, weight=3),
@@ -193,6 +248,7 @@ SUITES = {
         ),
     ),
     "loops": _by_name(
+        *HOISTING,
         *NESTING,
         Recipe(buffering.buffer_loop_hoisting, (allocations.allocating_loop,), buffers=1),
         Recipe(

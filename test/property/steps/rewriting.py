@@ -42,7 +42,7 @@ def replace(w):
     return w.finish()
 
 
-def _padding_value(w, element):
+def padding_value(w, element):
     if w.errs(0.15):
         return w.rng.choice(['"zero"', "0.5 : f64", "0 : i16", "unit"])
     if w.chance(0.04):
@@ -66,7 +66,7 @@ def pad(w):
 
     attributes = [w.setting("padding_dimensions", w.integers(dims))]
     if w.chance(0.85):
-        values = [_padding_value(w, element) for element in focus.elements]
+        values = [padding_value(w, element) for element in focus.elements]
         attributes.append(f"padding_values = [{listed(values[: -1 if w.errs() else None])}]")
     if w.flags("nofold"):
         attributes.append(f"nofold_flags = {w.integers(rng.randint(0, 1) for _ in focus.elements)}")

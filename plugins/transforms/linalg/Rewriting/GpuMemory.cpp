@@ -1,5 +1,7 @@
 #include "Rewriting/GpuMemory.h"
 
+#include "graft/Analysis/Alias.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,7 +16,7 @@ static Operation *findParallelOp(Operation *op) {
     if (isa<scf::ForallOp, scf::ParallelOp, affine::AffineParallelOp,
             gpu::LaunchOp>(op))
       return op;
-  return nullptr;
+  return dyn_cast_if_present<gpu::GPUFuncOp>(op);
 }
 
 /// Gives each run of the body of `parallel` its own buffers in `space`.
@@ -46,28 +48,6 @@ static void allocateIn(Operation *parallel, gpu::AddressSpaceAttr space,
   };
 }
 
-static Outcome refuseSharing(const Target &target, Operation *cause) {
-  Outcome refusal = target.refuse(
-      "expected workgroup memory for an op that the threads of a block run "
-      "together, got one that each may run on its own data");
-  refusal.attachNote(cause->getLoc()) << "the op that tells the threads apart";
-  return refusal;
-}
-
-static Outcome requireNoThreadForall(Operation *op, const Target &target) {
-  while (auto forall = op->getParentOfType<scf::ForallOp>()) {
-    if (forall.getMapping() &&
-        llvm::any_of(
-            *forall.getMapping(),
-            llvm::IsaPred<gpu::GPUThreadMappingAttr, gpu::GPULaneMappingAttr,
-                          gpu::GPUWarpMappingAttr,
-                          gpu::GPUWarpgroupMappingAttr>))
-      return refuseSharing(target, forall);
-    op = forall;
-  }
-  return Outcome::success();
-}
-
 Outcome graft::readMemoryMapping(ArrayAttr mapping, Operation *op,
                                  Options &options, const Target &target) {
   std::optional<gpu::AddressSpace> space;
@@ -75,8 +55,6 @@ Outcome graft::readMemoryMapping(ArrayAttr mapping, Operation *op,
     if (auto entry = dyn_cast<gpu::GPUMemorySpaceMappingAttr>(mapping[0]))
       space = entry.getAddressSpace();
   if (space == gpu::AddressSpace::Workgroup) {
-    if (target.checksMeaning())
-      GRAFT_CHECK(requireNoThreadForall(op, target));
     options.allocationFn = linalg::allocateWorkgroupMemory;
     options.deallocationFn = linalg::deallocateWorkgroupMemory;
     options.copyInFn = linalg::copyToWorkgroupMemory;
@@ -98,14 +76,57 @@ Outcome graft::readMemoryMapping(ArrayAttr mapping, Operation *op,
   return Outcome::success();
 }
 
-/// An op of `launch` that uses the id of its thread; null if there is none.
-static Operation *findThreadIdUser(gpu::LaunchOp launch) {
-  gpu::KernelDim3 own = launch.getThreadIds();
-  SmallVector<Value> ids = {own.x, own.y, own.z};
-  launch.walk([&](Operation *op) {
+static bool isShared(const Options &options) {
+  Attribute space = options.memorySpace.value_or(nullptr);
+  auto number = dyn_cast_if_present<IntegerAttr>(space);
+  return number ? number.getValue() == 3
+                : gpu::GPUDialect::isWorkgroupMemoryAddressSpace(space);
+}
+
+/// Whether `entry` of a loop's mapping deals iterations to a block's threads.
+static bool mapsToThreads(Attribute entry) {
+  if (auto loop = dyn_cast<gpu::ParallelLoopDimMappingAttr>(entry))
+    return llvm::is_contained({gpu::Processor::ThreadX, gpu::Processor::ThreadY,
+                               gpu::Processor::ThreadZ},
+                              loop.getProcessor());
+  return isa<gpu::GPUThreadMappingAttr, gpu::GPULaneMappingAttr,
+             gpu::GPUWarpMappingAttr, gpu::GPUWarpgroupMappingAttr>(entry);
+}
+
+/// The nearest loop around `op` that is mapped to threads; null if none is.
+static Operation *findThreadLoop(Operation *op) {
+  while ((op = op->getParentOp()))
+    if (auto mapping = op->getAttrOfType<ArrayAttr>("mapping");
+        mapping && llvm::any_of(mapping, mapsToThreads))
+      return op;
+  return nullptr;
+}
+
+/// The launch or function whose body each thread runs to reach `op`; null if a
+/// block is known to have one thread.
+static Operation *findThreadBody(Operation *op) {
+  auto launch = op->getParentOfType<gpu::LaunchOp>();
+  if (!launch)
+    return op->getParentOfType<FunctionOpInterface>();
+  gpu::KernelDim3 block = launch.getBlockSizeOperandValues();
+  return llvm::all_of(std::array{block.x, block.y, block.z}, isOneInteger)
+             ? nullptr
+             : launch;
+}
+
+/// An op of `body` that uses the id of its thread; null if there is none.
+static Operation *findThreadIdUser(Operation *body) {
+  SmallVector<Value> ids;
+  if (auto launch = dyn_cast<gpu::LaunchOp>(body)) {
+    gpu::KernelDim3 own = launch.getThreadIds();
+    ids = {own.x, own.y, own.z};
+  }
+  body->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::SubgroupIdOp, gpu::GlobalIdOp>(
             op))
       ids.push_back(op->getResult(0));
+    return op != body && isa<gpu::LaunchOp>(op) ? WalkResult::skip()
+                                                : WalkResult::advance();
   });
   auto *used = llvm::find_if(ids, [](Value id) { return !id.use_empty(); });
   return used == ids.end() ? nullptr : *used->user_begin();
@@ -113,18 +134,50 @@ static Operation *findThreadIdUser(gpu::LaunchOp launch) {
 
 Outcome graft::requireThreadsApart(Operation *op, const Options &options,
                                    const Target &target) {
-  Attribute space = options.memorySpace.value_or(nullptr);
-  auto number = dyn_cast_if_present<IntegerAttr>(space);
-  bool isShared = number
-                      ? number.getValue() == 3
-                      : gpu::GPUDialect::isWorkgroupMemoryAddressSpace(space);
-  auto launch = op->getParentOfType<gpu::LaunchOp>();
-  if (!isShared || !launch || !target.checksMeaning())
+  if (!isShared(options) || !target.checksMeaning())
     return Outcome::success();
-  gpu::KernelDim3 block = launch.getBlockSizeOperandValues();
-  Operation *user = findThreadIdUser(launch);
-  if (!user ||
-      llvm::all_of(std::array{block.x, block.y, block.z}, isOneInteger))
+  Operation *cause = findThreadLoop(op);
+  // Code for the host has no ids, and walking it for each target is quadratic.
+  if (Operation *body = findThreadBody(op);
+      !cause && body &&
+      (isa<gpu::LaunchOp>(body) || body->getParentOfType<gpu::GPUModuleOp>()))
+    cause = findThreadIdUser(body);
+  if (!cause)
     return Outcome::success();
-  return refuseSharing(target, user);
+  Outcome refusal = target.refuse(
+      "expected workgroup memory for an op that the threads of a block run "
+      "together, got one that each may run on its own data");
+  refusal.attachNote(cause->getLoc()) << "the op that tells the threads apart";
+  return refusal;
+}
+
+Outcome graft::requireNoRaceOn(OpOperand &operand, const Options &options,
+                               const Target &target) {
+  auto op = cast<linalg::LinalgOp>(operand.getOwner());
+  Operation *parallel = findParallelOp(op);
+  if (!target.checksMeaning() || !op.isDpsInit(&operand) || !parallel ||
+      !(isShared(options) || options.allocationFn))
+    return Outcome::success();
+  Value buffer = getUnderlyingBuffer(operand.get());
+  auto isOwnedBy = [&](Operation *owner) {
+    return isAllocation(buffer) && !isInWorkgroupMemory(buffer) &&
+           owner->isAncestor(buffer.getDefiningOp());
+  };
+
+  Operation *body = findThreadBody(op);
+  if (isShared(options) &&
+      isa_and_present<gpu::LaunchOp, gpu::GPUFuncOp>(body) && isOwnedBy(body) &&
+      op.payloadUsesValueFromOperand(&operand))
+    return target.refuse("expected an init that the threads of a block share, "
+                         "got operand #")
+           << operand.getOperandNumber() << ", which each updates for itself";
+  if (!isOwnedBy(parallel) &&
+      !op.getMatchingIndexingMap(&operand).isProjectedPermutation(
+          /*allowZeroInResults=*/true))
+    return target.refuse(
+               "expected an init that is written whole, got operand #")
+           << operand.getOperandNumber()
+           << ", whose copy back may undo what other threads write between "
+              "its elements";
+  return Outcome::success();
 }

@@ -21,6 +21,12 @@ Outcome requireThreadsApart(mlir::Operation *op,
                             const mlir::linalg::LinalgPromotionOptions &options,
                             const Target &target);
 
+/// Refuses a copy of `operand` in a GPU's memory that would bring threads to
+/// write the same place.
+Outcome requireNoRaceOn(mlir::OpOperand &operand,
+                        const mlir::linalg::LinalgPromotionOptions &options,
+                        const Target &target);
+
 } // namespace graft
 
 #endif // GRAFT_LINALG_REWRITING_GPUMEMORY_H

@@ -1,8 +1,8 @@
+#include "Destinations/Contents.h"
 #include "Rewriting/PaddedShapes.h"
+#include "Rewriting/PaddingValues.h"
 #include "graft/Analysis/Rollback.h"
 
-#include "mlir/AsmParser/AsmParser.h"
-#include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -16,9 +16,6 @@ using namespace graft;
 using linalg::LinalgOp;
 using Options = linalg::LinalgPaddingOptions;
 using Values = SmallVector<Attribute>;
-
-/// Keeps a rounded extent far from overflow.
-constexpr int64_t maxMultiple = int64_t(1) << 32;
 
 static std::optional<Options::CopyBackOp> parseCopyBack(StringRef name) {
   return llvm::StringSwitch<std::optional<Options::CopyBackOp>>(name)
@@ -56,7 +53,7 @@ static Result<Options> readOptions(ops::PadOp step, LinalgOp op,
             target.readInts(getMixedValues(step.getStaticPadToMultipleOf(),
                                            step.getPadToMultipleOf(),
                                            step.getContext()),
-                            "multiple", {.min = 1, .max = maxMultiple}));
+                            "multiple", {.min = 1, .max = maxPaddingSize}));
   size_t count = options.paddingDimensions.size();
   if (!multiples.empty() && multiples.size() != count)
     return target.refuse("expected one multiple for each of the ")
@@ -70,40 +67,6 @@ static Result<Options> readOptions(ops::PadOp step, LinalgOp op,
   options.nofoldFlags.resize(op->getNumOperands());
   options.copyBackOp = *parseCopyBack(step.getCopyBackOp());
   return options;
-}
-
-/// `value` as a constant of `type`, or as poison; null if it is neither.
-static Attribute convertValue(Attribute value, Type type) {
-  if (auto text = dyn_cast<StringAttr>(value)) {
-    CapturedDiagnostics ignored(type.getContext());
-    value = parseAttribute(text, type.getContext(), type);
-  }
-  if (!value || isa<ub::PoisonAttr>(value))
-    return value;
-  bool isConstant = isa<ComplexType>(type)
-                        ? complex::ConstantOp::isBuildableWith(value, type)
-                        : arith::ConstantOp::isBuildableWith(value, type);
-  return isConstant ? value : nullptr;
-}
-
-/// One value for each operand, or null where there is none.
-static Result<Values> chooseValues(ArrayAttr given, LinalgOp op,
-                                   const PaddedLoops &loops,
-                                   const Target &target) {
-  SmallVector<Type> types = llvm::map_to_vector(
-      op->getOperands(), [](Value v) { return getElementTypeOrSelf(v); });
-  if (given.empty())
-    return findNeutralPadding(op, loops, target)
-        .value_or(llvm::map_to_vector(types, getZeroElement));
-
-  Values values;
-  for (auto [value, type] : llvm::zip(given, types))
-    if (!values.emplace_back(convertValue(value, type)))
-      return target.refuse("expected a padding value of type ")
-             << type << " for operand #" << values.size() - 1 << ", got "
-             << value;
-  values.resize(types.size());
-  return values;
 }
 
 /// Pads `operand` of the original op to `type`.
@@ -175,15 +138,49 @@ static void repairPads(RewriterBase &rewriter, LinalgOp op, LinalgOp padded,
   }
 }
 
+/// Whether `tensor` comes from many Linalg ops in a row, each on the one
+/// before.
+static bool endsLongChain(Value tensor) {
+  constexpr int maxLength = 64;
+  for (int length = 0; length < maxLength; ++length) {
+    auto op = tensor.getDefiningOp<LinalgOp>();
+    if (!op)
+      return false;
+    tensor = op.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  }
+  return true;
+}
+
+/// To reuse a pad, MLIR walks back through all the ops that have reused it.
+/// With no copies back that is quadratic in a chain, so `pad` runs with the
+/// long ones out of sight, and they start anew.
+static LogicalResult withLongChainsHidden(LinalgOp op,
+                                          function_ref<LogicalResult()> pad) {
+  SmallVector<UnrealizedConversionCastOp> screens;
+  for (Value operand : op->getOperands()) {
+    auto slice = operand.getDefiningOp<tensor::ExtractSliceOp>();
+    if (!slice || !endsLongChain(slice.getSource()))
+      continue;
+    OpBuilder builder(slice);
+    screens.push_back(UnrealizedConversionCastOp::create(
+        builder, slice.getLoc(), slice.getSourceType(), slice.getSource()));
+    slice.getSourceMutable().set(screens.back().getResult(0));
+  }
+  LogicalResult result = pad();
+  for (UnrealizedConversionCastOp screen : screens) {
+    screen->replaceAllUsesWith(screen.getInputs());
+    screen.erase();
+  }
+  return result;
+}
+
 Outcome ops::PadOp::applyToOne(TransformRewriter &rewriter, LinalgOp op,
                                ResultList &results, Target &target) {
   if (!op.hasPureTensorSemantics())
     return target.refuse("expected an op on tensors, got one on buffers");
   GRAFT_TRY(Options options, readOptions(*this, op, target));
   // No slice can be taken of an empty tensor.
-  if (llvm::any_of(op->getResultTypes(), [](Type type) {
-        return llvm::is_contained(cast<ShapedType>(type).getShape(), 0);
-      })) {
+  if (llvm::any_of(op->getResults(), hasNoElements)) {
     results.assign(getNumResults(), {});
     results[0] = op.getOperation();
     return Outcome::success();
@@ -195,7 +192,8 @@ Outcome ops::PadOp::applyToOne(TransformRewriter &rewriter, LinalgOp op,
   GRAFT_TRY(
       SmallVector<bool> isPadded,
       planOperands(rewriter, op, loops, roundsAtRunTime, options, target));
-  GRAFT_TRY(Values values, chooseValues(getPaddingValues(), op, loops, target));
+  GRAFT_TRY(Values values,
+            choosePaddingValues(getPaddingValues(), op, loops, target));
   for (auto [number, value] : llvm::enumerate(values)) {
     Attribute plain =
         isa_and_present<ub::PoisonAttr>(value)
@@ -211,8 +209,10 @@ Outcome ops::PadOp::applyToOne(TransformRewriter &rewriter, LinalgOp op,
   LinalgOp padded;
   SmallVector<Value> replacements;
   SmallVector<tensor::PadOp> pads;
-  if (failed(linalg::rewriteAsPaddedOp(rewriter, op, options, padded,
-                                       replacements, pads)))
+  if (failed(withLongChainsHidden(op, [&] {
+        return linalg::rewriteAsPaddedOp(rewriter, op, options, padded,
+                                         replacements, pads);
+      })))
     return rollback.refuse(target, "padded");
   repairPads(rewriter, op, padded, loops, values, options, target);
   if (failed(rollback.verifyCreated()) ||

@@ -1,3 +1,4 @@
+#include "Destinations/Contents.h"
 #include "Rewriting/ExtraIterations.h"
 #include "Rewriting/GpuMemory.h"
 #include "graft/Analysis/Alias.h"
@@ -43,11 +44,7 @@ static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
     options.alignment = alignment;
   }
   if (Attribute space = step.getMemorySpaceAttr()) {
-    CapturedDiagnostics ignored(op.getContext());
-    if (!MemRefType::getChecked(op.getLoc(), ArrayRef<int64_t>(),
-                                Type(IndexType::get(op.getContext())),
-                                MemRefLayoutAttrInterface(), space))
-      return target.refuse("expected a memory space, got ") << space;
+    GRAFT_CHECK(requireMemorySpace(space, target));
     options.memorySpace = space;
   }
   options.copyInFn = [loc = op.getLoc()](OpBuilder &builder, Value from,
@@ -57,7 +54,6 @@ static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
   };
   if (ArrayAttr mapping = step.getMappingAttr())
     GRAFT_CHECK(readMemoryMapping(mapping, op, options, target));
-  GRAFT_CHECK(requireThreadsApart(op, options, target));
   return options;
 }
 
@@ -173,8 +169,7 @@ static Outcome requireNeutralFullTiles(LinalgOp op, const Options &options,
 /// which loses the elements that the op does not write either.
 static bool lacksCopyIn(LinalgOp op, OpOperand &init) {
   return isa<linalg::GenericOp>(op) && !op.payloadUsesValueFromOperand(&init) &&
-         (!op.getMatchingIndexingMap(&init).isProjectedPermutation() ||
-          llvm::is_contained(op.getStaticLoopRanges(), 0));
+         !writesEveryElement(op, init);
 }
 
 static Outcome requirePromotable(LinalgOp op, const Options &options,
@@ -182,6 +177,7 @@ static Outcome requirePromotable(LinalgOp op, const Options &options,
   if (failed(linalg::promoteSubviewsPrecondition(op, options)))
     return target.refuse(
         "expected a 'memref.subview' among the operands to promote, got none");
+  GRAFT_CHECK(requireThreadsApart(op, options, target));
   DataLayout layout = DataLayout::closest(op);
   for (OpOperand &operand : op->getOpOperands()) {
     if (!isPromoted(operand, options))
@@ -196,6 +192,7 @@ static Outcome requirePromotable(LinalgOp op, const Options &options,
                            "complex numbers, got one of ")
              << element;
     GRAFT_CHECK(requireNoDirectAccess(op, operand, target));
+    GRAFT_CHECK(requireNoRaceOn(operand, options, target));
   }
   GRAFT_CHECK(requireNoProvableOverlap(op, target));
   return target.checksMeaning() ? requireNeutralFullTiles(op, options, target)

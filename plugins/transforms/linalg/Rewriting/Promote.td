@@ -18,7 +18,7 @@ def PromoteOp : Graft_EachOp<"graft.structured.promote", "::mlir::linalg::Linalg
     `mapping` holds `#gpu.memory_space<workgroup>` or
     `#gpu.memory_space<private>`; the buffer is then allocated at the start of
     the function, and copies to workgroup memory stand between barriers. In a
-    parallel loop or a launch, the buffer is a `memref.alloca` at the start of
+    parallel loop or a kernel, the buffer is a `memref.alloca` at the start of
     that body, so that iterations do not share it, and copies are `linalg.copy`.
 
     Operands are assumed not to overlap an init, unless they provably do.
@@ -27,7 +27,8 @@ def PromoteOp : Graft_EachOp<"graft.structured.promote", "::mlir::linalg::Linalg
     "an op on tensors, an operand number out of range, and a choice of operands with no subview among them.",
     "an alignment that is not a power of two, and a memory space that a memref cannot have.",
     "a mapping other than one workgroup or private memory space, or with a size that has no static bound.",
-    "workgroup memory in a launch whose threads are told apart by their ids, and a workgroup mapping in a forall that is mapped to threads.",
+    "workgroup memory in a kernel whose threads are told apart by their ids, in a loop that is mapped to threads, or for an init that each thread has to itself.",
+    "a GPU's memory, in a parallel loop or a kernel, for an init that is written in part: other threads may write the rest.",
     "elements with no fixed size in bytes that is a multiple of their alignment.",
     "an init that provably overlaps another operand, and a body that itself accesses a promoted buffer.",
     "full tiles of other elements than integers, floats and complex numbers.",

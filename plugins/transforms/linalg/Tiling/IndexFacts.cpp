@@ -1,5 +1,7 @@
 #include "Tiling/IndexFacts.h"
 
+#include "graft/Analysis/Speculation.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -41,7 +43,8 @@ static Value getOperand(Operation *op, AffineExpr leaf) {
 /// The lower bound and the step of the loop that `value` counts, if any.
 static std::optional<std::pair<OpFoldResult, OpFoldResult>>
 getProgression(Value value) {
-  if (scf::ForOp loop = scf::getForInductionVarOwner(value))
+  if (scf::ForOp loop = scf::getForInductionVarOwner(value);
+      loop && loop.getInductionVar() == value)
     return {{loop.getLowerBound(), loop.getStep()}};
   auto counter = dyn_cast<BlockArgument>(value);
   auto loop = dyn_cast<scf::ForallOp>(value.getParentRegion()->getParentOp());
@@ -105,29 +108,43 @@ std::optional<int64_t> graft::getConstantUpperBound(OpFoldResult index) {
 
 namespace {
 
-/// Computes the indices in a loop's body, along one dimension of a tensor.
+/// What stands in for the numbers that are known only at run time.
+struct Sample {
+  int64_t size = 5;
+  int64_t extent = 23;
+};
+
+/// One dimension of a loop.
+struct Counter {
+  LoopLikeOpInterface loop;
+  Value value;
+  OpFoldResult first, end, step;
+};
+
+/// Computes the indices in a nest's body, along one dimension of a tensor.
 class Evaluator {
 public:
   using Number = std::optional<int64_t>;
 
-  Evaluator(scf::ForallOp loop, int64_t staticExtent)
-      : loop(loop),
-        sampleExtent(ShapedType::isStatic(staticExtent) ? staticExtent : 23) {}
+  Evaluator(ArrayRef<Counter> counters, Sample sample, int64_t staticExtent)
+      : counters(counters), sampleSize(sample.size),
+        sampleExtent(ShapedType::isStatic(staticExtent) ? staticExtent
+                                                        : sample.extent) {}
 
   Number evaluate(OpFoldResult index, unsigned depth = 0);
   Number evaluateExtent(Value tensor, int64_t dimension, unsigned depth = 0);
 
-  /// The one counter of the loop that the indices have asked for, if any.
-  std::optional<unsigned> counter;
+  /// The one counter of the nest that the indices have asked for, if any.
+  const Counter *counter = nullptr;
   /// The number of steps that this counter has taken.
   int64_t iteration = 0;
 
 private:
   Number evaluate(AffineExpr expr, Operation *op, unsigned depth);
 
-  static constexpr int64_t sampleSize = 5;
-  scf::ForallOp loop;
-  int64_t sampleExtent;
+  /// Outermost first.
+  ArrayRef<Counter> counters;
+  int64_t sampleSize, sampleExtent;
 };
 
 } // namespace
@@ -164,13 +181,14 @@ Evaluator::Number Evaluator::evaluate(OpFoldResult index, unsigned depth) {
   auto value = cast<Value>(index);
   if (auto progression = getProgression(value)) {
     Number first = evaluate(progression->first, depth + 1);
-    if (!first || value.getParentRegion() != &loop.getRegion())
+    const Counter *own = llvm::find_if(
+        counters, [&](const Counter &other) { return other.value == value; });
+    if (!first || own == counters.end())
       return first;
-    unsigned position = cast<BlockArgument>(value).getArgNumber();
     Number step = evaluate(progression->second, depth + 1);
-    if (!step ||
-        std::exchange(counter, position).value_or(position) != position)
+    if (!step || (counter && counter != own))
       return std::nullopt;
+    counter = own;
     return llvm::checkedMulAdd(iteration, *step, *first);
   }
 
@@ -189,9 +207,12 @@ Evaluator::Number Evaluator::evaluate(OpFoldResult index, unsigned depth) {
   if (auto dim = dyn_cast_if_present<tensor::DimOp>(op);
       dim && dim.getConstantIndex())
     return evaluateExtent(dim.getSource(), *dim.getConstantIndex(), depth + 1);
-  if (loop.getRegion().isAncestor(value.getParentRegion()))
+  if (!counters.empty() &&
+      counters.front().loop->isAncestor(value.getParentRegion()->getParentOp()))
     return std::nullopt;
-  return sampleSize;
+  bool isExtent =
+      llvm::any_of(value.getUsers(), llvm::IsaPred<tensor::EmptyOp>);
+  return isExtent ? sampleExtent : sampleSize;
 }
 
 Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
@@ -213,8 +234,8 @@ Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
 
 /// Whether the pieces at `offset` of `size` follow one another from 0 to
 /// `extent`, as the evaluator's counter runs.
-static bool isSeamless(Evaluator &evaluator, scf::ForallOp loop,
-                       OpFoldResult offset, OpFoldResult size, int64_t extent) {
+static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
+                       OpFoldResult size, int64_t extent) {
   constexpr int64_t maxIterations = 1 << 20;
   int64_t reach = 0;
   for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
@@ -223,51 +244,75 @@ static bool isSeamless(Evaluator &evaluator, scf::ForallOp loop,
     if (!start || !length)
       return false;
     if (evaluator.counter) {
-      unsigned position = *evaluator.counter;
-      std::optional count = evaluator.evaluate(loop.getInductionVar(position));
-      std::optional end =
-          evaluator.evaluate(loop.getMixedUpperBound()[position]);
+      std::optional count = evaluator.evaluate(evaluator.counter->value);
+      std::optional end = evaluator.evaluate(evaluator.counter->end);
       if (!count || !end || *count >= *end)
         return count && end && reach >= extent;
     }
-    if (*length > 0 && *start != reach)
+    if (*length > 0 && (*start != reach || *length > extent - reach))
       return false;
-    reach += std::clamp<int64_t>(*length, 0, extent - reach);
+    reach += std::max<int64_t>(*length, 0);
     if (!evaluator.counter)
       return reach >= extent;
   }
   return false;
 }
 
-bool graft::partitions(scf::ForallOp loop, OffsetSizeAndStrideOpInterface slice,
-                       Value tensor) {
+static Coverage getCoverageFor(Sample sample,
+                               ArrayRef<LoopLikeOpInterface> nest,
+                               OffsetSizeAndStrideOpInterface slice,
+                               Value tensor) {
   if (!llvm::all_of(slice.getMixedStrides(), isOneInteger))
-    return false;
-  llvm::SmallBitVector isUsed(loop.getRank());
+    return Coverage::Unknown;
+  SmallVector<Counter> counters;
+  for (LoopLikeOpInterface loop : nest) {
+    auto values = loop.getLoopInductionVars();
+    auto firsts = loop.getLoopLowerBounds(), ends = loop.getLoopUpperBounds();
+    auto steps = loop.getLoopSteps();
+    for (size_t i : llvm::seq(values->size()))
+      counters.push_back(
+          {loop, (*values)[i], (*firsts)[i], (*ends)[i], (*steps)[i]});
+  }
+
+  SmallPtrSet<const Counter *, 4> used;
   for (auto [dimension, staticExtent, offset, size] :
        llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
                        slice.getMixedOffsets(), slice.getMixedSizes())) {
-    Evaluator evaluator(loop, staticExtent);
+    Evaluator evaluator(counters, sample, staticExtent);
     std::optional extent = evaluator.evaluateExtent(tensor, dimension);
     if (!extent || *extent < 0 ||
-        !isSeamless(evaluator, loop, offset, size, *extent))
-      return false;
-    if (!evaluator.counter)
-      continue;
-    if (isUsed.test(*evaluator.counter))
-      return false;
-    isUsed.set(*evaluator.counter);
+        !isSeamless(evaluator, offset, size, *extent) ||
+        (evaluator.counter && !used.insert(evaluator.counter).second))
+      return Coverage::Unknown;
   }
 
-  // Any other counter would repeat the slices, or skip them all.
-  for (auto [position, first, end, step] :
-       llvm::enumerate(loop.getMixedLowerBound(), loop.getMixedUpperBound(),
-                       loop.getMixedStep())) {
-    std::optional last = getConstantIntValue(end);
-    bool runsOnce = isZeroInteger(first) && last > 0 &&
-                    last <= getConstantIntValue(step).value_or(1);
-    if (!isUsed.test(position) && !runsOnce)
-      return false;
+  // Any other counter repeats the slices, or skips them all.
+  Coverage coverage = Coverage::Once;
+  for (const Counter &counter : counters) {
+    std::optional last = getConstantIntValue(counter.end);
+    bool runsOnce = isZeroInteger(counter.first) && last > 0 &&
+                    last <= getConstantIntValue(counter.step).value_or(1);
+    if (used.contains(&counter) || runsOnce)
+      continue;
+    if (!isKnownToIterate(counter.loop))
+      return Coverage::Unknown;
+    coverage = Coverage::Repeated;
   }
-  return true;
+  return coverage;
+}
+
+bool graft::partitions(scf::ForallOp loop, OffsetSizeAndStrideOpInterface slice,
+                       Value tensor) {
+  return getCoverageFor({}, cast<LoopLikeOpInterface>(*loop), slice, tensor) ==
+         Coverage::Once;
+}
+
+Coverage graft::getCoverage(ArrayRef<LoopLikeOpInterface> nest,
+                            OffsetSizeAndStrideOpInterface slice,
+                            Value tensor) {
+  Coverage coverage = getCoverageFor({}, nest, slice, tensor);
+  for (Sample sample : {Sample{1, 2}, Sample{331, 1009}})
+    if (getCoverageFor(sample, nest, slice, tensor) != coverage)
+      return Coverage::Unknown;
+  return coverage;
 }

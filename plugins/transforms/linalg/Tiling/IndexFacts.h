@@ -23,6 +23,22 @@ std::optional<int64_t> getConstantUpperBound(mlir::OpFoldResult index);
 bool partitions(mlir::scf::ForallOp loop,
                 mlir::OffsetSizeAndStrideOpInterface slice, mlir::Value tensor);
 
+enum class Coverage {
+  /// Some element may be missed, or slices may overlap.
+  Unknown,
+  /// Each element is taken exactly once.
+  Once,
+  /// So it would be, but for loops that run and take the same slices again.
+  Repeated,
+};
+
+/// How the iterations of `nest`, loops of SCF directly in one another, take the
+/// elements of `tensor` with `slice`. It tries more samples than `partitions`,
+/// which tell a static range from one that follows the extent.
+Coverage getCoverage(llvm::ArrayRef<mlir::LoopLikeOpInterface> nest,
+                     mlir::OffsetSizeAndStrideOpInterface slice,
+                     mlir::Value tensor);
+
 } // namespace graft
 
 #endif // GRAFT_LINALG_TILING_INDEXFACTS_H

@@ -103,9 +103,8 @@ bool graft::isRewrittenWhole(scf::ForallOp loop, BlockArgument shared) {
   return write && partitions(loop, write, getStart(shared));
 }
 
-/// Replaces `loop` with one that has `init` as a last shared output.
-static scf::ForallOp addOutput(transform::TransformRewriter &rewriter,
-                               scf::ForallOp loop, Value init) {
+scf::ForallOp graft::addSharedOutput(transform::TransformRewriter &rewriter,
+                                     scf::ForallOp loop, Value init) {
   SmallVector<Value> outputs(loop.getOutputs());
   outputs.push_back(init);
   rewriter.setInsertionPoint(loop);
@@ -139,7 +138,7 @@ scf::ForallOp graft::yieldProducer(transform::TransformRewriter &rewriter,
 
   OpBuilder::InsertionGuard guard(rewriter);
   Value init = producer.getTiedOpOperand(result)->get();
-  scf::ForallOp wider = addOutput(rewriter, loop, init);
+  scf::ForallOp wider = addSharedOutput(rewriter, loop, init);
   Value shared = wider.getRegionOutArgs().back();
 
   Value part = tile.tiling.tiledValues.front();

@@ -18,6 +18,11 @@ mlir::Value findCarriedInit(mlir::OpResult result,
 /// same iteration writes back, and these take each element exactly once.
 bool isRewrittenWhole(mlir::scf::ForallOp loop, mlir::BlockArgument shared);
 
+/// Replaces `loop` with one that has `init` as a last shared output.
+mlir::scf::ForallOp
+addSharedOutput(mlir::transform::TransformRewriter &rewriter,
+                mlir::scf::ForallOp loop, mlir::Value init);
+
 /// Makes `loop` yield the whole of `result` from `tile`, computed for `slice`,
 /// and hands that to the users after the loop. Returns the loop that replaces
 /// `loop`, or `loop` itself if there is no such user or the tiles do not make

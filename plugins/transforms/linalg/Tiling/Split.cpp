@@ -1,3 +1,4 @@
+#include "Sizes/SizeResults.h"
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
@@ -35,30 +36,7 @@ static void printLength(OpAsmPrinter &printer, Operation *, Value operand,
     printer << literal.getInt();
 }
 
-/// `custom<SharedType>`: one type that stands for several.
-template <typename... Types>
-static ParseResult parseSharedType(OpAsmParser &parser, Type &first,
-                                   Types &...others) {
-  bool inParens = succeeded(parser.parseOptionalLParen());
-  if (parser.parseType(first) || (inParens && parser.parseRParen()))
-    return failure();
-  ((others = first), ...);
-  return success();
-}
-
-template <typename... Types>
-static void printSharedType(OpAsmPrinter &printer, Operation *, Type first,
-                            Types...) {
-  printer << first;
-}
-
 #include "Split.ops.inc"
-
-static Result<int64_t> readDimension(LinalgOp op, const Target &target) {
-  if (op.getNumLoops() == 0)
-    return target.refuse("expected an op with loops, got none");
-  return target.readNamedInt("dimension", IntRange::below(op.getNumLoops()));
-}
 
 LogicalResult ops::SplitOp::verify() {
   bool isDynamic = ShapedType::isDynamic(getStaticChunkSizesAttr().getInt());
@@ -209,23 +187,12 @@ Outcome ops::SplitOp::apply(TransformRewriter &rewriter,
                           : Outcome::silenceableFailure(std::move(refusals));
 }
 
-static bool givesParams(ops::MultiTileSizesOp op) {
-  return isa<transform::TransformParamTypeInterface>(op.getLowSize().getType());
-}
-
 LogicalResult ops::MultiTileSizesOp::verify() {
-  if (!llvm::all_equal(getResultTypes()))
-    return emitOpError("expected one type for all results");
-  return success();
+  return verifySizeResults(*this);
 }
 
 void ops::MultiTileSizesOp::getEffects(EffectList &effects) {
-  transform::onlyReadsHandle(getOperation()->getOpOperands(), effects);
-  transform::producesHandle(getOperation()->getOpResults(), effects);
-  if (givesParams(*this))
-    transform::onlyReadsPayload(effects);
-  else
-    transform::modifiesPayload(effects);
+  getSizeEffects(*this, effects);
 }
 
 /// The two sizes and the split point. Unlike MLIR's computeMultiTileSizes, this
@@ -266,37 +233,17 @@ Outcome ops::MultiTileSizesOp::applyToOne(TransformRewriter &rewriter,
     GRAFT_TRY(divisor, target.readNamedInt(
                            "divisor", {.min = 1, .max = IntRange().max / 2}));
   }
-  auto tileable = cast<TilingInterface>(*op);
-  int64_t staticExtent = getStaticLoopExtents(tileable)[loop];
-  bool isDynamic = ShapedType::isDynamic(staticExtent);
-  if (isDynamic && givesParams(*this))
-    return target.refuse("expected a static extent for sizes that are params, "
-                         "got a dynamic one");
-  if (!isDynamic && staticExtent % divisor != 0)
+  Rollback rollback(rewriter);
+  GRAFT_TRY(OpFoldResult extent, getExtent(rewriter, op, loop, target));
+  if (int64_t known = getConstantIntValue(extent).value_or(0);
+      known % divisor != 0)
     return target.refuse(
         "expected the extent to be a multiple of the divisor " +
-        Twine(divisor) + ", got " + Twine(staticExtent));
-
-  Rollback rollback(rewriter);
-  OpFoldResult extent = isDynamic
-                            ? tileable.getIterationDomain(rewriter)[loop].size
-                            : rewriter.getIndexAttr(staticExtent);
-  auto paramType = dyn_cast<transform::ParamType>(getLowSize().getType());
-  Type type = paramType ? paramType.getType() : rewriter.getI64Type();
+        Twine(divisor) + ", got " + Twine(known));
   for (OpFoldResult size :
        computeSizes(rewriter, op.getLoc(), extent, targetSize, divisor)) {
-    if (!givesParams(*this)) {
-      // An op of its own, since the size may have folded to a block argument.
-      results.push_back(affine::makeComposedAffineApply(
-          rewriter, op.getLoc(), rewriter.getAffineSymbolExpr(0), size));
-      continue;
-    }
-    int64_t number = *getConstantIntValue(size);
-    if (!llvm::isIntN(type.getIntOrFloatBitWidth(), number))
-      return target.refuse("expected a type of param that holds " +
-                           Twine(number) + ", got ")
-             << type;
-    results.push_back(rewriter.getIntegerAttr(type, number));
+    GRAFT_TRY(auto result, makeSizeResult(rewriter, size, target));
+    results.push_back(result);
   }
   makeMapsParsable(rollback);
   rollback.commit();

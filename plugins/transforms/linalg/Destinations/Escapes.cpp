@@ -1,0 +1,57 @@
+#include "Destinations/Escapes.h"
+
+#include "graft/Analysis/Alias.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+
+using namespace mlir;
+
+/// Whether `tensor` is `origin`, a whole allocation, after some updates in
+/// place. Bufferization moves the deallocation of just such a source behind a
+/// parallel insertion's copy.
+static bool isUpdateOf(Value tensor, Value origin) {
+  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
+    tensor = writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
+  auto view = origin.getDefiningOp<bufferization::ToTensorOp>();
+  return tensor == origin && view && graft::isAllocation(view.getBuffer());
+}
+
+/// The values that may share the buffer of `use`, by way of its owner.
+static ValueRange getAliases(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (user->hasTrait<OpTrait::IsTerminator>())
+    return user->getParentOp()->getResults();
+  if (isa<tensor::PadOp>(user))
+    return {};
+  auto writer = dyn_cast<DestinationStyleOpInterface>(user);
+  if (!writer)
+    return user->getResults();
+  if (!writer.isDpsInit(&use) || user->getNumResults() == 0)
+    return {};
+  return user->getResults().slice(
+      writer.getTiedOpResult(&use).getResultNumber(), 1);
+}
+
+bool graft::mayOutliveBlock(Value tensor) {
+  Block *block = tensor.getParentBlock();
+  if (!block->mightHaveTerminator())
+    return true;
+  SetVector<Value> aliases;
+  aliases.insert(tensor);
+  for (size_t next = 0; next < aliases.size(); ++next) {
+    for (OpOperand &use : aliases[next].getUses()) {
+      Operation *user = use.getOwner();
+      Operation *outer = block->findAncestorOpInBlock(*user);
+      bool isCopiedInTime = isa<tensor::ParallelInsertSliceOp>(user) &&
+                            isUpdateOf(use.get(), tensor);
+      if (!outer || (outer == &block->back() && !isCopiedInTime))
+        return true;
+      for (Value alias : getAliases(use))
+        if (isa<TensorType, BaseMemRefType>(alias.getType()))
+          aliases.insert(alias);
+    }
+  }
+  return false;
+}
