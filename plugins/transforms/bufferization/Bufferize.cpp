@@ -1,6 +1,7 @@
 #include "Bufferize.h"
 
 #include "HiddenAliases.h"
+#include "LoopResults.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -11,8 +12,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-
-#include "WhileLoops.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
@@ -216,6 +215,9 @@ LogicalResult graft::bufferize(RewriterBase &rewriter, Operation *root,
              loop && options.allowReturnAllocsFromLoops &&
              !options.testAnalysisOnly)
       separateYieldedTensors(rewriter, loop);
+    else if (auto threads = dyn_cast<scf::ForallOp>(op);
+             threads && !options.testAnalysisOnly)
+      separateInsertedTensors(rewriter, threads, options);
   });
   BufferizationState state;
   if (failed(separateTensors(rewriter, root, options, state)))
