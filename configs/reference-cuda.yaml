@@ -10,7 +10,7 @@ pipeline:
   # leaves copies of what it carries, which the second round launches.
   - replace: tile
     passes: >-
-      inline{default-pipeline=},symbol-dce,
+      graft-check-inlining,inline{default-pipeline=},symbol-dce,
       graft-reference-decompose,graft-reference-bufferize,lower-affine,
       graft-reference-loops,graft-launch-control-flow,graft-reference-loops,graft-launch-control-flow,
       graft-if-present{dialect=vector pipeline="

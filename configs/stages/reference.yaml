@@ -17,4 +17,5 @@ pipeline:
         func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
         tosa-to-scf,tosa-to-linalg-named,tosa-make-broadcastable,tosa-to-linalg,
         tosa-to-arith{include-apply-rescale},tosa-to-tensor)"},
-      symbol-dce,graft-buffer-signature,graft-check-extents{late}
+      symbol-dce,graft-check-sizes,graft-expand-sparse-constants,
+      graft-buffer-signature,graft-check-extents{late}
