@@ -72,7 +72,9 @@ class Limits(FolderTest):
         np.testing.assert_array_equal(np.load(output), [[0, 4, 0], [0, 0, 3]])
 
     def test_call_tree(self):
-        self.refuse(call_tree(70) + entry("g70"), "<stdin>:18:", "inlining", "100000 ops")
+        text = call_tree(70) + entry("g70")
+        inlining = [config for config in CONFIGS if config != "reference"]
+        self.refuse(text, "<stdin>:18:", "inlining", "100000 ops", configs=inlining)
 
     def test_cycle_of_calls(self):
         text = call_tree(70, first="%r = call @g70(%a) : (i32) -> i32") + entry("g70")
