@@ -60,16 +60,19 @@ public:
   TransferWriteOp find(Transfer transfer,
                        function_ref<bool(TransferWriteOp)> matches) {
     bool looksAhead = isa<TransferWriteOp>(*transfer);
-    DenseSet<Operation *> candidates;
-    for (TransferWriteOp write : writes[skipTrivialViews(transfer.getBase())])
-      if (write != transfer && matches(write))
-        candidates.insert(write);
-    if (candidates.empty())
+    Value memref = skipTrivialViews(transfer.getBase());
+    auto isCandidate = [&](Operation *op) {
+      auto write = dyn_cast_if_present<TransferWriteOp>(op);
+      return write && op != transfer &&
+             skipTrivialViews(write.getBase()) == memref && matches(write);
+    };
+    // Most transfers have none, and need no search through their block.
+    if (llvm::none_of(writes[memref], isCandidate))
       return nullptr;
 
     for (Operation *op = transfer;;) {
       Operation *next = looksAhead ? op->getNextNode() : op->getPrevNode();
-      if (candidates.contains(next))
+      if (isCandidate(next))
         return cast<TransferWriteOp>(next);
       op = next ? next : op->getParentOp();
       // All of an op around the transfer counts, since it may be a loop.
