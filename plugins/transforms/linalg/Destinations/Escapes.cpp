@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 
 using namespace mlir;
@@ -25,6 +26,12 @@ static ValueRange getAliases(OpOperand &use) {
     return user->getParentOp()->getResults();
   if (isa<tensor::PadOp>(user))
     return {};
+  // An insertion that covers its destination folds to its source.
+  if (auto insert = dyn_cast<tensor::InsertSliceOp>(user);
+      insert && llvm::all_of(insert.getMixedOffsets(), isZeroInteger) &&
+      succeeded(
+          verifyCompatibleShape(insert.getSourceType(), insert.getType())))
+    return user->getResults();
   auto writer = dyn_cast<DestinationStyleOpInterface>(user);
   if (!writer)
     return user->getResults();

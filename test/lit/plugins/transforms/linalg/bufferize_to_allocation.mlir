@@ -27,6 +27,16 @@ func.func @returned(%a: tensor<4xi32>, %x: i32, %at: index) -> tensor<4xi32> {
   return %r : tensor<4xi32>
 }
 
+// Folding makes this function return the buffer too.
+// CHECK-LABEL: func @covered
+// CHECK: memref.alloc()
+// CHECK-NOT: memref.dealloc
+func.func @covered(%a: tensor<4xi32>, %x: i32, %at: index) -> tensor<4xi32> {
+  %t = tensor.insert %x into %a[%at] {heap} : tensor<4xi32>
+  %r = tensor.insert_slice %t into %a[0] [4] [1] : tensor<4xi32> into tensor<4xi32>
+  return %r : tensor<4xi32>
+}
+
 // The insertion must not overwrite the first buffer before the product reads it.
 // CHECK-LABEL: func @stack
 // CHECK: memref.alloca
