@@ -3,7 +3,8 @@
 using namespace mlir;
 using namespace graft;
 
-struct Rollback::Impl final : RewriterBase::ForwardingListener {
+struct LLVM_LIBRARY_VISIBILITY Rollback::Impl final
+    : RewriterBase::ForwardingListener {
   explicit Impl(RewriterBase &rewriter)
       : ForwardingListener(rewriter.getListener()), rewriter(rewriter),
         outer(rewriter.getListener()),

@@ -95,11 +95,6 @@ std::array<Size, 3> Launch::getGrid() const {
   return {Size(sizes, x), Size(sizes, y), Size(sizes, z)};
 }
 
-void Launch::setGrid(const std::array<int64_t, 3> &grid) {
-  for (auto [size, count] : llvm::zip_equal(getImpl().grid, grid))
-    size = getImpl().sizes->getConstant(count);
-}
-
 SymbolRefAttr Launch::getSymbol() const { return getImpl().symbol; }
 std::array<int64_t, 3> Launch::getBlock() const { return getImpl().block; }
 int64_t Launch::getDynamicSharedBytes() const {

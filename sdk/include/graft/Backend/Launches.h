@@ -105,8 +105,6 @@ public:
   uint64_t getStaticSharedBytes() const;
   void setStaticSharedBytes(uint64_t bytes);
 
-  /// For a target that changes the kernel to match.
-  void setGrid(const std::array<int64_t, 3> &grid);
   /// See HostProgram::setKey.
   void setKey(llvm::StringRef key, const llvm::json::Value &value);
 };
@@ -130,7 +128,7 @@ public:
   OpaqueRange<Operand> getOperands() const;
   OpaqueRange<Launch> getLaunches() const;
   OpaqueRange<Requirement> getRequirements() const;
-  /// All of its sizes, for evaluateSizes. Launch::setGrid may move them.
+  /// All of its sizes, for evaluateSizes.
   llvm::ArrayRef<SizeNode> getSizeNodes() const;
 };
 
