@@ -62,9 +62,9 @@ static std::string describeValue(Operation *step) {
 
 static void addUntransformed(const UntransformedAction &left, Event &event) {
   if (event.numUntransformed++ == 0)
-    event.firstUntransformed =
-        llvm::formatv("'{0}' at {1}: {2}", left.op->getName(),
-                      describe(left.op->getLoc()), left.reason.split('\n').first);
+    event.firstUntransformed = llvm::formatv(
+        "'{0}' at {1}: {2}", left.op->getName(), describe(left.op->getLoc()),
+        left.reason.split('\n').first);
 }
 
 Tracer::Tracer(const TraceFlags &flags, std::vector<std::string> pluginFlags)
