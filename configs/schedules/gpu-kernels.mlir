@@ -85,6 +85,8 @@ module attributes {transform.with_named_sequence} {
     %min_blocks = transform.tune.knob<"min_blocks"> = 1024 from options = [512, 1024, 2048] -> !param
     %max_blocks = transform.tune.knob<"max_blocks"> = 2147483647 from options = [2147483647] -> !param
 
+    transform.graft.kernel.outline_repeated %module : !op
+
     // Reductions go first, since they take their elementwise neighbours along.
     transform.include @launch_contractions failures(propagate) (%module, %vector_bytes, %shared_bytes, %max_blocks)
       : (!op, !param, !param, !param) -> ()

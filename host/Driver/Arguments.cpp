@@ -1,5 +1,6 @@
 #include "Driver/Arguments.h"
 
+#include "graft/Backend/Units.h"
 #include "graft/Report.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -19,6 +20,13 @@ static void declareFlags() {
   static cl::list<std::string> folders(
       "plugin-dir", cl::value_desc("folder"),
       cl::desc("Load every plugin in a folder"));
+  static cl::opt<std::string> cache(
+      "cache-dir", cl::value_desc("folder"),
+      cl::desc("Keep compiled kernels in a folder, by their content"));
+  static cl::opt<unsigned> threads(
+      "compile-threads", cl::value_desc("N"),
+      cl::desc("Compile kernels on N threads; by default, on every core"),
+      cl::callback([](const unsigned &count) { setCompileThreads(count); }));
   static cl::opt<bool> noDefaults(
       "no-default-plugins", cl::ValueDisallowed,
       cl::desc(
@@ -32,7 +40,7 @@ LogicalResult Arguments::read(int argc, char **argv) {
                         .expandResponseFiles(all))
     return reportError(toString(std::move(error)));
 
-  std::vector<std::string> configs, stages;
+  std::vector<std::string> configs, stages, caches;
   for (size_t i = 0; i < all.size(); ++i) {
     StringRef word = all[i];
     if (word == "--") {
@@ -48,6 +56,7 @@ LogicalResult Arguments::read(int argc, char **argv) {
                        .Case("config", &configs)
                        .Case("set", &assignments)
                        .Case("stop-after", &stages)
+                       .Case("cache-dir", &caches)
                        .Default(nullptr);
     if (isFlag && word == "no-default-plugins") {
       plugins.useDefaults = false;
@@ -70,5 +79,5 @@ LogicalResult Arguments::read(int argc, char **argv) {
     stopAfter = stages.back();
   if (!config && !(assignments.empty() && stages.empty()))
     return reportError("--set and --stop-after need a --config");
-  return success();
+  return caches.empty() ? success() : setCacheFolder(caches.back());
 }

@@ -18,7 +18,8 @@ LogicalResult RunFlags::parse(Environment &environment, StringRef overview) {
   mlir::registerAsmPrinterCLOptions();
   mlir::registerPassManagerCLOptions();
   mlir::registerDefaultTimingManagerCLOptions();
-  for (StringRef name : {"config", "set", "plugin-dir", "no-default-plugins"})
+  for (StringRef name : {"config", "set", "plugin-dir", "no-default-plugins",
+                         "cache-dir", "compile-threads"})
     cl::getRegisteredOptions()[name]->addCategory(category);
   cl::HideUnrelatedOptions(category);
   Arguments &arguments = environment.arguments;

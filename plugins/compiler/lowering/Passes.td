@@ -147,6 +147,16 @@ def GraftFreeBuffers : Graft_Pass<"graft-free-buffers", "::mlir::ModuleOp"> {
   }];
 }
 
+def GraftPlanArena : Graft_Pass<"graft-plan-arena", "::mlir::ModuleOp"> {
+  let summary = "Makes the static temporaries between a function's kernels views of one allocation";
+  let description = [{
+    Temporaries whose lifetimes do not overlap share their bytes. One that a loop of the function
+    itself accesses, or that outlives its block, keeps its own allocation. Run it after the
+    kernels for CPUs are made, and before `graft-free-buffers`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 //===- CPUs ---------------------------------------------------------------===//
 
 def GraftDescribeCpu : Graft_Pass<"graft-describe-cpu", "::mlir::ModuleOp"> {
@@ -168,6 +178,15 @@ def GraftParallelize : Graft_Pass<"graft-parallelize", "::mlir::ModuleOp"> {
     Option<"threads", "threads", "int64_t", "1", "The number of threads; 0 leaves it to OpenMP">
   ];
   let dependentDialects = ["::mlir::affine::AffineDialect", "::mlir::scf::SCFDialect"];
+}
+
+def GraftPassPointers : Graft_Pass<"graft-pass-pointers", "::mlir::ModuleOp"> {
+  let summary = "Passes each static buffer to a kernel as one pointer, not as a descriptor";
+  let description = [{
+    It changes the private functions that are marked `graft.kernel`, and their calls. Run it after
+    `graft-free-buffers`, which does not follow pointers.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 def GraftPrepareLLVM : Graft_Pass<"graft-prepare-llvm", "::mlir::ModuleOp"> {
@@ -240,7 +259,8 @@ def GraftMergeKernels : Graft_Pass<"graft-merge-kernels", "::mlir::ModuleOp"> {
   let summary = "Launches the first of each set of equal gpu.module ops, and erases the others";
   let description = [{
     Two are equal if they differ only in their own names and in locations. So the layers of a
-    network that are alike are compiled once.
+    network that are alike are compiled once. Then it inlines the functions that
+    `transform.graft.kernel.outline_repeated` made.
   }];
 }
 

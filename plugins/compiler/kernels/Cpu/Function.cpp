@@ -1,6 +1,8 @@
 #include "Cpu/Function.h"
 
 #include "Cpu/Lanes.h"
+#include "Outline.h"
+#include "graft/Backend/Calls.h"
 #include "graft/Hardware.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -65,22 +67,6 @@ Index cpu::emitThreadCount(Emitter &e, int64_t threads) {
                    .getResult());
 }
 
-/// The ops of the kernel, in the order of their block.
-static SmallVector<Operation *> getMembers(const Kernel &kernel) {
-  SmallVector<Operation *> members = {kernel.root};
-  size_t missing = llvm::count_if(
-      kernel.prologues, [](const Kernel::Neighbour &n) { return bool(n); });
-  for (Operation *op = kernel.root; missing != 0; op = op->getPrevNode())
-    if (llvm::any_of(kernel.prologues,
-                     [&](const Kernel::Neighbour &n) { return n.op == op; })) {
-      members.insert(members.begin(), op);
-      --missing;
-    }
-  if (kernel.epilogue)
-    members.push_back(kernel.epilogue.op);
-  return members;
-}
-
 Result<Kernel> cpu::findVectorKernel(LinalgOp root, const Target &target) {
   GRAFT_TRY(Kernel kernel, Kernel::around(root, target));
   Operation *table = root->getParentWithTrait<OpTrait::SymbolTable>();
@@ -109,16 +95,16 @@ Result<Kernel> cpu::findVectorKernel(LinalgOp root, const Target &target) {
   return kernel;
 }
 
-/// Whether `value` is a constant, or a temporary that only `members` use.
-static bool isPrivate(Value value, ArrayRef<Operation *> members) {
-  if (value.getDefiningOp<arith::ConstantOp>())
-    return true;
-  auto alloc = value.getDefiningOp<memref::AllocOp>();
-  return alloc && alloc->getNumOperands() == 0 &&
-         alloc->getBlock() == members.front()->getBlock() &&
-         llvm::all_of(value.getUsers(), [&](Operation *user) {
-           return llvm::is_contained(members, user);
-         });
+/// Slices that differ only in where they start can share a kernel.
+static Type dropOffset(Type type) {
+  auto buffer = dyn_cast<MemRefType>(type);
+  auto layout =
+      buffer ? dyn_cast<StridedLayoutAttr>(buffer.getLayout()) : nullptr;
+  if (!layout)
+    return type;
+  return MemRefType(
+      MemRefType::Builder(buffer).setLayout(StridedLayoutAttr::get(
+          type.getContext(), ShapedType::kDynamic, layout.getStrides())));
 }
 
 /// A function, in no module, with copies of `members`. It takes `arguments`.
@@ -135,10 +121,13 @@ static func::FuncOp copyToFunction(ArrayRef<Operation *> members, Location loc,
         if (copies.contains(operand) ||
             member->isAncestor(operand.getParentRegion()->getParentOp()))
           continue;
-        if (isPrivate(operand, members)) {
+        if (operand.getDefiningOp<arith::ConstantOp>() ||
+            (isOwnTemporary(operand, members) &&
+             operand.getDefiningOp()->getNumOperands() == 0)) {
           builder.clone(*operand.getDefiningOp(), copies);
         } else {
-          copies.map(operand, body->addArgument(operand.getType(), loc));
+          copies.map(operand,
+                     body->addArgument(dropOffset(operand.getType()), loc));
           arguments.push_back(operand);
         }
       }
@@ -150,25 +139,24 @@ static func::FuncOp copyToFunction(ArrayRef<Operation *> members, Location loc,
   function.setPrivate();
   // Inlined, a long chain of kernels would take LLVM quadratic time.
   function.setNoInline(true);
+  function->setAttr(kernelAttrName, builder.getUnitAttr());
   return function;
 }
 
-Operation *
-cpu::replaceWithCall(RewriterBase &rewriter, const Kernel &kernel,
-                     StringRef strategy, const Machine &machine,
-                     ArrayRef<int64_t> options,
-                     function_ref<void(Emitter &, const Kernel &)> generate) {
-  Location loc = kernel.root->getLoc();
+Operation *cpu::replaceWithCall(
+    RewriterBase &rewriter, ArrayRef<Operation *> members, StringRef strategy,
+    const Machine &machine, ArrayRef<int64_t> options,
+    function_ref<void(Emitter &, ArrayRef<Operation *>)> generate) {
+  Location loc = members.back()->getLoc();
   IRMapping copies;
   Values arguments;
   OwningOpRef<func::FuncOp> function =
-      copyToFunction(getMembers(kernel), loc, copies, arguments);
+      copyToFunction(members, loc, copies, arguments);
 
   std::string key;
   llvm::raw_string_ostream os(key);
   function->print(os, OpPrintingFlags().printGenericOpForm().useLocalScope());
-  llvm::interleaveComma(kernel.isInitLive, os);
-  llvm::interleaveComma(options, os << ';');
+  llvm::interleaveComma(options, os);
   llvm::interleaveComma(ArrayRef{machine.vectorBytes, machine.vectorRegisters,
                                  machine.l1Bytes, machine.l2Bytes,
                                  machine.threads},
@@ -179,29 +167,50 @@ cpu::replaceWithCall(RewriterBase &rewriter, const Kernel &kernel,
        llvm::toHex(ArrayRef(hash).take_front(8), /*LowerCase=*/true))
           .str();
 
-  auto module = kernel.root->getParentOfType<ModuleOp>();
+  auto module = members.back()->getParentOfType<ModuleOp>();
   if (!module.lookupSymbol(name)) {
     function->setSymName(name);
     module.push_back(*function);
-    Kernel copy = kernel;
-    auto findCopy = [&](LinalgOp &op) {
-      if (op)
-        op = cast<LinalgOp>(copies.lookup(op.getOperation()));
-    };
-    findCopy(copy.root);
-    findCopy(copy.epilogue.op);
-    for (Kernel::Neighbour &prologue : copy.prologues)
-      findCopy(prologue.op);
-    Emitter e(copy.root);
-    e.builder.setInsertionPoint(copy.getLast());
-    generate(e, copy);
+    SmallVector<Operation *> inside = llvm::map_to_vector(
+        members, [&](Operation *member) { return copies.lookup(member); });
+    Emitter e(inside.back());
+    generate(e, inside);
     IRRewriter inner(loc.getContext());
-    copy.erase(inner);
+    eraseMembers(inner, inside);
     DominanceInfo dominance;
     eliminateCommonSubExpressions(inner, dominance, function.release());
   }
-  rewriter.setInsertionPoint(kernel.getLast());
+  rewriter.setInsertionPoint(members.back());
+  for (Value &argument : arguments)
+    if (Type type = dropOffset(argument.getType()); type != argument.getType())
+      argument = memref::CastOp::create(rewriter, loc, type, argument);
   auto call = func::CallOp::create(rewriter, loc, name, TypeRange(), arguments);
-  kernel.erase(rewriter);
+  eraseMembers(rewriter, members);
   return call;
+}
+
+Operation *
+cpu::replaceWithCall(RewriterBase &rewriter, const Kernel &kernel,
+                     StringRef strategy, const Machine &machine,
+                     ArrayRef<int64_t> options,
+                     function_ref<void(Emitter &, const Kernel &)> generate) {
+  SmallVector<Operation *> members = getMembers(kernel);
+  SmallVector<int64_t> key(kernel.isInitLive.begin(), kernel.isInitLive.end());
+  llvm::append_range(key, options);
+  return replaceWithCall(
+      rewriter, members, strategy, machine, key,
+      [&](Emitter &e, ArrayRef<Operation *> copies) {
+        Kernel copy = kernel;
+        auto findCopy = [&](LinalgOp &op) {
+          if (op)
+            op = cast<LinalgOp>(
+                copies[llvm::find(members, op) - members.begin()]);
+        };
+        findCopy(copy.root);
+        findCopy(copy.epilogue.op);
+        for (Kernel::Neighbour &prologue : copy.prologues)
+          findCopy(prologue.op);
+        e.loc = copy.root->getLoc();
+        generate(e, copy);
+      });
 }

@@ -32,10 +32,22 @@ Index emitThreadCount(Emitter &e, int64_t threads);
 Result<Kernel> findVectorKernel(mlir::linalg::LinalgOp root,
                                 const Target &target);
 
-/// Replaces `kernel` with a call of a private function, which it returns.
-/// `generate` fills the function from a copy of the kernel in it, and is called
-/// only if the module does not yet have one for the same ops, `strategy`,
-/// machine and `options`.
+/// Replaces `members`, which are Linalg ops of one block in their order, with a
+/// call of a private function in the place of the last, and returns the call.
+/// Constants, and static temporaries that only they use, move to the function.
+///
+/// `generate` is given their copies in the function, and an emitter in front of
+/// the last. The copies are erased afterwards, with the temporaries that are
+/// then unused. It is called only if the module does not yet have a function
+/// for the same ops, `strategy`, machine and `options`.
+mlir::Operation *replaceWithCall(
+    mlir::RewriterBase &rewriter, llvm::ArrayRef<mlir::Operation *> members,
+    llvm::StringRef strategy, const Machine &machine,
+    llvm::ArrayRef<int64_t> options,
+    llvm::function_ref<void(Emitter &, llvm::ArrayRef<mlir::Operation *>)>
+        generate);
+
+/// The same for the ops of `kernel`. `generate` is given its copy.
 mlir::Operation *
 replaceWithCall(mlir::RewriterBase &rewriter, const Kernel &kernel,
                 llvm::StringRef strategy, const Machine &machine,

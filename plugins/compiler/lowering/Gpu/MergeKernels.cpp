@@ -1,9 +1,12 @@
 // The layers of a network are often alike, and each kind is compiled once.
 
 #include "Passes.h"
+#include "graft/Backend/Calls.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/IRMapping.h"
 
 namespace graft {
 #define GEN_PASS_DEF_GRAFTMERGEKERNELS
@@ -33,6 +36,24 @@ static bool isSame(gpu::GPUModuleOp a, gpu::GPUModuleOp b) {
              OperationEquivalence::IgnoreLocations);
 }
 
+/// Replaces each call of a function that holds a repeated kernel's launches.
+static void inlineLaunches(ModuleOp module) {
+  SymbolTable symbols(module);
+  module.walk([&](func::CallOp call) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+    if (!callee || !callee->hasAttr(graft::launchesAttrName) ||
+        !callee.getBody().hasOneBlock() || call.getNumResults() != 0 ||
+        callee->isAncestor(call))
+      return;
+    OpBuilder builder(call);
+    IRMapping copies;
+    copies.map(callee.getArguments(), call.getOperands());
+    for (Operation &op : callee.front().without_terminator())
+      builder.clone(op, copies)->setLoc(call.getLoc());
+    call.erase();
+  });
+}
+
 namespace {
 
 struct MergeKernels : graft::impl::GraftMergeKernelsBase<MergeKernels> {
@@ -57,6 +78,7 @@ struct MergeKernels : graft::impl::GraftMergeKernelsBase<MergeKernels> {
         launch.setKernelAttr(
             SymbolRefAttr::get(name, launch.getKernel().getNestedReferences()));
     });
+    inlineLaunches(getOperation());
   }
 };
 

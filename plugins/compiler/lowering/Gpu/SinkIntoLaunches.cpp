@@ -3,6 +3,7 @@
 #include "Gpu/Launch.h"
 #include "Passes.h"
 #include "graft/Analysis/Alias.h"
+#include "graft/Backend/Calls.h"
 #include "graft/Hardware.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -95,24 +96,42 @@ static void launchCopy(memref::CopyOp copy) {
   copy.erase();
 }
 
+/// Visits the buffers that `op` may write.
+static void visitWritten(Operation *op, const SymbolTable &symbols,
+                         function_ref<void(Value)> visit) {
+  auto call = dyn_cast<func::CallOp>(op);
+  if (Operation *callee = call ? symbols.lookup(call.getCallee()) : nullptr;
+      callee && callee->hasAttr(launchesAttrName))
+    return visitWritten(callee, symbols, [&](Value buffer) {
+      for (auto [argument, operand] :
+           llvm::zip(callee->getRegion(0).getArguments(), call.getOperands()))
+        if (isa<BaseMemRefType>(argument.getType()) &&
+            mayAlias(argument, buffer, ArgumentAliasing::NoAlias))
+          visit(operand);
+    });
+  op->walk([&](Operation *user) {
+    for (Value operand : user->getOperands())
+      if (isa<BaseMemRefType>(operand.getType()) &&
+          (!isa<MemoryEffectOpInterface>(user) ||
+           hasEffect<MemoryEffects::Write>(user)) &&
+          !(hasEffect<MemoryEffects::Read>(user, operand) &&
+            !hasEffect<MemoryEffects::Write>(user, operand)))
+        visit(operand);
+  });
+}
+
 /// Makes every load of the host safe to repeat in any later launch. One whose
 /// buffer may still be written reads a copy of its element instead.
-static void freezeLoads(Block &body) {
+static void freezeLoads(Block &body, const SymbolTable &symbols) {
+  if (body.getOps<memref::LoadOp>().empty())
+    return;
   AliasSet written(ArgumentAliasing::NoAlias);
   SmallVector<memref::LoadOp> unsafe;
   for (Operation &op : llvm::reverse(body)) {
     if (auto load = dyn_cast<memref::LoadOp>(op);
         load && written.mayAlias(load.getMemRef()))
       unsafe.push_back(load);
-    op.walk([&](Operation *user) {
-      for (Value operand : user->getOperands())
-        if (isa<BaseMemRefType>(operand.getType()) &&
-            (!isa<MemoryEffectOpInterface>(user) ||
-             hasEffect<MemoryEffects::Write>(user)) &&
-            !(hasEffect<MemoryEffects::Read>(user, operand) &&
-              !hasEffect<MemoryEffects::Write>(user, operand)))
-          written.insert(operand);
-    });
+    visitWritten(&op, symbols, [&](Value buffer) { written.insert(buffer); });
   }
   for (memref::LoadOp load : unsafe) {
     ImplicitLocOpBuilder builder(load.getLoc(), load->getNextNode());
@@ -184,7 +203,7 @@ static void makeArgumentsDense(func::FuncOp function) {
 static void sinkIntoLaunches(func::FuncOp function,
                              const SymbolTable &symbols) {
   Block &body = function.front();
-  freezeLoads(body);
+  freezeLoads(body, symbols);
   for (Operation &op : llvm::make_early_inc_range(body)) {
     if (auto store = dyn_cast<memref::StoreOp>(op))
       launchStore(store);
