@@ -18,7 +18,7 @@ function(graft_bundle_plugin target name)
 endfunction()
 
 # A plugin loads before its parts, and so keeps the ops that both define.
-foreach(group transforms compiler targets)
+foreach(group transforms compiler targets importers)
   file(GLOB plugins CONFIGURE_DEPENDS ${group}/*/CMakeLists.txt)
   foreach(plugin IN LISTS plugins)
     cmake_path(GET plugin PARENT_PATH folder)

@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -62,9 +63,21 @@ static FailureOr<func::FuncOp> findFunction(ModuleOp module, StringRef name) {
                      suggestName(name, all));
 }
 
+/// Quantized numbers are passed as the integers that store them.
+static FunctionType getPassedTypes(func::FuncOp function) {
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](quant::QuantizedType type) -> Type {
+    return IntegerType::get(
+        type.getContext(), type.getStorageTypeIntegralWidth(),
+        type.isSigned() ? IntegerType::Signless : IntegerType::Unsigned);
+  });
+  return cast<FunctionType>(replacer.replace(function.getFunctionType()));
+}
+
 static LogicalResult checkTypes(func::FuncOp function) {
-  for (Type type : llvm::concat<const Type>(function.getArgumentTypes(),
-                                            function.getResultTypes()))
+  FunctionType types = getPassedTypes(function);
+  for (Type type :
+       llvm::concat<const Type>(types.getInputs(), types.getResults()))
     if (!isElementType(isa<RankedTensorType, MemRefType>(type)
                            ? getElementTypeOrSelf(type)
                            : type))
@@ -250,7 +263,8 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
 
   std::mt19937_64 random(request.seed);
   bool isPositive = needsPositiveIntegers(*payload.module);
-  for (auto [index, type] : llvm::enumerate(function->getArgumentTypes())) {
+  FunctionType types = getPassedTypes(*function);
+  for (auto [index, type] : llvm::enumerate(types.getInputs())) {
     FailureOr<Array> argument = makeArgument(
         request.inputs.empty() ? "random" : request.inputs[index], type,
         payload.getName(index) + " of '" + payload.function + "'", random,
@@ -259,7 +273,7 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
       return failure();
     payload.operands.push_back(*argument);
   }
-  if (failed(addResults(payload, function->getResultTypes(), request.timeout)))
+  if (failed(addResults(payload, types.getResults(), request.timeout)))
     return failure();
   return payload;
 }

@@ -8,7 +8,8 @@ from harness import BUILD, SOURCE, run
 
 class OpReference(unittest.TestCase):
     def test_is_current(self):
-        for folder in [*SOURCE.glob("plugins/transforms/*"), *SOURCE.glob("plugins/compiler/*")]:
+        groups = ("transforms/*", "compiler/*", "importers/frontends")
+        for folder in [path for group in groups for path in SOURCE.glob(f"plugins/{group}")]:
             name = f"{folder.name}.md"
             (page,) = (BUILD / folder.relative_to(SOURCE)).glob("*.md")
             generated = page.read_text()
@@ -18,7 +19,7 @@ class OpReference(unittest.TestCase):
     def test_examples_run(self):
         for page in (SOURCE / "docs/ops").glob("*.md"):
             examples = re.findall(r"```mlir\n(.*?)```", page.read_text(), re.S)
-            self.assertTrue(examples or page.stem in ("test", "lowering"))
+            self.assertTrue(examples or page.stem in ("test", "lowering", "frontends"))
             if not examples:
                 continue
             flags = ["--split-input-file", "--graft-interpreter"]

@@ -160,10 +160,10 @@ class SearchPath(PluginTest):
     def test_no_defaults(self):
         plugin = self.patched("a.so")
         env = {"GRAFT_PLUGIN_PATH": self.folder}
-        passes = str(PLUGINS / "libGraftLowering.so")
-        self.assertEqual(self.loaded("--no-default-plugins", env=env), [passes])
+        passes = [str(PLUGINS / f"libGraft{name}.so") for name in ("Lowering", "FrontEnds")]
+        self.assertEqual(self.loaded("--no-default-plugins", env=env), passes)
         self.assertEqual(
-            self.loaded("--no-default-plugins", "--plugin-dir", self.folder), [str(plugin), passes]
+            self.loaded("--no-default-plugins", "--plugin-dir", self.folder), [str(plugin), *passes]
         )
 
     def test_never_the_working_directory(self):
