@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libmlir-22, libllvm22, lld-22, libyaml-cpp0.7, libgomp1, libstdc++6, libc6")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "rocm-device-libs, libvulkan1")
-# What a plugin's author needs.
+# What the Python package and a plugin's author need.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libmlir-22-dev, mlir-22-tools, llvm-22-dev, llvm-22-tools, libzstd-dev, cmake, make, g++")
+    "python3-numpy, libmlir-22-dev, mlir-22-tools, llvm-22-dev, llvm-22-tools, libzstd-dev, cmake, make, g++")
 include(CPack)

@@ -15,6 +15,8 @@ params:
 
 pipeline:
   - include: stages/prepare.yaml
+  - name: extents
+    passes: graft-add-extent-functions
   - include: stages/fuse.yaml
   - name: kernels
     schedule: schedules/cpu-kernels.mlir

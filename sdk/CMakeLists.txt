@@ -43,3 +43,4 @@ install(TARGETS GraftSDK graft-tblgen LIBRARY DESTINATION lib RUNTIME DESTINATIO
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${package}/ DESTINATION ${package})
 graft_ship_directory(${CMAKE_CURRENT_SOURCE_DIR}/include/graft include/graft)
 graft_ship_directory(${CMAKE_CURRENT_SOURCE_DIR}/template share/graft/template)
+add_subdirectory(python)

@@ -14,7 +14,7 @@ from workloads import CHAINS, SHAPES, mlp
 
 SOURCE = Path(__file__).resolve().parents[2]
 EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
-PARTS = ["start", "cpu", "tune", "gpu", "lengths", "interpreter", "reference"]
+PARTS = ["start", "cpu", "python", "tune", "gpu", "lengths", "interpreter", "reference"]
 
 
 class Cost(NamedTuple):
@@ -123,6 +123,7 @@ def main():
         parts = {
             "start": lambda: compare_start(graft, stock),
             "cpu": lambda: run_script(SOURCE / "test/bench/gemm.py", args.tools),
+            "python": lambda: run_script(SOURCE / "test/bench/calls.py", args.tools),
             "tune": lambda: run_script(SOURCE / "test/bench/tune.py", args.tools),
             "gpu": lambda: report_gpu_kernels(graft, folder),
             "lengths": lambda: compare_lengths(graft, folder),

@@ -9,7 +9,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from harness import SOURCE, FolderTest, output_of, run
+from harness import PACKAGE, SOURCE, FolderTest, output_of, run
 
 EXAMPLES = SOURCE / "examples"
 CC = shutil.which("cc") or shutil.which("clang")
@@ -141,7 +141,8 @@ class Library(FolderTest):
         code, program = self.build(text, name="matmul_relu.o"), self.folder / "main"
         output_of(CC, EXAMPLES / "c/main.c", code, "-I", self.folder, "-lm", "-o", program)
         self.assertEqual(output_of(program), "6 0\n15 0\n")
-        printed = output_of(sys.executable, EXAMPLES / "python/call_library.py", self.build(text))
+        script = EXAMPLES / "python/call_library.py"
+        printed = output_of(sys.executable, script, self.build(text), env={"PYTHONPATH": PACKAGE})
         self.assertEqual(printed, "[[ 6.  0.]\n [15.  0.]]\n")
 
     def test_errors_and_callers_on_several_threads(self):

@@ -10,6 +10,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(shutil.which("graft-opt")).parents[1]
 PLUGINS = BUILD / "lib/graft/plugins"
+PACKAGE = BUILD / "lib/graft/python"
 EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
 SKIPPED = 77
 

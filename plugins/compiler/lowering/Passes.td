@@ -96,6 +96,10 @@ def GraftCheckExtents : Graft_Pass<"graft-check-extents", "::mlir::ModuleOp"> {
     The rules come from the ops at the top level of a function that takes a memref of dynamic
     shape, so the pass follows `graft-buffer-signature`. A function that already has such an
     assertion is left alone.
+
+    For the description that a library carries, it also notes on each result how its extents
+    follow from the arguments' (`graft.shape`), and marks the memref arguments that are only read
+    (`graft.unwritten`).
   }];
   let options = [
     Option<"late", "late", "bool", "false",
@@ -105,6 +109,19 @@ def GraftCheckExtents : Graft_Pass<"graft-check-extents", "::mlir::ModuleOp"> {
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
     "::mlir::tensor::TensorDialect"
+  ];
+}
+
+def GraftAddExtentFunctions : Graft_Pass<"graft-add-extent-functions", "::mlir::ModuleOp"> {
+  let summary = "Adds a function that computes the extents of results which depend on data";
+  let description = [{
+    It follows `graft-check-extents`, and serves each public function with a result that got no
+    `graft.shape` there. The new function has the prefix `graft_extents_` and the same arguments. Its
+    one result holds the dynamic extents of all the results, in order. A function that writes
+    anything but its results gets none, since a caller would run it twice.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"
   ];
 }
 

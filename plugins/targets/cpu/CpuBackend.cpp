@@ -2,6 +2,7 @@
 #include "Library.h"
 #include "Program.h"
 #include "graft/Backend/Backend.h"
+#include "graft/Backend/Description.h"
 #include "graft/Backend/Object.h"
 #include "graft/Spelling.h"
 
@@ -67,6 +68,7 @@ public:
     guardEntries(code, features);
     if (usesThreads(code))
       handleForks(code);
+    addDescription(program->functions, "cpu", code);
 
     if (kind == "llvm") {
       artifacts.setCode(debugString(code));

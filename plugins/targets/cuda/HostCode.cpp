@@ -2,6 +2,7 @@
 
 #include "Runtime/Program.h"
 #include "Runtime/Runtime.h"
+#include "graft/Backend/Description.h"
 #include "graft/Backend/Object.h"
 #include "graft/Report.h"
 
@@ -214,5 +215,6 @@ FailureOr<std::string> graft::emitCudaObject(StringRef program,
   std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine();
   if (failed(optimizeFor(*machine, module)))
     return failure();
+  addDescription(entries, "cuda", module);
   return emitObject(*machine, module);
 }

@@ -1,6 +1,8 @@
 #include "graft/Backend/CInterface.h"
 
+#include "CInterfaceImpl.h"
 #include "graft/Backend/Attributes.h"
+#include "graft/Backend/Description.h"
 #include "graft/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,16 +17,6 @@
 
 using namespace mlir;
 using namespace graft;
-
-struct LLVM_LIBRARY_VISIBILITY graft::CParameterImpl {
-  Type type;
-  bool isResult, isReadOnly;
-};
-
-struct LLVM_LIBRARY_VISIBILITY graft::CFunctionImpl {
-  std::string name;
-  std::vector<CParameterImpl> parameters;
-};
 
 Type CParameter::getType() const { return getImpl().type; }
 bool CParameter::isResult() const { return getImpl().isResult; }
@@ -97,7 +89,9 @@ FailureOr<CFunction> graft::readCFunction(func::FuncOp function) {
                 "scalar of at most 64 bits";
     result->parameters.push_back(
         {type, function.getArgAttr(index, resultAttrName) != nullptr,
-         function.getArgAttr(index, readOnlyAttrName) != nullptr});
+         function.getArgAttr(index, readOnlyAttrName) != nullptr,
+         function.getArgAttr(index, unwrittenAttrName) != nullptr,
+         function.getArgAttr(index, shapeAttrName)});
   }
   return CFunction(std::move(result));
 }

@@ -3,6 +3,12 @@
 using namespace mlir;
 using namespace graft;
 
+/// Of each SizeOp.
+constexpr StringLiteral spellings[] = {"",    "",         "+",       "-",
+                                       "*",   "==",       "!=",      "<",
+                                       "<=",  "floordiv", "ceildiv", "mod",
+                                       "min", "max"};
+
 static bool isComparison(int64_t op) {
   return op >= SizeEqual && op <= SizeLessEqual;
 }
@@ -52,9 +58,6 @@ std::optional<int64_t> SizeTable::getValue(SizeId size) const {
 }
 
 void SizeTable::print(raw_ostream &os, SizeId size, int outerPrecedence) const {
-  static constexpr StringLiteral spellings[] = {
-      "",  "",   "+",        "-",       "*",   "==",  "!=",
-      "<", "<=", "floordiv", "ceildiv", "mod", "min", "max"};
   auto [op, left, right] = nodes[size];
   if (op == SizeConstant) {
     os << left;
@@ -78,4 +81,27 @@ std::string SizeTable::print(SizeId size) const {
   llvm::raw_string_ostream os(text);
   print(os, size, 0);
   return text;
+}
+
+std::vector<std::string> SizeTable::printSteps(SizeId size) const {
+  auto isLeaf = [&](SizeId id) { return nodes[id].op <= SizeInput; };
+  if (isLeaf(size))
+    return {print(size)};
+  std::vector<bool> isNeeded(size + 1);
+  isNeeded[size] = true;
+  for (SizeId id = size; id >= 0; --id)
+    if (isNeeded[id] && !isLeaf(id))
+      isNeeded[nodes[id].left] = isNeeded[nodes[id].right] = true;
+
+  std::vector<std::string> steps, operands(size + 1);
+  for (SizeId id = 0; id <= size; ++id) {
+    if (!isNeeded[id])
+      continue;
+    auto [op, left, right] = nodes[id];
+    operands[id] = isLeaf(id) ? print(id) : "$" + std::to_string(steps.size());
+    if (!isLeaf(id))
+      steps.push_back(operands[left] + " " + spellings[op].str() + " " +
+                      operands[right]);
+  }
+  return steps;
 }

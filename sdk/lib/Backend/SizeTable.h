@@ -29,6 +29,9 @@ public:
   bool isNonNegative(SizeId size) const { return nonNegative[size]; }
   /// In the syntax of the launch description.
   std::string print(SizeId size) const;
+  /// As the steps of a library's description, of which the last gives `size`.
+  /// A part that is used twice is printed once.
+  std::vector<std::string> printSteps(SizeId size) const;
 
 private:
   SizeId intern(SizeNode node);

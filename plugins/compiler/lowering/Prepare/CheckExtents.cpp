@@ -1,6 +1,7 @@
 // Asserts, before a function does anything, that its extents fit each other.
 
 #include "Passes.h"
+#include "Prepare/DescribeCalls.h"
 #include "Prepare/Extents.h"
 #include "graft/Backend/Attributes.h"
 
@@ -322,6 +323,8 @@ struct CheckExtents : graft::impl::GraftCheckExtentsBase<CheckExtents> {
 
   void runOnOperation() override {
     for (auto function : getOperation().getOps<func::FuncOp>()) {
+      if (function.isPublic() && !function.isExternal())
+        markUnwrittenArguments(function);
       if (!needsChecks(function))
         continue;
       SmallVector<Operation *> ops;
@@ -341,6 +344,7 @@ struct CheckExtents : graft::impl::GraftCheckExtentsBase<CheckExtents> {
         Extents here(op, /*isStart=*/false);
         Checker(here, op).run();
       }
+      describeResults(function, atStart);
     }
   }
 };
