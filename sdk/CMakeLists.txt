@@ -10,7 +10,7 @@ add_library(Graft::SDK ALIAS GraftSDK)
 target_include_directories(GraftSDK PUBLIC include)
 target_link_libraries(GraftSDK PUBLIC Graft::MLIR PRIVATE GraftManifest ${CMAKE_DL_LIBS})
 graft_use_precompiled_header(GraftSDK)
-set_source_files_properties(lib/Backend/Object.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(lib/Backend/Link.cpp PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\";GRAFT_LLVM_MAJOR=\"${LLVM_VERSION_MAJOR}\"")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
 target_link_options(GraftSDK PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL

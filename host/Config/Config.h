@@ -39,10 +39,14 @@ struct Config {
   std::string description;
   /// Names of plugins, and absolute paths.
   std::vector<Setting> plugins;
+  /// Absolute paths, once the config is loaded.
+  std::vector<Setting> link;
   Params params;
   std::vector<Stage> pipeline;
   Setting targetKind;
   Setting chip;
+  Setting triple;
+  Setting features;
   Setting emit;
 };
 

@@ -7,6 +7,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace graft;
 
@@ -18,6 +20,20 @@ static LogicalResult resolveFile(Setting &file, StringRef what) {
     return success();
   return file.place.reportError("cannot find the " + what + " '" + file.text +
                                 "'; a path is relative to its config");
+}
+
+/// Drops an entry that a param leaves empty, and a file that is named again.
+static LogicalResult resolveLinkedFiles(std::vector<Setting> &files) {
+  std::erase_if(files, [](const Setting &file) { return !file; });
+  for (Setting &file : files)
+    if (failed(resolveFile(file, "file to link")))
+      return failure();
+  std::set<sys::fs::UniqueID> seen;
+  std::erase_if(files, [&](const Setting &file) {
+    sys::fs::UniqueID id;
+    return !sys::fs::getUniqueID(file.text, id) && !seen.insert(id).second;
+  });
+  return success();
 }
 
 static LogicalResult fillParams(Config &config) {
@@ -46,6 +62,8 @@ FailureOr<Config> graft::loadConfig(StringRef nameOrPath,
   for (Setting &plugin : config->plugins)
     if (isPluginPath(plugin.text) && failed(resolveFile(plugin, "plugin")))
       return failure();
+  if (failed(resolveLinkedFiles(config->link)))
+    return failure();
   for (Stage &stage : config->pipeline)
     if (stage.schedule && failed(resolveFile(stage.schedule, "schedule")))
       return failure();

@@ -34,6 +34,10 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
      << "description: " << quote(config.description) << "\nplugins: [";
   interleaveComma(config.plugins, os,
                   [&](const Setting &plugin) { os << quote(plugin.text); });
+  if (!config.link.empty())
+    os << "]\nlink: [";
+  interleaveComma(config.link, os,
+                  [&](const Setting &file) { os << quote(file.text); });
   os << "]\nparams:\n";
   for (const auto &[name, param] : config.params) {
     os << "  " << (yaml::isNull(name) || name == "-" ? quote(name) : name)
@@ -62,7 +66,10 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
        << "\n";
   if (config.targetKind)
     os << "target: "
-       << toYaml({{"kind", config.targetKind.text}, {"chip", config.chip.text}})
+       << toYaml({{"kind", config.targetKind.text},
+                  {"chip", config.chip.text},
+                  {"triple", config.triple.text},
+                  {"features", config.features.text}})
        << "\n";
   if (config.emit)
     os << "emit: " << quote(config.emit.text) << "\n";

@@ -48,21 +48,30 @@ static LogicalResult checkVersion(const YamlNode &root) {
   return success();
 }
 
-static LogicalResult readPlugins(const YamlNode &list, Config &config) {
-  if (failed(expectKind(list, Kind::List, "'plugins'")))
+/// Appends the list of `key` to `settings`, if the map has that key.
+static LogicalResult readSettings(const YamlNode &map, StringRef key,
+                                  StringRef element,
+                                  std::vector<Setting> &settings) {
+  const YamlNode *list = map.find(key);
+  if (!list)
+    return success();
+  if (failed(expectKind(*list, Kind::List, "'" + key + "'")))
     return failure();
-  for (const YamlNode &plugin : list.children) {
-    if (failed(expectKind(plugin, Kind::Scalar, "a plugin")))
+  for (const YamlNode &child : list->children) {
+    if (failed(expectKind(child, Kind::Scalar, element)))
       return failure();
-    config.plugins.push_back({plugin.text, plugin.place});
+    settings.push_back({child.text, child.place});
   }
   return success();
 }
 
 static LogicalResult readTarget(const YamlNode &map, Config &config) {
-  if (failed(expectMap(map, "'target'", {"kind", "chip"})) ||
+  if (failed(
+          expectMap(map, "'target'", {"kind", "chip", "triple", "features"})) ||
       failed(readSetting(map, "kind", config.targetKind)) ||
-      failed(readSetting(map, "chip", config.chip)))
+      failed(readSetting(map, "chip", config.chip)) ||
+      failed(readSetting(map, "triple", config.triple)) ||
+      failed(readSetting(map, "features", config.features)))
     return failure();
   if (!config.targetKind)
     return map.place.reportError("the target needs a 'kind'");
@@ -153,7 +162,7 @@ FailureOr<Config> Reader::read(const Setting &reference, Variables &variables) {
 LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
   Setting base, description;
   if (failed(expectMap(root, "the config",
-                       {"version", "description", "extends", "plugins",
+                       {"version", "description", "extends", "plugins", "link",
                         "params", "pipeline", "target", "emit"})) ||
       failed(readSetting(root, "extends", base)) ||
       failed(readSetting(root, "description", description)))
@@ -167,16 +176,17 @@ LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
   if (description)
     config.description = description.text;
 
-  const YamlNode *plugins = root.find("plugins");
   const YamlNode *pipeline = root.find("pipeline");
   const YamlNode *params = root.find("params");
   const YamlNode *target = root.find("target");
   // The pipeline comes before the params, which override those it includes.
-  return failure((plugins && failed(readPlugins(*plugins, config))) ||
-                 (pipeline && failed(readPipeline(*pipeline, config))) ||
-                 (params && failed(readParams(*params, config))) ||
-                 (target && failed(readTarget(*target, config))) ||
-                 failed(readSetting(root, "emit", config.emit)));
+  return failure(
+      failed(readSettings(root, "plugins", "a plugin", config.plugins)) ||
+      failed(readSettings(root, "link", "a file to link", config.link)) ||
+      (pipeline && failed(readPipeline(*pipeline, config))) ||
+      (params && failed(readParams(*params, config))) ||
+      (target && failed(readTarget(*target, config))) ||
+      failed(readSetting(root, "emit", config.emit)));
 }
 
 /// Appends the stage that `map` describes, or the stages that it includes.

@@ -5,6 +5,7 @@
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"
 #include "Pipeline/Emit.h"
+#include "Pipeline/LinkFlags.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
@@ -31,6 +32,10 @@ struct Flags {
   cl::opt<std::string> depfile{
       "depfile", cl::value_desc("file"),
       cl::desc("Write the files that were read, as a rule for Make or Ninja")};
+  cl::opt<std::string> linkFlags{
+      "link-flags", cl::value_desc("file"),
+      cl::desc(
+          "Write a response file that links the config's shared libraries")};
   cl::opt<bool> listPlugins{
       "list-plugins", cl::desc("List the plugins, and why any was refused")};
   cl::opt<bool> listConfigs{"list-configs",
@@ -81,12 +86,7 @@ static LogicalResult printStockFlags(const Environment &environment) {
     return failure();
   std::vector<std::string> flags = PluginSet::get().getStockFlags();
   flags.push_back("--pass-pipeline=" + *pipeline);
-  for (StringRef flag : flags) {
-    llvm::outs() << '"';
-    for (char c : flag)
-      llvm::outs() << (c == '"' || c == '\\' ? "\\" : "") << c;
-    llvm::outs() << "\"\n";
-  }
+  llvm::outs() << formatResponseFile(flags);
   return success();
 }
 
@@ -100,16 +100,17 @@ static void recordPassInputs(const PassManager &manager, const Config &config) {
     recordPipelineInputs(stage.passes.text);
 }
 
-static LogicalResult addDepfile(StringRef path, StringRef outputPath,
-                                std::vector<OutputFile> &files) {
+/// `what` names the file in the message.
+static LogicalResult addFile(StringRef what, StringRef path,
+                             FailureOr<std::string> contents,
+                             std::vector<OutputFile> &files) {
   for (const OutputFile &file : files)
     if (makeAbsolute(file.path) == makeAbsolute(path))
-      return reportError("the depfile would overwrite the output '" +
-                         file.path + "'");
-  FailureOr<std::string> rule = formatDepfile(outputPath);
-  if (succeeded(rule))
-    files.push_back({path.str(), std::move(*rule)});
-  return rule;
+      return reportError(what + " would overwrite the output '" + file.path +
+                         "'");
+  if (succeeded(contents))
+    files.push_back({path.str(), std::move(*contents)});
+  return contents;
 }
 
 static LogicalResult compile(Environment &environment, const Flags &flags,
@@ -179,7 +180,12 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   recordInput(inputPath);
   recordInput(getInstallPath("lib/libGraftSDK.so.1"));
   recordInput(stock.getIrdlFile());
-  if (hasDepfile && failed(addDepfile(flags.depfile, outputPath, files)))
+  if (!flags.linkFlags.empty() &&
+      failed(addFile("--link-flags", flags.linkFlags,
+                     formatLinkFlags(environment.config), files)))
+    return failure();
+  if (hasDepfile && failed(addFile("the depfile", flags.depfile,
+                                   formatDepfile(outputPath), files)))
     return failure();
   return writeFiles(files);
 }

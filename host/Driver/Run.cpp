@@ -36,6 +36,8 @@ struct Flags : RunFlags {
   cl::opt<unsigned> repeat{
       "repeat", cl::value_desc("N"), in,
       cl::desc("How many runs --bench times; by default, a second's worth")};
+  cl::opt<bool> profile{"profile", in,
+                        cl::desc("With --bench, also time each kernel")};
   cl::opt<bool> json{"json", in,
                      cl::desc("Print the times of --bench as JSON")};
 
@@ -147,11 +149,16 @@ LogicalResult Runner::run() {
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
   ConfigOptions target(config);
   Call call{target, *module, payload.function, payload.operands};
+  Profile profile;
+  ExecuteOptions options{flags.timeout, flags.bench, flags.repeat};
+  if (flags.profile) {
+    (*module)->setAttr(profileAttrName, UnitAttr::get(module->getContext()));
+    options.profile = &profile;
+  }
   Observation observed;
   divertOutput(flags.isOutputReserved(), [&] {
     if (succeeded(compile(*module)))
-      observed =
-          execute(device, call, {flags.timeout, flags.bench, flags.repeat});
+      observed = execute(device, call, options);
   });
   if (observed.hasRun() && failed(report(observed)))
     return failure();
@@ -163,7 +170,7 @@ LogicalResult Runner::run() {
     return failure();
   if (flags.bench) {
     Timing timing{payload.function, device.name, observed.seconds,
-                  countOperations(payload)};
+                  countOperations(payload), options.profile};
     if (flags.json)
       timing.printJson(llvm::outs());
     else
@@ -185,16 +192,24 @@ LogicalResult graft::runRun(int argc, char **argv) {
     return failure();
   if (!flags.bench && (flags.json || flags.repeat))
     return reportError("--json and --repeat go with --bench");
+  if (!flags.bench && flags.profile)
+    return reportError("--profile goes with --bench");
   if (flags.repeat > maxTimedRuns)
     return reportError("expected a --repeat of at most " + Twine(maxTimedRuns));
   FailureOr<OpenDevice> device = chooseDevice(flags.device, environment.config);
   if (failed(device) || failed(flags.checkOutputs(flags.outputs)))
     return failure();
 
+  if (flags.profile && !device->instance->canProfile())
+    return reportError("the device '" + device->name +
+                       "' cannot time single kernels; drop --profile");
+
   Workspace workspace(environment.registry);
   FailureOr<Payload> payload;
-  divertOutput(flags.isOutputReserved(),
-               [&] { payload = loadPayload(flags.getRequest(), workspace); });
+  divertOutput(flags.isOutputReserved(), [&] {
+    payload = loadPayload(flags.getRequest(), {&environment.config, &*device},
+                          workspace);
+  });
   if (failed(payload))
     return failure();
   return Runner(flags, passes, environment.config, *device, *payload).run();

@@ -269,7 +269,8 @@ LogicalResult graft::runTune(int argc, char **argv) {
     return failure();
 
   Workspace workspace(environment.registry);
-  FailureOr<Payload> payload = loadPayload(flags.getRequest(), workspace);
+  FailureOr<Payload> payload = loadPayload(
+      flags.getRequest(), {&environment.config, &*device}, workspace);
   if (failed(payload))
     return failure();
   FailureOr<SearchKey> key = getSearchKey(

@@ -72,6 +72,23 @@ LogicalResult Emitter::checkOutputPath(const Manifest::Output &output) const {
   return success();
 }
 
+static std::string formatReplay(const Config &config, StringRef kind) {
+  auto quote = [](const Setting &setting) {
+    return '"' + llvm::yaml::escape(setting.text) + '"';
+  };
+  std::string text = "{version: 1, target: {kind: " + config.targetKind.text;
+  for (auto [key, setting] : {std::pair(", chip: ", &config.chip),
+                              {", triple: ", &config.triple},
+                              {", features: ", &config.features}})
+    if (*setting)
+      text += key + quote(*setting);
+  text += "}";
+  if (!config.link.empty())
+    text += ", link: [" +
+            llvm::join(llvm::map_range(config.link, quote), ", ") + "]";
+  return text + ", emit: " + kind.str() + "}";
+}
+
 FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
                                    StringRef outputPath) {
   Setting wanted = kind.empty() ? config.emit : Setting{kind.str(), Place()};
@@ -96,10 +113,7 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
   if (failed(output) || failed(emitter.checkOutputPath(**output)) ||
       failed(emitter.target.backend->prepare(emitter.kind)))
     return failure();
-  emitter.replay = "{version: 1, target: {kind: " + config.targetKind.text;
-  if (config.chip)
-    emitter.replay += ", chip: \"" + llvm::yaml::escape(config.chip.text) + '"';
-  emitter.replay += "}, emit: " + emitter.kind + "}";
+  emitter.replay = formatReplay(config, emitter.kind);
   return emitter;
 }
 

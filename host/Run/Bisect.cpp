@@ -90,7 +90,7 @@ static Numbers judge(ModuleOp module, const Reference &reference) {
   // Far longer than any schedule should make it, even on a simulator.
   double timeout = 60 + 100 * reference.getSeconds();
   auto run = [&](bool isReversed) {
-    return executePlainly(module, payload.function, payload.operands,
+    return executePlainly(module, payload, payload.operands,
                           {.isReversed = isReversed, .timeout = timeout});
   };
   Verdict verdict = reference.check(*device, run(/*isReversed=*/false),

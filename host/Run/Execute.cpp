@@ -1,5 +1,6 @@
 #include "Run/Execute.h"
 
+#include "Run/Profile.h"
 #include "Support/Isolation.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -83,7 +84,13 @@ static LogicalResult loadAndRun(const OpenDevice &device, Call call,
     return failure();
   for (auto [operand, output] : llvm::zip(*operands, outputs))
     llvm::copy(operand.getBytes(), output.getBytes().begin());
-  if (options.isTimed && failed(timeRuns(run, *first, options, progress)))
+  auto runAgain = [&] {
+    FailureOr<double> seconds = run();
+    if (succeeded(seconds) && options.profile)
+      options.profile->addRun((*execution)->getProfile(), *seconds);
+    return seconds;
+  };
+  if (options.isTimed && failed(timeRuns(runAgain, *first, options, progress)))
     return failure();
   progress.status = Status::Ran;
   return success();

@@ -7,6 +7,8 @@
 
 namespace graft {
 
+class Profile;
+
 inline constexpr size_t maxTimedRuns = 100'000;
 
 struct ExecuteOptions {
@@ -17,6 +19,8 @@ struct ExecuteOptions {
   /// `timedSeconds`.
   unsigned repeats = 0;
   double timedSeconds = 1;
+  /// Takes the kernels' times of each run but the first.
+  Profile *profile = nullptr;
 };
 
 struct Observation {

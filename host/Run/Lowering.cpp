@@ -2,6 +2,7 @@
 
 #include "Config/Load.h"
 #include "Pipeline/Stages.h"
+#include "graft/Backend/Machine.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
@@ -30,22 +31,45 @@ LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
   return manager.run(module);
 }
 
-Observation graft::executePlainly(ModuleOp module, StringRef function,
+static bool hasDeclarations(ModuleOp module) {
+  return llvm::any_of(module.getOps<SymbolOpInterface>(),
+                      [](SymbolOpInterface op) { return op.isDeclaration(); });
+}
+
+Observation graft::executePlainly(ModuleOp module, const Payload &payload,
                                   ArrayRef<Array> operands,
                                   const PlainOptions &options) {
-  FailureOr<OpenDevice> device = chooseReferenceDevice(module);
-  if (failed(device))
+  FailureOr<OpenDevice> usual = chooseReferenceDevice(module);
+  if (failed(usual))
     return {};
-  FailureOr<Config> config = loadConfig(device->referenceConfig, {});
+  auto [ownConfig, ownDevice] = payload.destination;
+  bool isLinked = !ownConfig->link.empty() && hasDeclarations(module);
+  bool staysOnDevice = (isLinked || module->hasAttr(tripleAttrName)) &&
+                       !ownDevice->referenceConfig.empty() &&
+                       ownDevice->target == usual->target;
+  const OpenDevice &device = staysOnDevice ? *ownDevice : *usual;
+
+  FailureOr<Config> config = loadConfig(device.referenceConfig, {});
   if (succeeded(config) && options.undefined &&
       config->params.find("undefined"))
-    config = loadConfig(device->referenceConfig,
+    config = loadConfig(device.referenceConfig,
                         std::string("undefined=") + options.undefined);
-  OwningOpRef<ModuleOp> copy = module.clone();
-  if (failed(config) || failed(lowerByConfig(*copy, function, *config)))
+  if (failed(config))
     return {};
-  return execute(
-      *device,
-      {ConfigOptions(*config), *copy, function, operands, options.isReversed},
-      {options.timeout});
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (isLinked)
+    config->link = ownConfig->link;
+  if (staysOnDevice) {
+    config->chip = ownConfig->chip;
+    config->triple = ownConfig->triple;
+    config->features = ownConfig->features;
+  } else {
+    (*copy)->removeAttr(tripleAttrName);
+  }
+  if (failed(lowerByConfig(*copy, payload.function, *config)))
+    return {};
+  return execute(device,
+                 {ConfigOptions(*config), *copy, payload.function, operands,
+                  options.isReversed},
+                 {options.timeout});
 }

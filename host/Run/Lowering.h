@@ -4,6 +4,7 @@
 #define GRAFT_HOST_RUN_LOWERING_H
 
 #include "Run/Execute.h"
+#include "Run/Payload.h"
 
 namespace graft {
 
@@ -22,9 +23,11 @@ struct PlainOptions {
   const char *undefined = nullptr;
 };
 
-/// Runs `function` of a copy of `module` with no schedule, on the device of
-/// chooseReferenceDevice. This defines what it means.
-Observation executePlainly(mlir::ModuleOp module, llvm::StringRef function,
+/// Runs the function of `payload` in a copy of `module` with no schedule, on
+/// the device of chooseReferenceDevice. This defines what it means. A module
+/// that calls linked code, or that names its machine, runs on the payload's own
+/// device if that has a reference config.
+Observation executePlainly(mlir::ModuleOp module, const Payload &payload,
                            llvm::ArrayRef<Array> operands,
                            const PlainOptions &options);
 

@@ -192,7 +192,7 @@ computeResultExtents(const Payload &payload, size_t count, double timeout) {
     operands.push_back(*extent);
   }
   Observation run =
-      executePlainly(*module, payload.function, operands, {.timeout = timeout});
+      executePlainly(*module, payload, operands, {.timeout = timeout});
   if (!run.hasRun()) {
     llvm::WithColor::note() << "that was the unscheduled payload, which was "
                                "run to find the extents of its results\n";
@@ -233,6 +233,7 @@ static LogicalResult addResults(Payload &payload, TypeRange types,
 }
 
 FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
+                                      Destination destination,
                                       Workspace &workspace) {
   std::string problem;
   std::unique_ptr<llvm::MemoryBuffer> file =
@@ -240,6 +241,7 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
   if (!file)
     return reportError(problem);
   Payload payload;
+  payload.destination = destination;
   if (hasImporter(request.path)) {
     payload.module = importFile(*file, workspace.context);
   } else if (succeeded(checkTextNesting(*file))) {

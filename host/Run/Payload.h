@@ -10,6 +10,15 @@
 
 namespace graft {
 
+struct Config;
+struct OpenDevice;
+
+/// The config and the device that a payload is meant for. Both outlive it.
+struct Destination {
+  const Config *config = nullptr;
+  const OpenDevice *device = nullptr;
+};
+
 struct Payload {
   /// As it was written. Nothing changes it.
   mlir::OwningOpRef<mlir::ModuleOp> module;
@@ -17,6 +26,7 @@ struct Payload {
   /// The arguments, and then the results, which hold no meaningful numbers.
   std::vector<Array> operands;
   size_t numArguments = 0;
+  Destination destination;
 
   /// The positions of what a run produces: results, then memref arguments.
   llvm::SmallVector<size_t> getOutputs() const;
@@ -48,6 +58,7 @@ struct Workspace {
 
 /// Parses the file, and makes the operands. Reports its errors.
 llvm::FailureOr<Payload> loadPayload(const PayloadRequest &request,
+                                     Destination destination,
                                      Workspace &workspace);
 
 } // namespace graft

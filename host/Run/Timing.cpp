@@ -9,7 +9,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/CastInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -58,11 +57,6 @@ static std::optional<double> countIterations(linalg::LinalgOp op) {
   return count;
 }
 
-static bool isArithmetic(Operation &op) {
-  return op.hasTrait<OpTrait::Elementwise>() && !isa<CastOpInterface>(op) &&
-         !op.getResult(0).getType().isIndex();
-}
-
 /// Brings the ops of other dialects, such as TOSA, to Linalg.
 static LogicalResult convertToLinalg(ModuleOp module, StringRef function) {
   FailureOr<Config> config = loadConfig("reference", {});
@@ -102,8 +96,7 @@ std::optional<double> graft::countOperations(const Payload &payload) {
         if (!iterations)
           return WalkResult::interrupt();
         total +=
-            *iterations *
-            static_cast<double>(llvm::count_if(*op.getBlock(), isArithmetic));
+            *iterations * static_cast<double>(countArithmetic(*op.getBlock()));
         return WalkResult::advance();
       });
   if (walk.wasInterrupted() || total == 0)
@@ -130,6 +123,8 @@ void Timing::print(raw_ostream &os) const {
   if (std::optional<double> rate = getRate(*this))
     os << llvm::format("; %.4g GFLOP/s", *rate);
   os << "\n";
+  if (profile)
+    profile->print(os);
 }
 
 void Timing::printJson(raw_ostream &os) const {
@@ -143,6 +138,8 @@ void Timing::printJson(raw_ostream &os) const {
     out.attribute("median_seconds", getMedian(seconds));
     out.attribute("flops", operations);
     out.attribute("gflops", getRate(*this));
+    if (profile)
+      out.attribute("profile", profile->toJson());
   });
   os << "\n";
 }

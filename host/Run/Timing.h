@@ -4,6 +4,7 @@
 #define GRAFT_HOST_RUN_TIMING_H
 
 #include "Run/Payload.h"
+#include "Run/Profile.h"
 
 namespace graft {
 
@@ -17,6 +18,8 @@ struct Timing {
   /// Sorted, and not empty.
   llvm::ArrayRef<double> seconds;
   std::optional<double> operations;
+  /// Null without --profile.
+  const Profile *profile;
 
   void print(llvm::raw_ostream &os) const;
   void printJson(llvm::raw_ostream &os) const;

@@ -70,7 +70,7 @@ static Observation explain(Observation run) {
 Observation graft::executeIfDefined(const Payload &payload, double timeout) {
   MLIRContext *context = payload.module.get().getContext();
   auto run = [&](const char *undefined) {
-    return executePlainly(*payload.module, payload.function, payload.operands,
+    return executePlainly(*payload.module, payload, payload.operands,
                           {.timeout = timeout, .undefined = undefined});
   };
   HeldError stop;

@@ -20,6 +20,24 @@ LogicalResult ConfigOptions::reportError(const Twine &message) const {
       .place.reportError(message);
 }
 
+std::vector<std::string> ConfigOptions::getLinkedFiles() const {
+  std::vector<std::string> paths;
+  for (const Setting &file : config.link)
+    paths.push_back(file.text);
+  return paths;
+}
+
+LogicalResult ConfigOptions::reportErrorAt(StringRef value,
+                                           const Twine &message) const {
+  for (ArrayRef<Setting> settings :
+       {ArrayRef(config.triple), ArrayRef(config.features),
+        ArrayRef(config.link)})
+    for (const Setting &setting : settings)
+      if (setting && setting.text == value)
+        return setting.place.reportError(message);
+  return reportError(message);
+}
+
 FailureOr<ConfigTarget> ConfigTarget::create(const Config &config) {
   const Setting &kind = config.targetKind;
   Provided targets(&Manifest::targets);

@@ -18,6 +18,11 @@ public:
   llvm::StringRef getChip() const override { return config.chip.text; }
   std::optional<std::string> getParam(llvm::StringRef name) const override;
   llvm::LogicalResult reportError(const llvm::Twine &message) const override;
+  llvm::StringRef getTriple() const override { return config.triple.text; }
+  llvm::StringRef getFeatures() const override { return config.features.text; }
+  std::vector<std::string> getLinkedFiles() const override;
+  llvm::LogicalResult reportErrorAt(llvm::StringRef value,
+                                    const llvm::Twine &message) const override;
 
 private:
   const Config &config;

@@ -138,6 +138,8 @@ static FailureOr<std::string> describe(const Config &config,
   for (const Setting &plugin : config.plugins)
     if (isPluginPath(plugin.text))
       files.push_back(plugin.text);
+  for (const Setting &file : config.link)
+    files.push_back(file.text);
   for (StringRef path : files) {
     auto file = llvm::MemoryBuffer::getFile(path);
     if (!file)

@@ -1,4 +1,4 @@
-# graft_add_kernel(<name> PAYLOAD <file> CONFIG <name or file> [EMIT <kind>]
+# graft_add_kernel(<name> PAYLOAD <file> CONFIG <name or file> [EMIT <kind>] [EXTENSION <text>]
 #                  [PARAMS <key=value>...] [OPTIONS <flag>...] [DEPENDS <file or target>...])
 #
 # Compiles a payload with graft-opt, into the target <name>. See docs/building.md.
@@ -6,8 +6,9 @@
 # A relative path in a depfile starts from the current build folder.
 cmake_policy(SET CMP0116 NEW)
 
-# Makes the object file `object` into a library of the CMake type `type`.
-function(_graft_add_kernel_library name type object header)
+# Makes the object file `object` into a library of the CMake type `type`. `flags` is the
+# response file that links the shared libraries of the config.
+function(_graft_add_kernel_library name type object header flags)
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   if("C" IN_LIST languages)
     set(language C)
@@ -21,6 +22,11 @@ function(_graft_add_kernel_library name type object header)
   cmake_path(GET header PARENT_PATH folder)
   target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${folder}>")
   target_link_libraries(${name} PRIVATE m ${CMAKE_DL_LIBS})
+  if(type STREQUAL "STATIC")
+    target_link_options(${name} INTERFACE "$<BUILD_INTERFACE:@${flags}>")
+  else()
+    target_link_options(${name} PRIVATE "@${flags}")
+  endif()
   # Only the compiled code knows whether it uses threads, so the linker decides.
   find_library(GRAFT_GOMP_LIBRARY NAMES libgomp.so.1)
   mark_as_advanced(GRAFT_GOMP_LIBRARY)
@@ -31,10 +37,11 @@ function(_graft_add_kernel_library name type object header)
 endfunction()
 
 function(graft_add_kernel name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PAYLOAD;CONFIG;EMIT" "PARAMS;OPTIONS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PAYLOAD;CONFIG;EMIT;EXTENSION"
+                        "PARAMS;OPTIONS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "graft_add_kernel(${name}): expected PAYLOAD, CONFIG, EMIT, PARAMS, "
-                        "OPTIONS or DEPENDS, found '${arg_UNPARSED_ARGUMENTS}'")
+    message(FATAL_ERROR "graft_add_kernel(${name}): expected PAYLOAD, CONFIG, EMIT, EXTENSION, "
+                        "PARAMS, OPTIONS or DEPENDS, found '${arg_UNPARSED_ARGUMENTS}'")
   endif()
   if(NOT DEFINED arg_PAYLOAD OR NOT DEFINED arg_CONFIG)
     message(FATAL_ERROR "graft_add_kernel(${name}) needs a PAYLOAD and a CONFIG")
@@ -47,15 +54,21 @@ function(graft_add_kernel name)
       set(arg_EMIT ${defaults_${arg_CONFIG}})
     endif()
   endif()
-  set(kinds object shared ptx cubin fatbin hsaco spirv llvm mlir)
-  set(extensions o o ptx cubin fatbin hsaco spv ll mlir)
-  list(FIND kinds "${arg_EMIT}" index)
-  if(index EQUAL -1)
-    list(JOIN kinds ", " kinds)
-    message(FATAL_ERROR "graft_add_kernel(${name}): expected EMIT to be one of ${kinds}, "
-                        "found '${arg_EMIT}'")
+  # graft-opt checks the kind, since the plugin that has it may not be built yet.
+  set(extensions_object o)
+  set(extensions_shared o)
+  set(extensions_spirv spv)
+  set(extensions_llvm ll)
+  set(extensions_asm s)
+  set(extension "${arg_EMIT}")
+  if(DEFINED arg_EXTENSION)
+    if(arg_EMIT MATCHES "^(object|shared)$")
+      message(FATAL_ERROR "graft_add_kernel(${name}): a library takes no EXTENSION")
+    endif()
+    string(REGEX REPLACE "^\\." "" extension "${arg_EXTENSION}")
+  elseif(DEFINED "extensions_${arg_EMIT}")
+    set(extension ${extensions_${arg_EMIT}})
   endif()
-  list(GET extensions ${index} extension)
 
   cmake_path(ABSOLUTE_PATH arg_PAYLOAD NORMALIZE)
   if(arg_CONFIG MATCHES "[./]" AND NOT arg_CONFIG MATCHES "^\\$<")
@@ -70,13 +83,22 @@ function(graft_add_kernel name)
   cmake_path(RELATIVE_PATH output BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
              OUTPUT_VARIABLE relative)
   set(kind ${arg_EMIT})
+  set(header "${folder}/${name}.h")
+  set(description "${folder}/${name}.json")
+  set(flags "${folder}/${name}.link")
+  # What is known to be written beside the output.
   set(beside "")
-  if(extension STREQUAL "o")
+  if(kind MATCHES "^(object|shared)$")
     # CMake links a shared library itself, so that it has a soname and installs like any other.
     set(kind object)
-    set(beside "${folder}/${name}.h")
-  elseif(NOT kind MATCHES "^(llvm|mlir)$")
-    set(beside "${folder}/${name}.json")
+    set(beside "${header}" "${flags}")
+    list(APPEND arg_OPTIONS "--link-flags=${flags}")
+  elseif(kind MATCHES "^(ptx|cubin|fatbin|hsaco|spirv)$")
+    set(beside "${description}")
+    set(header "")
+  elseif(kind MATCHES "^(llvm|mlir|asm)$")
+    set(header "")
+    set(description "")
   endif()
   add_custom_command(
     OUTPUT "${output}" ${beside}
@@ -89,12 +111,12 @@ function(graft_add_kernel name)
     VERBATIM)
 
   if(arg_EMIT STREQUAL "object")
-    _graft_add_kernel_library(${name} STATIC "${output}" "${beside}")
+    _graft_add_kernel_library(${name} STATIC "${output}" "${header}" "${flags}")
   elseif(arg_EMIT STREQUAL "shared")
-    _graft_add_kernel_library(${name} SHARED "${output}" "${beside}")
+    _graft_add_kernel_library(${name} SHARED "${output}" "${header}" "${flags}")
   else()
     add_custom_target(${name} ALL DEPENDS "${output}")
-    set_target_properties(${name} PROPERTIES GRAFT_LAUNCH_DESCRIPTION "${beside}")
+    set_target_properties(${name} PROPERTIES GRAFT_LAUNCH_DESCRIPTION "${description}")
   endif()
-  set_target_properties(${name} PROPERTIES GRAFT_OUTPUT "${output}")
+  set_target_properties(${name} PROPERTIES GRAFT_OUTPUT "${output}" GRAFT_HEADER "${header}")
 endfunction()

@@ -3,20 +3,19 @@
 #include "Program.h"
 #include "graft/Backend/Backend.h"
 #include "graft/Backend/Description.h"
+#include "graft/Backend/Machine.h"
 #include "graft/Backend/Object.h"
-#include "graft/Spelling.h"
 
 #include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
 using namespace graft;
 
 /// A comment for the header.
-static std::string describeCpu(StringRef cpu, ArrayRef<CpuFeature> features) {
+static std::string writeCpuComment(StringRef cpu,
+                                   ArrayRef<CpuFeature> features) {
   constexpr size_t width = 76;
   std::string text = ("/* Compiled for the CPU " + cpu + ".").str();
   if (!features.empty())
@@ -37,14 +36,16 @@ namespace {
 
 class CpuBackend : public Backend {
 public:
-  explicit CpuBackend(std::string cpu) : cpu(std::move(cpu)) {}
+  CpuBackend(const TargetOptions &options,
+             std::unique_ptr<llvm::TargetMachine> likely)
+      : options(options), likely(std::move(likely)) {}
 
   void getDependentDialects(DialectRegistry &registry) const override {
     registerOpenMPDialectTranslation(registry);
   }
 
   void describeHardware(Builder &builder, NamedAttrList &facts) const override {
-    describeNativeCpu(cpu, builder, facts);
+    describeCpu(*likely, getCpu(options), builder, facts);
   }
 
   LogicalResult prepare(StringRef kind) override {
@@ -52,64 +53,65 @@ public:
   }
 
   LogicalResult compile(ModuleOp module, StringRef kind,
-                        Artifacts &artifacts) const override {
-    std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine(cpu);
-    llvm::LLVMContext context;
-    FailureOr<Program> program = buildProgram(module, *machine, context);
-    if (failed(program) ||
-        failed(checkCNames(program->functions, module.getLoc())) ||
-        failed(finishProgram(*machine, *program->module)))
-      return failure();
-    llvm::Module &code = *program->module;
-    for (StringRef name : getMissingFunctions(code))
-      emitWarning(module.getLoc(), "the code calls '")
-          << name << "', which the program that links it must define";
-    SmallVector<CpuFeature> features = getNeededFeatures(*machine);
-    guardEntries(code, features);
-    if (usesThreads(code))
-      handleForks(code);
-    addDescription(program->functions, "cpu", code);
-
-    if (kind == "llvm") {
-      artifacts.setCode(debugString(code));
-      return success();
-    }
-    FailureOr<std::string> bytes = emitObject(*machine, code);
-    if (succeeded(bytes) && kind == "shared")
-      bytes = usesThreads(code) ? linkShared(*bytes, {threadLibrary})
-                                : linkShared(*bytes);
-    if (failed(bytes))
-      return failure();
-    artifacts.setCode(std::move(*bytes));
-    artifacts.setHeader(describeCpu(machine->getTargetCPU(), features) +
-                        writeHeader(program->functions, /*hasStream=*/false));
-    return success();
-  }
+                        Artifacts &artifacts) const override;
 
 private:
-  std::string cpu;
+  const TargetOptions &options;
+  std::unique_ptr<llvm::TargetMachine> likely;
 };
 
 } // namespace
 
-FailureOr<std::string> graft::getCpu(const TargetOptions &options) {
-  StringRef chip = options.getChip();
-  if (chip.empty())
-    return std::string("native");
-  std::vector<StringRef> cpus = getNativeCpus();
-  if (llvm::is_contained(cpus, chip))
-    return chip.str();
-  StringRef nearest = findNearestName(chip, cpus);
-  return options.reportError(
-      "unknown CPU '" + chip + "'" +
-      (nearest.empty() ? "" : " (did you mean '" + nearest.str() + "'?)") +
-      "; expected one of " + llvm::join(cpus, ", "));
+static FailureOr<std::string> emit(llvm::Module &code, const CpuTarget &target,
+                                   StringRef kind) {
+  if (kind == "llvm")
+    return debugString(code);
+  if (kind == "asm")
+    return emitAssembly(*target.machine, code);
+  FailureOr<std::string> object = emitLinkedObject(code, target);
+  if (failed(object) || kind == "object")
+    return object;
+  return linkLibrary(*object, target, usesThreads(code));
+}
+
+LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
+                                  Artifacts &artifacts) const {
+  FailureOr<CpuTarget> target = CpuTarget::create(options, module);
+  if (failed(target))
+    return failure();
+  llvm::TargetMachine &machine = *target->machine;
+  llvm::LLVMContext context;
+  FailureOr<Program> program = buildProgram(module, machine, context);
+  if (failed(program) ||
+      failed(checkCNames(program->functions, module.getLoc())) ||
+      failed(finishProgram(*program, *target)))
+    return failure();
+  llvm::Module &code = *program->module;
+  for (StringRef name : getMissingSymbols(code, target->linked))
+    emitWarning(program->locate(name), "the code ")
+        << (code.getFunction(name) ? "calls '" : "uses '") << name
+        << "', which the program that links it must define, or a file of the "
+           "config's `link`";
+  SmallVector<CpuFeature> features = getNeededFeatures(machine);
+  guardEntries(code, features);
+  if (usesThreads(code))
+    handleForks(code);
+  addDescription(program->functions, "cpu", code);
+
+  FailureOr<std::string> bytes = emit(code, *target, kind);
+  if (failed(bytes))
+    return failure();
+  artifacts.setCode(std::move(*bytes));
+  if (kind == "object" || kind == "shared")
+    artifacts.setHeader(writeCpuComment(machine.getTargetCPU(), features) +
+                        writeHeader(program->functions, /*hasStream=*/false));
+  return success();
 }
 
 FailureOr<std::unique_ptr<Backend>>
 graft::createCpuBackend(const TargetOptions &options) {
-  FailureOr<std::string> cpu = getCpu(options);
-  if (failed(cpu))
+  auto machine = createLikelyMachine(options);
+  if (failed(machine))
     return failure();
-  return {std::make_unique<CpuBackend>(std::move(*cpu))};
+  return {std::make_unique<CpuBackend>(options, std::move(*machine))};
 }

@@ -1,117 +1,76 @@
+// Runs code for this machine, in this process.
+
+#include "CompiledCall.h"
 #include "Cpu.h.inc"
 #include "Features.h"
-#include "Program.h"
-#include "graft/Backend/Device.h"
+#include "Profiler.h"
+#include "graft/Backend/Machine.h"
 #include "graft/Backend/Object.h"
 
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/DynamicLibrary.h"
-#include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <chrono>
+#include <dlfcn.h>
+#include <sys/auxv.h>
 
 using namespace mlir;
 using namespace graft;
-
-/// Takes the entry's arguments as an array, in which each has 64 bits.
-constexpr llvm::StringLiteral callerName = "graft.call";
-using Caller = uint32_t(const uint64_t *);
 
 namespace {
 
 class CpuExecution : public Execution {
 public:
   FailureOr<double> run() override {
+    profiler.reset();
     auto start = std::chrono::steady_clock::now();
     uint32_t code = caller(words.data());
     std::chrono::duration<double> time =
         std::chrono::steady_clock::now() - start;
-    if (code == 0)
-      return time.count();
-    auto status = static_cast<Status>(code & ((1U << Program::statusBits) - 1));
-    size_t position = code >> Program::statusBits;
-    if (position == 0)
-      return reportError("the call failed: " + getMeaning(status));
-    const Program::Assertion &assertion = assertions[position - 1];
-    StringRef kind = "assertion failed";
-    if (status != Status::AssertionFailed)
-      kind = status == Status::BadExtents ? "the extents do not fit"
-                                          : getMeaning(status);
-    return emitError(assertion.location) << kind << ": " << assertion.message;
+    if (failed(call.check(code)))
+      return failure();
+    return time.count();
   }
 
   /// The function works on the operands themselves.
   LogicalResult fetch() override { return success(); }
 
+  std::vector<KernelTime> getProfile() const override {
+    return profiler.read();
+  }
+
+  Profiler profiler;
   std::unique_ptr<llvm::orc::LLJIT> jit;
   Caller *caller = nullptr;
   std::vector<uint64_t> words;
-  std::vector<Program::Assertion> assertions;
+  CompiledCall call;
 };
 
 } // namespace
 
+static bool hasHwcap(const CpuIdTest &test) {
+  return getauxval(test.leaf) >> (32 * test.word) & test.mask;
+}
+
 /// Fails if the machine's code may hold instructions that this CPU lacks.
 static LogicalResult checkRunsHere(const llvm::TargetMachine &machine) {
+  if (!isNative(machine.getTargetTriple()))
+    return reportError("cannot run code for " +
+                       machine.getTargetTriple().str() +
+                       " on this machine; use --device=qemu");
   llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
   SmallVector<StringRef> missing;
   for (const CpuFeature &feature : getNeededFeatures(machine))
-    if (!present.lookup(feature.name))
+    if (machine.getTargetTriple().isX86() ? !present.lookup(feature.name)
+                                          : !hasHwcap(feature.test))
       missing.push_back(feature.name);
   if (missing.empty())
     return success();
   return reportError("cannot run code for '" + machine.getTargetCPU() +
                      "' on this CPU, which lacks " + llvm::join(missing, ", ") +
                      "; compile for 'native'");
-}
-
-static void defineCaller(llvm::Function *body) {
-  llvm::IRBuilder<> b(body->getContext());
-  llvm::Function *caller = llvm::Function::Create(
-      llvm::FunctionType::get(b.getInt32Ty(), b.getPtrTy(), /*isVarArg=*/false),
-      llvm::GlobalValue::ExternalLinkage, callerName, body->getParent());
-  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", caller));
-  SmallVector<llvm::Value *> arguments;
-  for (const llvm::Argument &argument : body->args())
-    arguments.push_back(
-        b.CreateLoad(argument.getType(),
-                     b.CreateConstGEP1_64(b.getInt64Ty(), caller->getArg(0),
-                                          argument.getArgNo())));
-  b.CreateRet(b.CreateCall(body, arguments));
-}
-
-static FailureOr<std::vector<uint64_t>> pack(const CFunction &function,
-                                             ArrayRef<Array> operands) {
-  if (operands.size() != function.getParameters().size())
-    return reportError("expected the config to leave '" + function.getName() +
-                       "' with " + Twine(operands.size()) +
-                       " arguments and results, got " +
-                       Twine(function.getParameters().size()));
-  std::vector<uint64_t> words;
-  for (auto [index, parameter, operand] :
-       llvm::enumerate(function.getParameters(), operands)) {
-    auto buffer = dyn_cast<MemRefType>(parameter.getType());
-    ArrayRef<char> bytes = operand.getBytes();
-    if (operand.getElementType() != getElementTypeOrSelf(parameter.getType()) ||
-        failed(verifyCompatibleShape(operand.getShape(),
-                                     buffer ? buffer.getShape()
-                                            : ArrayRef<int64_t>())))
-      return reportError("the config changed the type of operand " +
-                         Twine(index) + " of '" + function.getName() + "'");
-    if (!buffer) {
-      llvm::copy(bytes, reinterpret_cast<char *>(&words.emplace_back()));
-      continue;
-    }
-    words.push_back(reinterpret_cast<uintptr_t>(bytes.data()));
-    for (auto [dim, extent] : llvm::enumerate(operand.getShape()))
-      if (buffer.isDynamicDim(dim))
-        words.push_back(extent);
-  }
-  return words;
 }
 
 static LogicalResult loadThreadLibrary() {
@@ -125,12 +84,13 @@ static LogicalResult loadThreadLibrary() {
   return success();
 }
 
-static llvm::Error load(StringRef object, CpuExecution &execution) {
+static llvm::Error loadObject(CpuExecution &execution) {
   if (llvm::Error error =
           llvm::orc::LLJITBuilder().create().moveInto(execution.jit))
     return error;
-  if (llvm::Error error = execution.jit->addObjectFile(
-          llvm::MemoryBuffer::getMemBufferCopy(object)))
+  if (llvm::Error error =
+          execution.jit->addObjectFile(llvm::MemoryBuffer::getMemBuffer(
+              execution.call.object, "", /*RequiresNullTerminator=*/false)))
     return error;
   llvm::Expected<llvm::orc::ExecutorAddr> address =
       execution.jit->lookup(callerName);
@@ -140,56 +100,68 @@ static llvm::Error load(StringRef object, CpuExecution &execution) {
   return llvm::Error::success();
 }
 
+/// Linked code may have constructors and thread-local data, so the system's
+/// loader takes it, as it would in the user's program.
+static llvm::Error loadLibrary(const MemoryFile &file,
+                               const LinkedFiles &linked,
+                               CpuExecution &execution) {
+  // A library's soname need not be the name of its file. If one needs another
+  // that is not loaded yet, the loader looks for it below.
+  for (const std::string &path : llvm::reverse(linked.getLibraries()))
+    dlopen(path.c_str(), RTLD_NOW);
+  void *library = dlopen(file.getPath().c_str(), RTLD_NOW);
+  if (!library) {
+    StringRef problem = dlerror();
+    problem.consume_front(file.getPath() + ": ");
+    return llvm::createStringError(
+        problem + "; the config's `link` must hold all that its files need");
+  }
+  execution.caller =
+      reinterpret_cast<Caller *>(dlsym(library, callerName.data()));
+  return llvm::Error::success();
+}
+
+static LogicalResult load(const CpuTarget &target, CpuExecution &execution) {
+  if (execution.call.usesThreads && failed(loadThreadLibrary()))
+    return failure();
+  FailureOr<MemoryFile> file;
+  if (!target.linked.empty()) {
+    FailureOr<std::string> library =
+        linkLibrary(execution.call.object, target, execution.call.usesThreads);
+    if (failed(library) || failed(file = MemoryFile::create(*library)))
+      return failure();
+  }
+  if (llvm::Error error = succeeded(file)
+                              ? loadLibrary(*file, target.linked, execution)
+                              : loadObject(execution))
+    return reportError("cannot load the code: " + toString(std::move(error)));
+  return success();
+}
+
 namespace {
 struct CpuDevice : Device {
   Loaded load(const Call &call) const override;
+  bool canProfile() const override { return true; }
 };
 } // namespace
 
 Loaded CpuDevice::load(const Call &call) const {
-  FailureOr<std::string> cpu = getCpu(call.target);
-  if (failed(cpu))
+  FailureOr<CpuTarget> target = CpuTarget::create(call.target, call.module);
+  if (failed(target) || failed(checkRunsHere(*target->machine)))
     return failure();
-  std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine(*cpu);
-  if (failed(checkRunsHere(*machine)))
-    return failure();
-  llvm::LLVMContext context;
-  FailureOr<Program> program = buildProgram(call.module, *machine, context);
-  if (failed(program))
-    return failure();
-  auto function =
-      std::ranges::find(program->functions, call.function, &CFunction::getName);
-  if (function == program->functions.end())
-    return reportError("the config left no public function '" + call.function +
-                       "'");
-  FailureOr<std::vector<uint64_t>> words = pack(*function, call.operands);
-  if (failed(words))
-    return failure();
-
-  // Only the function that is called needs to be compiled.
-  llvm::Module &module = *program->module;
-  for (llvm::GlobalValue &symbol : module.global_values())
-    if (!symbol.isDeclaration() && !symbol.hasAppendingLinkage())
-      symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
-  defineCaller(program->bodies[function - program->functions.begin()]);
-  if (failed(finishProgram(*machine, module)))
-    return failure();
-  if (std::vector<StringRef> missing = getMissingFunctions(module);
-      !missing.empty())
-    return reportError("cannot run '" + call.function + "', which calls '" +
-                       missing.front() +
-                       "': neither the payload nor the C library defines it");
-  if (usesThreads(module) && failed(loadThreadLibrary()))
-    return failure();
-  FailureOr<std::string> object = emitObject(*machine, module);
-  if (failed(object))
-    return failure();
-
   auto execution = std::make_unique<CpuExecution>();
-  execution->words = std::move(*words);
-  execution->assertions = std::move(program->assertions);
-  if (llvm::Error error = ::load(*object, *execution))
-    return reportError("cannot load the code: " + toString(std::move(error)));
+  execution->profiler.attach(call.module);
+  FailureOr<CompiledCall> compiled =
+      CompiledCall::compile(call, *target, CompiledCall::Form::Library);
+  if (failed(compiled))
+    return failure();
+  execution->call = std::move(*compiled);
+  execution->words = execution->call.getWords([&](size_t operand) {
+    return reinterpret_cast<uintptr_t>(
+        call.operands[operand].getBytes().data());
+  });
+  if (failed(::load(*target, *execution)))
+    return failure();
   return {std::move(execution)};
 }
 

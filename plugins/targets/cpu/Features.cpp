@@ -19,7 +19,7 @@ constexpr uint32_t extended = 0x80000001;
 /// The bits of XCR0 for each set of registers.
 constexpr uint32_t ymm = 0x6, zmm = 0xe6, apx = 0x80000;
 
-constexpr CpuFeature features[] = {
+constexpr CpuFeature x86Features[] = {
     {"sse3", hasBit(1, 0, Ecx, 0)},
     {"ssse3", hasBit(1, 0, Ecx, 9)},
     {"cx16", hasBit(1, 0, Ecx, 13)},
@@ -64,9 +64,41 @@ constexpr CpuFeature features[] = {
     {"tbm", hasBit(extended, 0, Ecx, 21)},
 };
 
+/// As in Linux's <asm/hwcap.h>.
+static constexpr CpuIdTest hasHwcap(uint32_t type, uint32_t bit) {
+  uint32_t mask = 1U << bit % 32;
+  return {type, 0, bit / 32, mask, mask, 0};
+}
+
+constexpr uint32_t hwcap = 16, hwcap2 = 26;
+
+constexpr CpuFeature aarch64Features[] = {
+    {"lse", hasHwcap(hwcap, 8)},
+    {"fullfp16", hasHwcap(hwcap, 10)},
+    {"rdm", hasHwcap(hwcap, 12)},
+    {"complxnum", hasHwcap(hwcap, 14)},
+    {"rcpc", hasHwcap(hwcap, 15)},
+    // It has three-way logic.
+    {"sha3", hasHwcap(hwcap, 17)},
+    {"dotprod", hasHwcap(hwcap, 20)},
+    {"sve", hasHwcap(hwcap, 22)},
+    {"fp16fml", hasHwcap(hwcap, 23)},
+    {"rcpc-immo", hasHwcap(hwcap, 26)},
+    {"sve2", hasHwcap(hwcap2, 1)},
+    {"i8mm", hasHwcap(hwcap2, 13)},
+    {"bf16", hasHwcap(hwcap2, 14)},
+    {"cssc", hasHwcap(hwcap2, 34)},
+    {"sve2p1", hasHwcap(hwcap2, 36)},
+    {"mops", hasHwcap(hwcap2, 43)},
+};
+
 SmallVector<CpuFeature> graft::getNeededFeatures(const TargetMachine &machine) {
-  if (!machine.getTargetTriple().isX86())
-    return {};
+  const Triple &triple = machine.getTargetTriple();
+  ArrayRef<CpuFeature> features;
+  if (triple.isX86())
+    features = x86Features;
+  else if (triple.isAArch64() && triple.isOSLinux())
+    features = aarch64Features;
   SmallVector<CpuFeature> needed;
   for (const SubtargetFeatureKV &enabled :
        machine.getMCSubtargetInfo()->getEnabledProcessorFeatures())

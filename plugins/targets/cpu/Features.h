@@ -20,9 +20,10 @@ struct CpuFeature {
   CpuIdTest test;
 };
 
-/// The features of `machine` beyond those of the first x86-64, if LLVM uses
-/// them unasked. Those for systems and cryptography are left out, so that a CPU
-/// which lacks only such is not refused. None for another architecture.
+/// The features of `machine` beyond those of the first x86-64 or AArch64, if
+/// LLVM uses them unasked. Those for systems and cryptography are left out, so
+/// that a CPU which lacks only such is not refused. None for another
+/// architecture.
 llvm::SmallVector<CpuFeature>
 getNeededFeatures(const llvm::TargetMachine &machine);
 

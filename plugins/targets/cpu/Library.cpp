@@ -1,5 +1,6 @@
 #include "Library.h"
 
+#include "Program.h"
 #include "Runtime.h"
 #include "graft/Backend/CInterface.h"
 
@@ -8,14 +9,14 @@
 using namespace llvm;
 using namespace graft;
 
-/// For code that runs before the CPU is known. Only x86 has its features
-/// checked.
+/// For code that runs before the CPU is known.
 static void compileForAnyCpu(Function &function) {
   function.setUWTableKind(UWTableKind::Default);
-  if (!function.getParent()->getTargetTriple().isX86())
+  const Triple &triple = function.getParent()->getTargetTriple();
+  if (!triple.isX86() && !triple.isAArch64())
     return;
-  function.addFnAttr("target-cpu", "x86-64");
-  function.addFnAttr("target-features", "+sse2");
+  function.addFnAttr("target-cpu", triple.isX86() ? "x86-64" : "generic");
+  function.addFnAttr("target-features", triple.isX86() ? "+sse2" : "+neon");
 }
 
 /// Returns what the C file exports first.
@@ -56,12 +57,14 @@ void graft::guardEntries(Module &module, ArrayRef<CpuFeature> features) {
     return;
   SmallVector<Function *> entries;
   for (Function &function : module)
-    if (!function.isDeclaration() && function.hasExternalLinkage())
+    if (isExported(function))
       entries.push_back(&function);
 
   LLVMContext &context = module.getContext();
   IRBuilder<> b(context);
-  Function *passesAll = linkForAnyCpu(module, RuntimePart::CpuId);
+  Function *passesAll = linkForAnyCpu(module, module.getTargetTriple().isX86()
+                                                  ? RuntimePart::CpuId
+                                                  : RuntimePart::Hwcap);
   GlobalVariable *tests = addTests(module, features);
   auto *hasPassed = new GlobalVariable(
       module, b.getInt8Ty(), /*isConstant=*/false, GlobalValue::InternalLinkage,

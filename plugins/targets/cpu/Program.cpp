@@ -4,14 +4,12 @@
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/Lowered.h"
 #include "graft/Backend/Object.h"
+#include "graft/Profile.h"
 #include "graft/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/Target/TargetMachine.h"
-
-#include <dlfcn.h>
 
 using namespace mlir;
 using namespace graft;
@@ -179,6 +177,7 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
     return failure();
   module.getContext()->loadDialect<func::FuncDialect>();
   Program program;
+  program.source = module;
   SmallVector<LLVM::LLVMFuncOp> exported;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
     auto record = function->getAttrOfType<DictionaryAttr>(interfaceAttrName);
@@ -227,6 +226,9 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
            << "'; expected only parallel regions, loops with a static "
               "schedule, reductions and barriers";
 
+  if (program.module->getFunction(profileStartName))
+    linkRuntime(*program.module, RuntimePart::Profile);
+
   for (auto [function, op] : llvm::zip(program.functions, exported)) {
     llvm::Function *lowered =
         program.module->getFunction((prefix + op.getName()).str());
@@ -242,31 +244,20 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
   return program;
 }
 
-LogicalResult graft::finishProgram(llvm::TargetMachine &machine,
-                                   llvm::Module &module) {
-  if (failed(optimizeFor(machine, module)))
+Location Program::locate(StringRef symbol) const {
+  ModuleOp root = source;
+  std::optional<SymbolTable::UseRange> uses = SymbolTable::getSymbolUses(
+      StringAttr::get(root.getContext(), symbol), &root.getBodyRegion());
+  return uses && !uses->empty() ? uses->begin()->getUser()->getLoc()
+                                : root.getLoc();
+}
+
+LogicalResult graft::finishProgram(Program &program, const CpuTarget &target) {
+  llvm::Module &module = *program.module;
+  if (failed(target.linked.addBitcode(
+          module, [&](StringRef symbol) { return program.locate(symbol); })) ||
+      failed(optimizeFor(*target.machine, module)))
     return failure();
   addBuiltins(module);
   return success();
-}
-
-static bool isThreadFunction(const llvm::Function &function) {
-  return function.isDeclaration() && (function.getName().starts_with("GOMP_") ||
-                                      function.getName().starts_with("omp_"));
-}
-
-bool graft::usesThreads(const llvm::Module &module) {
-  return llvm::any_of(module, isThreadFunction);
-}
-
-std::vector<StringRef> graft::getMissingFunctions(const llvm::Module &module) {
-  // libm depends on libc, so dlsym searches both.
-  static void *const libraries = dlopen("libm.so.6", RTLD_LAZY);
-  std::vector<StringRef> names;
-  for (const llvm::Function &function : module)
-    if (function.isDeclaration() && !function.isIntrinsic() &&
-        !function.use_empty() && !isThreadFunction(function) &&
-        !dlsym(libraries, function.getName().str().c_str()))
-      names.push_back(function.getName());
-  return names;
 }

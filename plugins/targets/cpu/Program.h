@@ -3,19 +3,16 @@
 #ifndef GRAFT_CPU_PROGRAM_H
 #define GRAFT_CPU_PROGRAM_H
 
-#include "graft/Backend/Backend.h"
+#include "CpuTarget.h"
 #include "graft/Backend/CInterface.h"
 
 namespace llvm {
-class TargetMachine;
+class GlobalValue;
 } // namespace llvm
 
 namespace graft {
 
 inline constexpr llvm::StringLiteral threadLibrary = "libgomp.so.1";
-
-/// The `chip` of the config's target, or `native`. Reports an unknown one.
-llvm::FailureOr<std::string> getCpu(const TargetOptions &options);
 
 struct Program {
   /// The low bits of a code are a Status. The others are 0, or one more than
@@ -27,6 +24,10 @@ struct Program {
     mlir::Location location;
   };
 
+  /// The place of an op that uses a symbol, or else that of the module.
+  mlir::Location locate(llvm::StringRef symbol) const;
+
+  mlir::ModuleOp source;
   std::unique_ptr<llvm::Module> module;
   std::vector<CFunction> functions;
   /// For each function, one like its entry that returns the whole code.
@@ -40,16 +41,28 @@ llvm::FailureOr<Program> buildProgram(mlir::ModuleOp module,
                                       llvm::TargetMachine &machine,
                                       llvm::LLVMContext &context);
 
-/// Optimizes the module, and adds what its machine code will call.
-llvm::LogicalResult finishProgram(llvm::TargetMachine &machine,
-                                  llvm::Module &module);
+/// Adds the linked bitcode, optimizes the module, and adds what its machine
+/// code will call.
+llvm::LogicalResult finishProgram(Program &program, const CpuTarget &target);
 
 /// Whether the module calls threadLibrary.
 bool usesThreads(const llvm::Module &module);
 
-/// The functions that the module calls, and that neither it nor the C libraries
+/// What the module uses, and neither it nor `linked` nor the C libraries
 /// define.
-std::vector<llvm::StringRef> getMissingFunctions(const llvm::Module &module);
+std::vector<llvm::StringRef> getMissingSymbols(const llvm::Module &module,
+                                               const LinkedFiles &linked);
+
+/// Whether the program that links the module can see `symbol`.
+bool isExported(const llvm::GlobalValue &symbol);
+
+/// The module's machine code, with the linked objects.
+llvm::FailureOr<std::string> emitLinkedObject(llvm::Module &module,
+                                              const CpuTarget &target);
+
+/// Makes a shared library of that.
+llvm::FailureOr<std::string>
+linkLibrary(llvm::StringRef object, const CpuTarget &target, bool usesThreads);
 
 } // namespace graft
 

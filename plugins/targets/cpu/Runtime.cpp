@@ -8,11 +8,12 @@ using namespace llvm;
 using namespace graft;
 
 extern "C" const char graftCpuBFloat[], graftCpuCpuId[], graftCpuFork[],
-    graftCpuHalf[], graftCpuHeap[], graftCpuInt128[], graftCpuOpenMP[],
-    graftCpuPower[];
+    graftCpuGuest[], graftCpuHalf[], graftCpuHeap[], graftCpuHwcap[],
+    graftCpuInt128[], graftCpuOpenMP[], graftCpuPower[], graftCpuProfile[];
 extern "C" const size_t graftCpuBFloatSize, graftCpuCpuIdSize, graftCpuForkSize,
-    graftCpuHalfSize, graftCpuHeapSize, graftCpuInt128Size, graftCpuOpenMPSize,
-    graftCpuPowerSize;
+    graftCpuGuestSize, graftCpuHalfSize, graftCpuHeapSize, graftCpuHwcapSize,
+    graftCpuInt128Size, graftCpuOpenMPSize, graftCpuPowerSize,
+    graftCpuProfileSize;
 
 static StringRef getBitcode(RuntimePart part) {
   switch (part) {
@@ -22,16 +23,22 @@ static StringRef getBitcode(RuntimePart part) {
     return {graftCpuCpuId, graftCpuCpuIdSize};
   case RuntimePart::Fork:
     return {graftCpuFork, graftCpuForkSize};
+  case RuntimePart::Guest:
+    return {graftCpuGuest, graftCpuGuestSize};
   case RuntimePart::Half:
     return {graftCpuHalf, graftCpuHalfSize};
   case RuntimePart::Heap:
     return {graftCpuHeap, graftCpuHeapSize};
+  case RuntimePart::Hwcap:
+    return {graftCpuHwcap, graftCpuHwcapSize};
   case RuntimePart::Int128:
     return {graftCpuInt128, graftCpuInt128Size};
   case RuntimePart::OpenMP:
     return {graftCpuOpenMP, graftCpuOpenMPSize};
   case RuntimePart::Power:
     return {graftCpuPower, graftCpuPowerSize};
+  case RuntimePart::Profile:
+    return {graftCpuProfile, graftCpuProfileSize};
   }
   llvm_unreachable("unknown part of the runtime");
 }

@@ -14,11 +14,14 @@ enum class RuntimePart : uint8_t {
   BFloat,
   CpuId,
   Fork,
+  Guest,
   Half,
   Heap,
+  Hwcap,
   Int128,
   OpenMP,
-  Power
+  Power,
+  Profile
 };
 
 /// Adds the functions of `part` as internal ones, for the module's own machine.

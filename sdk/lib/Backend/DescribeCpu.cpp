@@ -1,4 +1,4 @@
-#include "graft/Backend/Object.h"
+#include "graft/Backend/Machine.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -11,25 +11,30 @@ using namespace mlir;
 using namespace graft;
 
 /// The bytes of a vector register, and the number of them.
-static std::pair<int64_t, int64_t> getRegisters(StringRef cpu) {
+static std::pair<int64_t, int64_t>
+getRegisters(const llvm::TargetMachine &machine) {
   llvm::LLVMContext context;
   llvm::Module module("", context);
   llvm::Function *function = llvm::Function::Create(
       llvm::FunctionType::get(llvm::Type::getVoidTy(context), false),
       llvm::GlobalValue::ExternalLinkage, "", module);
   function->addFnAttr("prefer-vector-width", "512");
-  std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine(cpu);
-  llvm::TargetTransformInfo info = machine->getTargetTransformInfo(*function);
+  llvm::TargetTransformInfo info = machine.getTargetTransformInfo(*function);
   uint64_t bits =
       info.getRegisterBitWidth(llvm::TargetTransformInfo::RGK_FixedWidthVector);
+  // For RISC-V, LLVM counts a group of two registers as one vector.
+  if (machine.getTargetTriple().isRISCV())
+    bits /= 2;
   unsigned count =
       info.getNumberOfRegisters(info.getRegisterClassForType(/*Vector=*/true));
-  return {std::max<int64_t>(bits / 8, 16), std::max<int64_t>(count, 8)};
+  return {std::clamp<int64_t>(static_cast<int64_t>(bits / 8), 16, 256),
+          std::max<int64_t>(count, 8)};
 }
 
-void graft::describeNativeCpu(StringRef cpu, Builder &builder,
-                              NamedAttrList &facts) {
-  auto [vectorBytes, registers] = getRegisters(cpu);
+void graft::describeCpu(const llvm::TargetMachine &machine, StringRef cpu,
+                        Builder &builder, NamedAttrList &facts) {
+  const llvm::Triple &triple = machine.getTargetTriple();
+  auto [vectorBytes, registers] = getRegisters(machine);
   // LLVM has one pair of cache sizes for all of x86. These are those of most
   // CPUs with such vectors.
   int64_t l1 = 32 << 10, l2 = 256 << 10;
@@ -37,7 +42,9 @@ void graft::describeNativeCpu(StringRef cpu, Builder &builder,
     l2 = 1 << 20;
   else if (cpu.starts_with("znver"))
     l2 = 512 << 10;
-  if (cpu == "native") {
+  if (cpu.starts_with("neoverse-n") || cpu.starts_with("neoverse-v"))
+    std::tie(l1, l2) = std::pair(64 << 10, 1 << 20);
+  if (cpu == "native" && isNative(triple)) {
     auto ask = [](int key, int64_t otherwise) {
       int64_t bytes = sysconf(key);
       return bytes >= 1 << 10 ? bytes : otherwise;
@@ -46,6 +53,7 @@ void graft::describeNativeCpu(StringRef cpu, Builder &builder,
     // A larger one is shared among cores.
     l2 = std::min<int64_t>(ask(_SC_LEVEL2_CACHE_SIZE, l2), 2 << 20);
   }
+  facts.set("triple", builder.getStringAttr(triple.str()));
   facts.set("vector_bytes", builder.getI64IntegerAttr(vectorBytes));
   facts.set("vector_registers", builder.getI64IntegerAttr(registers));
   facts.set("l1_bytes", builder.getI64IntegerAttr(l1));

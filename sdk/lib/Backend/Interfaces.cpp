@@ -17,9 +17,20 @@ Execution::~Execution() = default;
 Device::~Device() = default;
 Importer::~Importer() = default;
 
+StringRef TargetOptions::getTriple() const { return ""; }
+StringRef TargetOptions::getFeatures() const { return ""; }
+std::vector<std::string> TargetOptions::getLinkedFiles() const { return {}; }
+LogicalResult TargetOptions::reportErrorAt(StringRef,
+                                           const Twine &message) const {
+  return reportError(message);
+}
+
 void Backend::getDependentDialects(DialectRegistry &) const {}
 void Backend::describeHardware(Builder &, NamedAttrList &) const {}
 LogicalResult Backend::prepare(StringRef) { return success(); }
+
+std::vector<KernelTime> Execution::getProfile() const { return {}; }
+bool Device::canProfile() const { return false; }
 
 FailureOr<std::string> Device::getHardwareName() const {
   return (llvm::sys::getHostCPUName() + ", " +

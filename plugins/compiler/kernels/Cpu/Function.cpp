@@ -4,6 +4,7 @@
 #include "Outline.h"
 #include "graft/Backend/Calls.h"
 #include "graft/Hardware.h"
+#include "graft/Profile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -185,6 +186,7 @@ Operation *cpu::replaceWithCall(
     if (Type type = dropOffset(argument.getType()); type != argument.getType())
       argument = memref::CastOp::create(rewriter, loc, type, argument);
   auto call = func::CallOp::create(rewriter, loc, name, TypeRange(), arguments);
+  markKernel(call, strategy, members);
   eraseMembers(rewriter, members);
   return call;
 }

@@ -1,11 +1,12 @@
 // Tells a schedule what it needs to know about the CPU.
 
 #include "Passes.h"
-#include "graft/Backend/Object.h"
-#include "graft/Spelling.h"
+#include "graft/Backend/Machine.h"
+#include "graft/Hardware.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace graft {
 #define GEN_PASS_DEF_GRAFTDESCRIBECPU
@@ -21,16 +22,23 @@ struct DescribeCpu : graft::impl::GraftDescribeCpuBase<DescribeCpu> {
   using Base::Base;
 
   void runOnOperation() override {
-    StringRef name = cpu;
-    if (std::vector<StringRef> known = getNativeCpus();
-        !llvm::is_contained(known, name)) {
-      emitError(getOperation().getLoc(), "unknown CPU '")
-          << name << "'" << suggestName(name, known);
-      return signalPassFailure();
-    }
+    auto refuse = [&](llvm::Error error) {
+      emitError(getOperation().getLoc(), toString(std::move(error)));
+      signalPassFailure();
+    };
+    auto named = dyn_cast_if_present<StringAttr>(
+        findHardwareFact(getOperation(), "triple"));
+    llvm::Expected<llvm::Triple> triple =
+        parseTriple(named ? named.getValue() : "");
+    if (!triple)
+      return refuse(triple.takeError());
+    auto machine = createMachine(*triple, cpu);
+    if (!machine)
+      return refuse(machine.takeError());
     Builder builder(&getContext());
     NamedAttrList facts;
-    describeNativeCpu(name, builder, facts);
+    describeCpu(**machine, cpu, builder, facts);
+    facts.erase("triple");
     getOperation()->setAttr("graft.cpu", facts.getDictionary(&getContext()));
   }
 };

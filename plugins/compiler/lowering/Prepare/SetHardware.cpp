@@ -1,7 +1,10 @@
 #include "Passes.h"
+#include "graft/Backend/Machine.h"
 #include "graft/Hardware.h"
 
 #include "mlir/AsmParser/AsmParser.h"
+#include "mlir/IR/Builders.h"
+#include "llvm/Target/TargetMachine.h"
 
 namespace graft {
 #define GEN_PASS_DEF_GRAFTSETHARDWARE
@@ -9,6 +12,25 @@ namespace graft {
 } // namespace graft
 
 using namespace mlir;
+
+/// A target gives its `facts` before it sees the module. If they are a CPU's,
+/// and the module is for another architecture, this gives that one's.
+static Attribute followTriple(Operation *module, DictionaryAttr facts) {
+  auto described = facts.getAs<StringAttr>("triple");
+  auto named = module->getAttrOfType<StringAttr>(graft::tripleAttrName);
+  if (!described || !named || named.empty())
+    return facts;
+  // The target reports a triple that it cannot compile for.
+  std::optional<llvm::Triple> triple =
+      llvm::expectedToOptional(graft::parseTriple(named));
+  if (!triple || triple->getArch() == llvm::Triple(described.str()).getArch())
+    return facts;
+  Builder builder(module);
+  NamedAttrList others;
+  graft::describeCpu(*llvm::cantFail(graft::createMachine(*triple, "native")),
+                     "native", builder, others);
+  return others.getDictionary(module->getContext());
+}
 
 namespace {
 
@@ -25,7 +47,9 @@ struct SetHardware : graft::impl::GraftSetHardwareBase<SetHardware> {
   }
 
   void runOnOperation() override {
-    getOperation()->setAttr(graft::hardwareAttrName, parsed);
+    getOperation()->setAttr(
+        graft::hardwareAttrName,
+        followTriple(getOperation(), cast<DictionaryAttr>(parsed)));
   }
 
   Attribute parsed;

@@ -27,6 +27,17 @@ public:
   /// Prints an error at the config's `chip`, or else at its `kind`, and returns
   /// failure.
   virtual llvm::LogicalResult reportError(const llvm::Twine &message) const = 0;
+
+  /// The target's `triple` and `features`; empty if the config has none.
+  virtual llvm::StringRef getTriple() const;
+  virtual llvm::StringRef getFeatures() const;
+  /// The files of the config's `link`, in order. Each exists, has an absolute
+  /// path, and is recorded as an input.
+  virtual std::vector<std::string> getLinkedFiles() const;
+  /// Like reportError, but at the place that gave `value`: the triple, the
+  /// features or a linked file.
+  virtual llvm::LogicalResult reportErrorAt(llvm::StringRef value,
+                                            const llvm::Twine &message) const;
 };
 
 /// Reports a target that has no chip, or one of its `chips` that is not

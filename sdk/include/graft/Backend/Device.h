@@ -6,6 +6,7 @@
 
 #include "graft/Backend/Array.h"
 #include "graft/Backend/Backend.h"
+#include "graft/Profile.h"
 
 namespace graft {
 
@@ -36,6 +37,10 @@ public:
 
   /// Brings the results and the memref arguments back to the call's operands.
   virtual llvm::LogicalResult fetch() = 0;
+
+  /// The kernels of the last run, in the same order after each. It is called
+  /// only if the device `canProfile`, and the module has `profileAttrName`.
+  virtual std::vector<KernelTime> getProfile() const;
 };
 
 using Loaded = llvm::FailureOr<std::unique_ptr<Execution>>;
@@ -51,6 +56,9 @@ public:
   /// The model of what runs the code, under which tuning records are kept. By
   /// default, that of this machine's CPU.
   virtual llvm::FailureOr<std::string> getHardwareName() const;
+
+  /// Whether its executions have a profile. The host asks before it forks.
+  virtual bool canProfile() const;
 };
 
 } // namespace graft

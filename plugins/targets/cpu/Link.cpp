@@ -1,0 +1,65 @@
+// From a finished program to an object or a library, and what those lack.
+
+#include "Program.h"
+#include "graft/Backend/Object.h"
+
+#include "llvm/IR/Module.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace graft;
+
+static bool isThreadFunction(const GlobalValue &symbol) {
+  return symbol.isDeclaration() && (symbol.getName().starts_with("GOMP_") ||
+                                    symbol.getName().starts_with("omp_"));
+}
+
+bool graft::usesThreads(const Module &module) {
+  return any_of(module, isThreadFunction);
+}
+
+std::vector<StringRef> graft::getMissingSymbols(const Module &module,
+                                                const LinkedFiles &linked) {
+  // libm depends on libc, so dlsym searches both. They have the same functions
+  // on every architecture.
+  static void *const libraries = dlopen("libm.so.6", RTLD_LAZY);
+  std::vector<StringRef> names;
+  for (const GlobalObject &symbol : module.global_objects()) {
+    StringRef name = symbol.getName();
+    // The linker defines __dso_handle.
+    if (symbol.isDeclaration() && !symbol.use_empty() &&
+        !symbol.hasExternalWeakLinkage() && !name.starts_with("llvm.") &&
+        name != "__dso_handle" && !isThreadFunction(symbol) &&
+        !linked.defines(name) && !dlsym(libraries, name.str().c_str()))
+      names.push_back(name);
+  }
+  return names;
+}
+
+bool graft::isExported(const GlobalValue &symbol) {
+  return !symbol.isDeclarationForLinker() && !symbol.hasLocalLinkage() &&
+         !symbol.hasAppendingLinkage() && symbol.hasDefaultVisibility();
+}
+
+FailureOr<std::string> graft::emitLinkedObject(Module &module,
+                                               const CpuTarget &target) {
+  std::vector<std::string> exported;
+  for (const GlobalValue &symbol : module.global_values())
+    if (isExported(symbol))
+      exported.emplace_back(symbol.getName());
+  FailureOr<std::string> object = emitObject(*target.machine, module);
+  if (failed(object))
+    return failure();
+  return target.linked.addObjects(std::move(*object), exported);
+}
+
+FailureOr<std::string> graft::linkLibrary(StringRef object,
+                                          const CpuTarget &target,
+                                          bool usesThreads) {
+  SmallVector<StringRef> libraries;
+  if (usesThreads)
+    libraries.push_back(threadLibrary);
+  return linkShared(object, target.getTriple(), libraries,
+                    target.linked.getLinkerArguments());
+}
