@@ -1,7 +1,8 @@
 # What `./dev package` makes: a .deb that installs under /usr, and a tarball.
 
 install(FILES README.md LICENSE DESTINATION share/doc/graft)
-install(DIRECTORY docs/ DESTINATION share/doc/graft/docs)
+install(DIRECTORY docs examples DESTINATION share/doc/graft
+        PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME graft)

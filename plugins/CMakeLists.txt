@@ -10,7 +10,10 @@ function(graft_bundle_plugin target name)
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GRAFT_PLUGIN_DIR}
     INSTALL_RPATH "$ORIGIN/../..;${LLVM_LIBRARY_DIR}")
-  install(TARGETS ${target} LIBRARY DESTINATION ${GRAFT_PLUGIN_DIR})
+  graft_install_plugin(${target})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${GRAFT_PLUGIN_DIR})
+  file(CREATE_LINK ${CMAKE_CURRENT_BINARY_DIR}/${name}.md
+       ${PROJECT_BINARY_DIR}/${GRAFT_PLUGIN_DIR}/${name}.md SYMBOLIC)
   set_property(GLOBAL APPEND PROPERTY GRAFT_BUNDLED_PLUGINS ${target})
   if(NOT sources MATCHES "\\.td(;|$)")
     set_property(GLOBAL APPEND PROPERTY GRAFT_PLUGINS_WITHOUT_OPS ${target})

@@ -9,7 +9,8 @@ function(graft_add_test name timeout)
       PATH=path_list_prepend:${LLVM_TOOLS_BINARY_DIR}
       PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
       PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR}/support
-      GRAFT_PLUGIN_PATH=unset:)
+      GRAFT_PLUGIN_PATH=unset:
+      GRAFT_CONFIG_PATH=unset:)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT ${timeout} SKIP_RETURN_CODE 77 ENVIRONMENT_MODIFICATION "${environment}")
 endfunction()

@@ -7,10 +7,11 @@
 
 namespace graft {
 
-/// Reads the shipped config of this name, or else this file, and applies each
-/// `KEY=VALUE` of `assignments`. Reports its own errors.
+/// Reads the config of this name, or else this file, and applies each
+/// `KEY=VALUE` of `assignments`; see readConfig. Reports its own errors.
 llvm::FailureOr<Config> loadConfig(llvm::StringRef nameOrPath,
-                                   llvm::ArrayRef<std::string> assignments);
+                                   llvm::ArrayRef<std::string> assignments,
+                                   bool hasOtherSchedules = false);
 
 } // namespace graft
 

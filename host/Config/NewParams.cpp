@@ -40,7 +40,7 @@ void NewParams::dropUsed(Config &config) {
       return unused.clear();
     if (!stage.schedule)
       continue;
-    std::string path = resolvePath(stage.schedule.text, stage.schedule.place);
+    std::string path = findSchedule(stage.schedule);
     if (!sys::fs::is_regular_file(path))
       return unused.clear();
     if (auto text = MemoryBuffer::getFile(path))

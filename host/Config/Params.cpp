@@ -24,6 +24,12 @@ std::string graft::toText(const ParamValue &value) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
+bool graft::isParamName(StringRef name) {
+  return !name.empty() && all_of(name, [](char c) {
+    return isAlnum(c) || StringRef("_-.").contains(c);
+  });
+}
+
 /// The value that unquoted `text` looks like.
 static ParamValue infer(StringRef text) {
   if (is_contained({"true", "True", "TRUE", "false", "False", "FALSE"}, text))
@@ -141,18 +147,17 @@ void Params::inherit(const Params &other) {
   byName.merge(added);
 }
 
-LogicalResult Params::merge(const YamlNode &map) {
+LogicalResult Params::merge(const YamlNode &map, bool isExtension) {
   if (failed(expectKind(map, YamlNode::Kind::Map, "'params'")))
     return failure();
   for (auto [key, node] : zip(map.keys, map.children)) {
-    if (key.text.empty() || !all_of(key.text, [](char c) {
-          return isAlnum(c) || StringRef("_-.").contains(c);
-        }))
+    if (!isParamName(key.text))
       return key.place.reportError(
           "expected letters, digits, '_', '-' or '.' as a param's name");
     auto [entry, isNew] = byName.try_emplace(key.text);
     if (failed(readParam(node, key.text, entry->second, isNew)))
       return failure();
+    entry->second.isAdded |= isNew && isExtension;
     if (!isNew && (node.kind != YamlNode::Kind::Map || node.find("default")))
       markGiven(key.text);
   }
@@ -176,10 +181,28 @@ LogicalResult Params::assign(StringRef assignment) {
     return reportError("expected --set=KEY=VALUE, got '" + assignment + "'");
   auto [name, text] = assignment.split('=');
   auto param = byName.find(name);
-  if (param == byName.end())
-    return reportUnknown(name, Place());
+  if (param == byName.end()) {
+    waiting.emplace_back(assignment);
+    return success();
+  }
   markGiven(name);
   return parseAs(param->second.value, text, name, Place());
+}
+
+LogicalResult Params::assignWaiting(const Map &knobs) {
+  for (StringRef assignment : std::exchange(waiting, {})) {
+    StringRef name = assignment.split('=').first;
+    auto knob = knobs.find(name);
+    if (knob == knobs.end()) {
+      Params all = *this;
+      all.byName.insert(knobs.begin(), knobs.end());
+      return all.reportUnknown(name, Place());
+    }
+    byName.insert(*knob);
+    if (failed(assign(assignment)))
+      return failure();
+  }
+  return success();
 }
 
 const Param *Params::find(StringRef name) const {

@@ -15,6 +15,9 @@ using ParamValue = std::variant<bool, int64_t, double, std::string>;
 /// The value as `${name}` spells it.
 std::string toText(const ParamValue &value);
 
+/// Letters, digits, `_`, `-` and `.`.
+bool isParamName(llvm::StringRef name);
+
 struct Param {
   ParamValue value;
   /// Candidates for tuning; they do not limit the value.
@@ -24,20 +27,31 @@ struct Param {
   std::vector<std::string> impliedBy;
   /// Whether `--set` or an extending config gave it its value.
   bool isGiven = false;
+  /// Whether an extending config added it to those that it inherited.
+  bool isAdded = false;
 };
 
 class Params {
 public:
   /// Adds the params of a `params:` map. One that is already here keeps its
   /// type, and whatever the map does not say of it.
-  llvm::LogicalResult merge(const YamlNode &map);
+  llvm::LogicalResult merge(const YamlNode &map, bool isExtension);
 
   /// Adds those of `other` that are not here. To a switch among those, the
   /// params that were here count as given.
   void inherit(const Params &other);
 
-  /// Applies a `KEY=VALUE` from the command line.
+  /// Applies a `KEY=VALUE` from the command line. If there is no such param,
+  /// it may be meant for a knob, and waits until the schedules can be read.
   llvm::LogicalResult assign(llvm::StringRef assignment);
+
+  bool hasWaiting() const { return !waiting.empty(); }
+
+  using Map = std::map<std::string, Param, std::less<>>;
+
+  /// Applies the assignments that wait. The one of `knobs` that each names
+  /// becomes a param; if it names none, that is an error.
+  llvm::LogicalResult assignWaiting(const Map &knobs);
 
   /// Null if there is none of this name.
   const Param *find(llvm::StringRef name) const;
@@ -45,7 +59,6 @@ public:
   llvm::LogicalResult reportUnknown(llvm::StringRef name,
                                     const Place &place) const;
 
-  using Map = std::map<std::string, Param, std::less<>>;
   Map::const_iterator begin() const { return byName.begin(); }
   Map::const_iterator end() const { return byName.end(); }
 
@@ -54,6 +67,7 @@ private:
   void markGiven(llvm::StringRef name);
 
   Map byName;
+  std::vector<std::string> waiting;
 };
 
 } // namespace graft

@@ -76,11 +76,14 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
 }
 
 LogicalResult graft::listConfigs(raw_ostream &os) {
-  for (const std::string &name : getShippedConfigs()) {
+  // One bad file does not hide the others.
+  LogicalResult result = success();
+  for (const std::string &name : getConfigNames()) {
     FailureOr<Config> config = readConfig(name);
     if (failed(config))
-      return failure();
-    os << left_justify(name, 7) << " " << config->description << "\n";
+      result = failure();
+    else
+      os << left_justify(name, 7) << " " << config->description << "\n";
   }
-  return success();
+  return result;
 }

@@ -10,7 +10,7 @@ namespace graft {
 /// Prints YAML that reads back as the same config, from any folder.
 void printConfig(const Config &config, llvm::raw_ostream &os);
 
-/// Prints the name and description of each shipped config.
+/// Prints the name and description of each config that has a name.
 llvm::LogicalResult listConfigs(llvm::raw_ostream &os);
 
 } // namespace graft

@@ -107,9 +107,10 @@ private:
     Variables fromParams;
     return read(reference, fromParams);
   }
-  LogicalResult readParams(const YamlNode &map, Config &config) {
+  LogicalResult readParams(const YamlNode &map, Config &config,
+                           bool isExtension) {
     newParams.add(map, config.params);
-    return config.params.merge(map);
+    return config.params.merge(map, isExtension);
   }
   LogicalResult readKeys(const YamlNode &root, Config &config);
   LogicalResult readPipeline(const YamlNode &list, Config &config);
@@ -128,7 +129,7 @@ private:
 } // namespace
 
 FailureOr<Config> Reader::read(const Setting &reference, Variables &variables) {
-  FailureOr<std::string> path = findConfig(reference);
+  FailureOr<std::string> path = findConfig(reference, open);
   if (failed(path))
     return failure();
   for (const std::string &outer : open)
@@ -184,7 +185,7 @@ LogicalResult Reader::readKeys(const YamlNode &root, Config &config) {
       failed(readSettings(root, "plugins", "a plugin", config.plugins)) ||
       failed(readSettings(root, "link", "a file to link", config.link)) ||
       (pipeline && failed(readPipeline(*pipeline, config))) ||
-      (params && failed(readParams(*params, config))) ||
+      (params && failed(readParams(*params, config, bool(base)))) ||
       (target && failed(readTarget(*target, config))) ||
       failed(readSetting(root, "emit", config.emit)));
 }
@@ -259,7 +260,8 @@ LogicalResult Reader::readPipeline(const YamlNode &list, Config &config) {
 }
 
 FailureOr<Config> graft::readConfig(StringRef nameOrPath,
-                                    ArrayRef<std::string> assignments) {
+                                    ArrayRef<std::string> assignments,
+                                    bool hasOtherSchedules) {
   Variables variables;
   variables.source = Variables::Source::CommandLine;
   for (StringRef assignment : assignments)
@@ -268,7 +270,8 @@ FailureOr<Config> graft::readConfig(StringRef nameOrPath,
   Reader reader;
   FailureOr<Config> config =
       reader.read({nameOrPath.str(), Place()}, variables);
-  if (failed(config) || failed(reader.newParams.report()))
+  if (failed(config) ||
+      (!hasOtherSchedules && failed(reader.newParams.report())))
     return failure();
   for (StringRef assignment : assignments) {
     StringRef name = assignment.split('=').first;

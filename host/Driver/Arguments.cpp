@@ -13,10 +13,11 @@ using namespace graft;
 static void declareFlags() {
   static cl::opt<std::string> config(
       "config", cl::value_desc("name|file"),
-      cl::desc("Run a shipped config, or the one in a YAML file; with "
+      cl::desc("Run the config of this name, or the one in a YAML file; with "
                "--stop-after=STAGE, print the IR after that stage"));
-  static cl::list<std::string> set("set", cl::value_desc("key=value"),
-                                   cl::desc("Set a param of the config"));
+  static cl::list<std::string> set(
+      "set", cl::value_desc("key=value"),
+      cl::desc("Set a param of the config, or a knob of a schedule"));
   static cl::list<std::string> folders(
       "plugin-dir", cl::value_desc("folder"),
       cl::desc("Load every plugin in a folder"));

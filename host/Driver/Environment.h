@@ -12,7 +12,8 @@ namespace graft {
 
 struct Environment {
   Arguments arguments;
-  /// Empty without --config.
+  /// Empty without --config. If the command line brings schedules, a --set may
+  /// still wait for their knobs.
   Config config;
   mlir::DialectRegistry registry;
 

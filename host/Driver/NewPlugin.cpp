@@ -67,7 +67,7 @@ LogicalResult graft::runNewPlugin(int argc, char **argv) {
     if (!text)
       return reportError("cannot read '" + entry->path() +
                          "': " + text.getError().message());
-    files.push_back({folder + entry->path().substr(source.size()),
+    files.push_back({folder + fillIn(entry->path().substr(source.size()), name),
                      fillIn((*text)->getBuffer(), name)});
   }
   if (error)

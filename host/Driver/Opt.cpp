@@ -5,7 +5,9 @@
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"
 #include "Pipeline/Emit.h"
+#include "Pipeline/Knobs.h"
 #include "Pipeline/LinkFlags.h"
+#include "Pipeline/PassCalls.h"
 #include "Pipeline/PassText.h"
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
@@ -16,6 +18,7 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Process.h"
@@ -39,7 +42,7 @@ struct Flags {
   cl::opt<bool> listPlugins{
       "list-plugins", cl::desc("List the plugins, and why any was refused")};
   cl::opt<bool> listConfigs{"list-configs",
-                            cl::desc("List the shipped configs")};
+                            cl::desc("List the configs that have a name")};
   cl::opt<bool> printConfig{"print-config",
                             cl::desc("Print the config, resolved")};
   cl::opt<bool> printStockFlags{
@@ -92,12 +95,30 @@ static LogicalResult printStockFlags(const Environment &environment) {
 
 /// Records the files that the passes of the command line and the config name.
 static void recordPassInputs(const PassManager &manager, const Config &config) {
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  manager.printAsTextualPipeline(os);
-  recordPipelineInputs(text);
+  recordPipelineInputs(formatPasses(manager));
   for (const Stage &stage : config.pipeline)
     recordPipelineInputs(stage.passes.text);
+}
+
+/// Lets the config's params reach the schedules of the command line.
+static LogicalResult applyParams(Config &config, PassManager &manager,
+                                 llvm::MemoryBufferRef input,
+                                 StringRef splitMarker) {
+  Knobs knobs(*manager.getContext());
+  auto addInput = [&] {
+    SmallVector<StringRef> chunks = {input.getBuffer()};
+    if (!splitMarker.empty())
+      chunks = llvm::to_vector(llvm::split(input.getBuffer(), splitMarker));
+    return success(llvm::all_of(chunks, [&](StringRef chunk) {
+      return succeeded(knobs.addText({chunk, input.getBufferIdentifier()}));
+    }));
+  };
+  if (config.params.hasWaiting() &&
+      (failed(knobs.addPasses(manager, addInput)) ||
+       failed(knobs.addStages(config)) ||
+       failed(config.params.assignWaiting(knobs.params))))
+    return failure();
+  return setKnobs(manager, config.params, *manager.getContext());
 }
 
 /// `what` names the file in the message.
@@ -145,11 +166,14 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   Tracer tracer(flags.tracing, PluginSet::get().getFlags());
   std::vector<OutputFile> files;
   MlirOptMainConfig options = stock;
+  llvm::MemoryBufferRef inputText = *input;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
     tracer.attach(manager.getContext());
     if (stock.shouldVerifyPasses())
       verifyOnlyOnce(manager);
-    if (failed(stock.setupPassPipeline(manager)))
+    if (failed(stock.setupPassPipeline(manager)) ||
+        failed(applyParams(environment.config, manager, inputText,
+                           stock.inputSplitMarker())))
       return failure();
     if (hasDepfile)
       recordPassInputs(manager, environment.config);

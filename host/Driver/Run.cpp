@@ -3,16 +3,16 @@
 #include "Driver/Environment.h"
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"
+#include "Pipeline/FirstPasses.h"
 #include "Run/Check.h"
 #include "Run/Elements.h"
 #include "Run/Lowering.h"
 #include "Run/Npy.h"
 #include "Run/Timing.h"
 #include "Support/Isolation.h"
+#include "Trace/Tracer.h"
 #include "graft/Files.h"
 
-#include "mlir/Pass/PassManager.h"
-#include "mlir/Pass/PassRegistry.h"
 #include "llvm/Support/Format.h"
 
 using namespace mlir;
@@ -40,6 +40,14 @@ struct Flags : RunFlags {
                         cl::desc("With --bench, also time each kernel")};
   cl::opt<bool> json{"json", in,
                      cl::desc("Print the times of --bench as JSON")};
+  TraceFlags tracing;
+
+  Flags() {
+    for (cl::Option *flag : std::initializer_list<cl::Option *>{
+             &tracing.trace, &tracing.diff, &tracing.verifyEach,
+             &tracing.reproducer, &tracing.report})
+      flag->addCategory(category);
+  }
 
   /// Whether a program reads standard output, so that nothing else may go
   /// there.
@@ -51,35 +59,42 @@ struct Flags : RunFlags {
 
 class Runner {
 public:
-  Runner(const Flags &flags, const PassPipelineCLParser &passes,
-         const Config &config, const OpenDevice &device, const Payload &payload)
+  Runner(const Flags &flags, const FirstPasses &passes, const Config &config,
+         const OpenDevice &device, const Payload &payload)
       : flags(flags), passes(passes), config(config), device(device),
-        payload(payload) {}
+        payload(payload), tracer(flags.tracing, PluginSet::get().getFlags()) {}
 
   LogicalResult run();
 
 private:
   LogicalResult compile(ModuleOp module) const;
+  LogicalResult compileAndTrace(ModuleOp module);
   LogicalResult check(Call call, const Observation &first) const;
   LogicalResult report(const Observation &observed) const;
 
   const Flags &flags;
-  const PassPipelineCLParser &passes;
+  const FirstPasses &passes;
   const Config &config;
   const OpenDevice &device;
   const Payload &payload;
+  Tracer tracer;
 };
 
 } // namespace
 
 /// The passes of the command line come before the config, as in graft-opt.
 LogicalResult Runner::compile(ModuleOp module) const {
-  PassManager manager(module->getName(), PassManager::Nesting::Implicit);
-  if (failed(applyPassManagerCLOptions(manager)) ||
-      failed(passes.addToPipeline(manager, reportError)) ||
-      failed(manager.run(module)))
+  if (failed(passes.run(module, config.params)))
     return failure();
   return lowerByConfig(module, payload.function, config);
+}
+
+/// The compilations that a check or a bisection adds are not traced.
+LogicalResult Runner::compileAndTrace(ModuleOp module) {
+  tracer.attach(module.getContext());
+  bool hasFailed = failed(compile(module));
+  module.getContext()->registerActionHandler(nullptr);
+  return failure(failed(tracer.finish(flags.path, hasFailed)) || hasFailed);
 }
 
 LogicalResult Runner::check(Call call, const Observation &first) const {
@@ -157,7 +172,7 @@ LogicalResult Runner::run() {
   }
   Observation observed;
   divertOutput(flags.isOutputReserved(), [&] {
-    if (succeeded(compile(*module)))
+    if (succeeded(compileAndTrace(*module)))
       observed = execute(device, call, options);
   });
   if (observed.hasRun() && failed(report(observed)))
@@ -184,7 +199,7 @@ LogicalResult graft::runRun(int argc, char **argv) {
   Environment environment;
   if (failed(environment.setUp(argc, argv)))
     return failure();
-  PassPipelineCLParser passes("", "Passes to run before the config", "p");
+  FirstPasses passes;
   if (failed(
           flags.parse(environment,
                       "Compiles a function by a config, and runs it. Passes, "
@@ -194,10 +209,17 @@ LogicalResult graft::runRun(int argc, char **argv) {
     return reportError("--json and --repeat go with --bench");
   if (!flags.bench && flags.profile)
     return reportError("--profile goes with --bench");
+  if (flags.tracing.stops())
+    return reportError("--graft-stop-after is a flag of graft-opt");
   if (flags.repeat > maxTimedRuns)
     return reportError("expected a --repeat of at most " + Twine(maxTimedRuns));
   FailureOr<OpenDevice> device = chooseDevice(flags.device, environment.config);
-  if (failed(device) || failed(flags.checkOutputs(flags.outputs)))
+  std::vector<std::string> written(flags.outputs.begin(), flags.outputs.end());
+  for (const std::string &path :
+       {flags.tracing.report.getValue(), flags.tracing.reproducer.getValue()})
+    if (!path.empty())
+      written.push_back(path);
+  if (failed(device) || failed(flags.checkOutputs(written)))
     return failure();
 
   if (flags.profile && !device->instance->canProfile())
@@ -212,5 +234,11 @@ LogicalResult graft::runRun(int argc, char **argv) {
   });
   if (failed(payload))
     return failure();
-  return Runner(flags, passes, environment.config, *device, *payload).run();
+  Config &config = environment.config;
+  if (config.params.hasWaiting()) {
+    FailureOr<Knobs> knobs = passes.findKnobs(config, *payload->module);
+    if (failed(knobs) || failed(config.params.assignWaiting(knobs->params)))
+      return failure();
+  }
+  return Runner(flags, passes, config, *device, *payload).run();
 }

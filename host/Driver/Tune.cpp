@@ -4,11 +4,14 @@
 #include "Driver/Environment.h"
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"
+#include "Pipeline/PassText.h"
 #include "Support/Isolation.h"
 #include "Tune/Search.h"
+#include "Tune/Space.h"
 #include "Tune/Trials.h"
 #include "graft/Files.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/YAMLParser.h"
@@ -62,11 +65,22 @@ struct Flags : RunFlags {
 
 class Tuner {
 public:
-  Tuner(const Flags &flags, const Environment &environment, Records records,
+  Tuner(const Flags &flags, const Environment &environment,
+        const FirstPasses &passes, const Knobs &knobs, Records records,
         Shard shard)
-      : flags(flags), arguments(environment.arguments),
-        config(environment.config), records(std::move(records)), shard(shard),
-        fixed(getFixedParams(arguments)) {}
+      : flags(flags), recipe{*environment.arguments.config,
+                             environment.arguments.assignments, passes, knobs},
+        records(std::move(records)), shard(shard),
+        given(getFixedParams(environment.arguments)),
+        space(environment.config, knobs, given) {
+    // Such a knob cannot run as it is written.
+    for (const std::string &name : knobs.unset) {
+      if (environment.config.params.find(name))
+        continue;
+      recipe.assignments.push_back(name + "=" + toText(space.all[name].value));
+      given.push_back(name);
+    }
+  }
 
   LogicalResult run(const Payload &payload, const OpenDevice &device);
 
@@ -76,11 +90,12 @@ private:
   LogicalResult writeBest() const;
 
   const Flags &flags;
-  const Arguments &arguments;
-  const Config &config;
+  Recipe recipe;
   Records records;
   Shard shard;
-  SmallVector<StringRef> fixed;
+  /// The params that the result names even if no trial changes them.
+  SmallVector<StringRef> given;
+  Space space;
   std::chrono::steady_clock::time_point start =
       std::chrono::steady_clock::now();
 };
@@ -110,7 +125,7 @@ static std::string formatTime(double seconds) {
 /// How a config at `from` names the one that --config names. A link to a config
 /// stays one, since the paths in that config start from the link's folder.
 static std::string refer(StringRef config, StringRef from) {
-  if (llvm::is_contained(getShippedConfigs(), config))
+  if (isConfigName(config))
     return config.str();
   std::filesystem::path base = makeAbsolute(config),
                         result = makeAbsolute(from);
@@ -162,9 +177,9 @@ LogicalResult Tuner::writeBest() const {
     return '"' + llvm::yaml::escape(text, /*EscapePrintable=*/false) + '"';
   };
   std::string params;
-  for (const auto &[name, param] : config.params) {
+  for (const auto &[name, param] : space.all) {
     auto tuned = best.candidate.find(name);
-    if (tuned == best.candidate.end() && !llvm::is_contained(fixed, name))
+    if (tuned == best.candidate.end() && !llvm::is_contained(given, name))
       continue;
     std::string value =
         tuned == best.candidate.end() ? toText(param.value) : tuned->second;
@@ -172,19 +187,29 @@ LogicalResult Tuner::writeBest() const {
               (std::holds_alternative<std::string>(param.value) ? quote(value)
                                                                 : value);
   }
-  return writeFiles(OutputFile{
-      flags.output,
-      "version: " + std::to_string(configVersion) +
-          "\nextends: " + quote(refer(*arguments.config, flags.output)) +
-          "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
+  return writeFiles(
+      OutputFile{flags.output,
+                 "version: " + std::to_string(configVersion) +
+                     "\nextends: " + quote(refer(recipe.config, flags.output)) +
+                     "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
 }
 
 LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device) {
-  Search search(config.params, fixed, flags.seed, shard);
-  if (search.getSize() == 1)
-    return reportError("there is nothing to search: expected a param that has "
-                       "'options', and that --set does not give");
-  llvm::errs() << "searching " << search.getSize() << " candidates for '"
+  if (space.searched.empty())
+    return reportError("there is nothing to search: expected a param or a knob "
+                       "that has 'options', and that --set does not give");
+  if (hasBudget()) {
+    std::vector<std::string> unread =
+        space.dropUnread(recipe, payload, device, flags.getTimeout());
+    if (!unread.empty())
+      llvm::errs() << "leaving out " << llvm::join(unread, ", ")
+                   << ", which nothing reads for this payload\n";
+    start = std::chrono::steady_clock::now();
+  }
+  Search search(space.searched, flags.seed, shard);
+  llvm::errs() << "searching " << search.getSize()
+               << (search.getSize() == 1 ? " candidate for '"
+                                         : " candidates for '")
                << payload.function << "', of which "
                << records.getTrials().size() << " are on record\n";
 
@@ -202,8 +227,8 @@ LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device) {
         return failure();
       start = std::chrono::steady_clock::now();
     }
-    TrialSetup setup{*arguments.config, arguments.assignments, device,
-                     *reference, flags.getTimeout()};
+    TrialSetup setup{recipe, space.readByTarget, device, *reference,
+                     flags.getTimeout()};
     // What keeps the config itself from running is worth showing.
     Trial trial;
     divertOutput(/*isDiverted=*/true, [&] {
@@ -242,10 +267,14 @@ LogicalResult graft::runTune(int argc, char **argv) {
   Flags flags;
   flags.timeout.setDescription("Stop a trial that takes longer; 60 by default");
   Environment environment;
-  if (failed(environment.setUp(argc, argv)) ||
-      failed(flags.parse(
-          environment, "Searches the options of a config's params for the "
-                       "fastest right code, and writes a config with them.\n")))
+  if (failed(environment.setUp(argc, argv)))
+    return failure();
+  FirstPasses passes;
+  if (failed(flags.parse(
+          environment,
+          "Searches the options of params and knobs for the "
+          "fastest right code, and writes a config with them. Passes, such as "
+          "--graft-interpreter, run before the config.\n")))
     return failure();
   if (!(flags.budget >= 0))
     return reportError("expected a --budget of 0 or more seconds");
@@ -255,6 +284,10 @@ LogicalResult graft::runTune(int argc, char **argv) {
   FailureOr<OpenDevice> device = chooseDevice(flags.device, environment.config);
   if (failed(device))
     return failure();
+  FailureOr<std::string> pipeline = passes.format();
+  if (failed(pipeline))
+    return failure();
+  recordPipelineInputs(*pipeline);
   std::string recordsPath =
       flags.records.empty()
           ? (llvm::sys::path::stem(flags.path == "-" ? "stdin"
@@ -273,8 +306,13 @@ LogicalResult graft::runTune(int argc, char **argv) {
       flags.getRequest(), {&environment.config, &*device}, workspace);
   if (failed(payload))
     return failure();
+  FailureOr<Knobs> knobs =
+      passes.findKnobs(environment.config, *payload->module);
+  if (failed(knobs) ||
+      failed(environment.config.params.assignWaiting(knobs->params)))
+    return failure();
   FailureOr<SearchKey> key = getSearchKey(
-      *payload, flags.tolerance, environment.config,
+      *payload, flags.tolerance, environment.config, *pipeline,
       getFixedParams(environment.arguments), *device, flags.hardware);
   if (failed(key))
     return failure();
@@ -282,6 +320,6 @@ LogicalResult graft::runTune(int argc, char **argv) {
   if (failed(records))
     return failure();
   records->forgetTimeouts(flags.getTimeout());
-  return Tuner(flags, environment, std::move(*records), *shard)
+  return Tuner(flags, environment, passes, *knobs, std::move(*records), *shard)
       .run(*payload, *device);
 }

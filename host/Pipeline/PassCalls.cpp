@@ -1,9 +1,13 @@
 #include "Pipeline/PassCalls.h"
 
+#include "Pipeline/PassText.h"
 #include "Target/ConfigTarget.h"
 #include "graft/Hardware.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringExtras.h"
@@ -67,7 +71,7 @@ FailureOr<PassCall> graft::interpretSchedule(const Stage &stage,
                                              const Params &params,
                                              MLIRContext &context) {
   const Place &place = stage.schedule.place;
-  const PassInfo *interpreter = PassInfo::lookup("graft-interpreter");
+  const PassInfo *interpreter = PassInfo::lookup(interpreterPassName);
   if (!interpreter)
     return place.reportError("a schedule needs the plugin 'core', which is not "
                              "loaded (see --list-plugins)");
@@ -84,6 +88,50 @@ FailureOr<PassCall> graft::interpretSchedule(const Stage &stage,
   if (stage.entry)
     options += " entry-point=" + *entry;
   return PassCall{interpreter, options, place};
+}
+
+std::string graft::formatPasses(const OpPassManager &passes) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  passes.printAsTextualPipeline(os);
+  return text;
+}
+
+std::string graft::getOption(const Pass &pass, StringRef key) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  const_cast<Pass &>(pass).printAsTextualPipeline(os);
+  StringRef options = StringRef(text).split('{').second;
+  options.consume_back("}");
+  for (const PassOption &option : splitOptions(options))
+    if (option.key == key)
+      return option.value.str();
+  return "";
+}
+
+LogicalResult graft::setKnobs(OpPassManager &passes, const Params &params,
+                              MLIRContext &context) {
+  Builder builder(&context);
+  NamedAttrList given;
+  for (const auto &[name, param] : params)
+    if (param.isGiven || param.isAdded)
+      given.append(name, toAttribute(param.value, builder));
+  for (Pass &pass : passes.getPasses()) {
+    if (given.empty() || pass.getArgument() != interpreterPassName)
+      continue;
+    auto own = dyn_cast_if_present<DictionaryAttr>(
+        parseAttribute("{" + getOption(pass, "knobs") + "}", &context));
+    if (!own)
+      return failure();
+    NamedAttrList knobs = given;
+    for (NamedAttribute knob : own)
+      knobs.set(knob.getName(), knob.getValue());
+    if (failed(pass.initializeOptions(
+            "knobs=" + formatDictionary(knobs.getDictionary(&context)),
+            reportError)))
+      return failure();
+  }
+  return success();
 }
 
 FailureOr<PassCall> graft::describeHardware(const Config &config,

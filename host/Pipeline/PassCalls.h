@@ -9,10 +9,13 @@
 namespace mlir {
 class MLIRContext;
 class OpPassManager;
+class Pass;
 class PassInfo;
 } // namespace mlir
 
 namespace graft {
+
+inline constexpr llvm::StringLiteral interpreterPassName = "graft-interpreter";
 
 struct PassCall {
   const mlir::PassInfo *pass;
@@ -29,6 +32,16 @@ struct PassCall {
 llvm::FailureOr<PassCall> interpretSchedule(const Stage &stage,
                                             const Params &params,
                                             mlir::MLIRContext &context);
+
+/// Gives each interpreter among `passes`, which come from the command line, the
+/// params that --set or an extending config gave. Its own `knobs` win.
+llvm::LogicalResult setKnobs(mlir::OpPassManager &passes, const Params &params,
+                             mlir::MLIRContext &context);
+
+std::string formatPasses(const mlir::OpPassManager &passes);
+
+/// The value of an option, as text.
+std::string getOption(const mlir::Pass &pass, llvm::StringRef key);
 
 /// Puts the facts of the config's target on the module. Also gives `context`
 /// what the target's back end needs of it.

@@ -163,27 +163,44 @@ StringRef graft::dropModuleAnchor(StringRef pipeline) {
   return inner;
 }
 
-/// A library is a file, or a folder whose .mlir files are all read.
-static void recordLibraries(StringRef paths) {
-  while (!paths.empty()) {
-    StringRef path = takeValue(paths, ",");
-    recordInput(path);
-    if (auto files = listFiles(path, ".mlir"))
-      for_each(*files, recordInput);
-  }
-}
-
-void graft::recordPipelineInputs(StringRef pipeline) {
-  // A pass that prints oddly ends the search, with the words before it kept.
+/// The options of all the passes. One that prints oddly ends the search, with
+/// those before it kept.
+static std::vector<std::pair<StringRef, PassOption>>
+getAllOptions(StringRef pipeline) {
   auto ignore = [](StringRef, const Twine &) { return failure(); };
   Splitter splitter{ignore, {}};
   std::ignore = splitter.splitAll(pipeline, "any", 0);
-  for (const PassWord &word : splitter.words) {
-    for (auto [key, value] : splitOptions(word.options)) {
-      if (word.name == "graft-interpreter" && key == "schedule")
-        recordInput(value);
-      else if (key == "transform-library-paths")
-        recordLibraries(value);
-    }
+  std::vector<std::pair<StringRef, PassOption>> all;
+  for (const PassWord &word : splitter.words)
+    for (const PassOption &option : splitOptions(word.options))
+      all.emplace_back(word.name, option);
+  return all;
+}
+
+/// A library is a file, or a folder whose .mlir files are all read.
+static SmallVector<StringRef> getLibraryPaths(StringRef pipeline) {
+  SmallVector<StringRef> paths;
+  for (auto [pass, option] : getAllOptions(pipeline))
+    while (option.key == "transform-library-paths" && !option.value.empty())
+      paths.push_back(takeValue(option.value, ","));
+  return paths;
+}
+
+std::vector<std::string> graft::findLibraries(StringRef pipeline) {
+  std::vector<std::string> libraries;
+  for (StringRef path : getLibraryPaths(pipeline)) {
+    if (auto files = listFiles(path, ".mlir"))
+      append_range(libraries, *files);
+    else
+      libraries.emplace_back(path);
   }
+  return libraries;
+}
+
+void graft::recordPipelineInputs(StringRef pipeline) {
+  for (auto [pass, option] : getAllOptions(pipeline))
+    if (pass == "graft-interpreter" && option.key == "schedule")
+      recordInput(option.value);
+  for_each(getLibraryPaths(pipeline), recordInput);
+  for_each(findLibraries(pipeline), recordInput);
 }

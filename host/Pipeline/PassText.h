@@ -43,6 +43,9 @@ llvm::SmallVector<PassOption> splitOptions(llvm::StringRef options);
 /// would select only nested modules, and silently run nothing.
 llvm::StringRef dropModuleAnchor(llvm::StringRef pipeline);
 
+/// The files of the transform libraries that a pipeline's options name.
+std::vector<std::string> findLibraries(llvm::StringRef pipeline);
+
 /// Records the schedules and transform libraries that a pipeline's options name
 /// as inputs for the depfile.
 void recordPipelineInputs(llvm::StringRef pipeline);

@@ -1,6 +1,7 @@
 #include "Plugins/PluginSet.h"
 
 #include "Plugins/Activation.h"
+#include "Plugins/Folders.h"
 #include "Plugins/SharedLibrary.h"
 #include "graft/Files.h"
 #include "graft/Inputs.h"
@@ -10,12 +11,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
 using namespace llvm;
 using namespace graft;
-
-constexpr StringLiteral ownFolder = "lib/graft/plugins";
 
 PluginSet &PluginSet::get() {
   static PluginSet plugins;
@@ -71,18 +69,11 @@ void PluginSet::consider(StringRef path, Origin origin) {
     require(plugin->file.hasPassEntry, passEntryName);
 }
 
-/// As in mlir-opt, a name without a slash is looked up in LD_LIBRARY_PATH.
-static std::string locate(const std::string &name) {
-  if (StringRef(name).contains('/'))
-    return name;
-  return sys::Process::FindInEnvPath("LD_LIBRARY_PATH", name).value_or(name);
-}
-
 LogicalResult PluginSet::considerAll(const PluginRequest &request) {
   for (const std::string &name : request.dialectPlugins)
-    consider(locate(name), Origin::DialectFlag);
+    consider(locatePlugin(name), Origin::DialectFlag);
   for (const std::string &name : request.passPlugins)
-    consider(locate(name), Origin::PassFlag);
+    consider(locatePlugin(name), Origin::PassFlag);
   for (const std::string &path : request.files)
     consider(path, Origin::File);
 
@@ -97,7 +88,7 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
     if (std::error_code error = considerFolder(folder))
       return reportError("cannot read the plugin folder '" + folder +
                          "': " + error.message());
-  std::string own = getInstallPath(ownFolder);
+  std::string own = getOwnPluginFolder();
   auto considerBundled = [&](StringRef names) {
     for (StringRef name : split(names, ','))
       consider((own + "/lib" + name + ".so").str(), Origin::Bundled);
@@ -107,13 +98,8 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
     return success();
   }
 
-  // Like PATH, the variable may name folders that do not exist. Unlike there,
-  // an empty entry is not the working directory.
-  std::string searchPath =
-      sys::Process::GetEnv("GRAFT_PLUGIN_PATH").value_or("");
-  for (StringRef folder : split(searchPath, ':'))
-    if (!folder.empty())
-      std::ignore = considerFolder(folder);
+  for (const std::string &folder : getPluginSearchPath())
+    std::ignore = considerFolder(folder);
 
   considerBundled(GRAFT_BUNDLED_PLUGINS);
   std::ignore = considerFolder(own);
@@ -125,8 +111,7 @@ LogicalResult PluginSet::considerAll(const PluginRequest &request) {
 void PluginSet::considerCompanions(const Plugin &plugin) {
   for (const std::string &name : plugin.file.manifest->loads) {
     std::string path = (sys::path::parent_path(plugin.path) + "/" + name).str();
-    consider(sys::fs::exists(path) ? path
-                                   : getInstallPath(ownFolder + "/" + name),
+    consider(sys::fs::exists(path) ? path : getOwnPluginFolder() + "/" + name,
              Origin::Companion);
   }
 }
@@ -224,6 +209,14 @@ std::vector<const Manifest *> PluginSet::getManifests() const {
     if (plugin.isAdmitted() && plugin.file.manifest)
       manifests.push_back(&*plugin.file.manifest);
   return manifests;
+}
+
+StringRef PluginSet::getPath(const Manifest &manifest) const {
+  return find_if(plugins,
+                 [&](const Plugin &one) {
+                   return one.file.manifest && &*one.file.manifest == &manifest;
+                 })
+      ->path;
 }
 
 FailureOr<graft::detail::Factory>

@@ -42,6 +42,9 @@ public:
   /// Of the plugins that are loaded or waiting, in order of precedence.
   std::vector<const Manifest *> getManifests() const;
 
+  /// The file of one of those manifests.
+  llvm::StringRef getPath(const Manifest &manifest) const;
+
   /// The factory of a `kind` and `name` that one of those manifests lists.
   /// Loads its plugin if that is waiting, and reports an error if it cannot.
   llvm::FailureOr<detail::Factory> getFactory(const Manifest &manifest,

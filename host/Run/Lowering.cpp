@@ -1,6 +1,7 @@
 #include "Run/Lowering.h"
 
 #include "Config/Load.h"
+#include "Config/Paths.h"
 #include "Pipeline/Stages.h"
 #include "graft/Backend/Machine.h"
 
@@ -49,11 +50,11 @@ Observation graft::executePlainly(ModuleOp module, const Payload &payload,
                        ownDevice->target == usual->target;
   const OpenDevice &device = staysOnDevice ? *ownDevice : *usual;
 
-  FailureOr<Config> config = loadConfig(device.referenceConfig, {});
+  std::string name = preferShipped(device.referenceConfig);
+  FailureOr<Config> config = loadConfig(name, {});
   if (succeeded(config) && options.undefined &&
       config->params.find("undefined"))
-    config = loadConfig(device.referenceConfig,
-                        std::string("undefined=") + options.undefined);
+    config = loadConfig(name, std::string("undefined=") + options.undefined);
   if (failed(config))
     return {};
   OwningOpRef<ModuleOp> copy = module.clone();

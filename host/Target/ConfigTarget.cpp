@@ -5,11 +5,33 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <mutex>
 
 using namespace mlir;
 using namespace graft;
 
+namespace {
+/// A back end may ask from several threads.
+struct AskedParams {
+  static AskedParams &get() {
+    static AskedParams asked;
+    return asked;
+  }
+  std::mutex mutex;
+  llvm::StringSet<> names;
+};
+} // namespace
+
+bool ConfigOptions::wasAskedFor(StringRef name) {
+  std::scoped_lock lock(AskedParams::get().mutex);
+  return AskedParams::get().names.contains(name);
+}
+
 std::optional<std::string> ConfigOptions::getParam(StringRef name) const {
+  std::scoped_lock lock(AskedParams::get().mutex);
+  AskedParams::get().names.insert(name);
   if (const Param *param = config.params.find(name))
     return toText(param->value);
   return std::nullopt;

@@ -24,6 +24,9 @@ public:
   llvm::LogicalResult reportErrorAt(llvm::StringRef value,
                                     const llvm::Twine &message) const override;
 
+  /// Whether this process has called getParam with `name`, for any config.
+  static bool wasAskedFor(llvm::StringRef name);
+
 private:
   const Config &config;
 };

@@ -43,16 +43,14 @@ const std::string &Search::Axis::get(const Candidate &candidate) const {
   return found == candidate.end() ? values.front() : found->second;
 }
 
-Search::Search(const Params &params, ArrayRef<StringRef> fixed, uint64_t seed,
-               Shard shard)
+Search::Search(const Params::Map &params, uint64_t seed, Shard shard)
     : seed(seed), shard(shard) {
   for (const auto &[name, param] : params) {
     Axis axis{name, {toText(param.value)}};
     for (const ParamValue &option : param.options)
       if (!is_contained(axis.values, toText(option)))
         axis.values.push_back(toText(option));
-    if (axis.values.size() > 1 && !is_contained(fixed, name))
-      axes.push_back(std::move(axis));
+    axes.push_back(std::move(axis));
   }
 }
 

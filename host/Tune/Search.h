@@ -26,9 +26,7 @@ const Trial *findBest(llvm::ArrayRef<Trial> trials);
 /// jump of several params now and then and whenever no single change is left.
 class Search {
 public:
-  /// Searches the params that have options, but for those in `fixed`.
-  Search(const Params &params, llvm::ArrayRef<llvm::StringRef> fixed,
-         uint64_t seed, Shard shard);
+  Search(const Params::Map &params, uint64_t seed, Shard shard);
 
   /// How many candidates there are, in all shards; it saturates.
   uint64_t getSize() const;

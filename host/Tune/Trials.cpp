@@ -1,9 +1,9 @@
 #include "Tune/Trials.h"
 
-#include "Config/Load.h"
-#include "Run/Lowering.h"
+#include "Pipeline/PassText.h"
 #include "Support/Isolation.h"
 #include "Tune/Search.h"
+#include "graft/Inputs.h"
 
 #include "mlir/IR/OperationSupport.h"
 #include "llvm/ADT/StringExtras.h"
@@ -52,17 +52,19 @@ static Status getStatus(const Verdict &verdict) {
 
 static Status measure(const TrialSetup &setup, const Candidate &candidate,
                       ArrayRef<Trial> earlier, Finding &result) {
-  std::vector<std::string> assignments = setup.assignments;
-  for (const auto &[name, value] : candidate)
-    assignments.push_back((name + Twine("=") + value).str());
   const Payload &payload = setup.reference.getPayload();
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
-  FailureOr<Config> config = loadConfig(setup.config, assignments);
-  if (failed(config) ||
-      failed(lowerByConfig(*module, payload.function, *config)))
+  FailureOr<Config> config =
+      setup.recipe.lower(*module, payload.function, candidate);
+  if (failed(config))
     return Status::Refused;
 
-  result.program = llvm::xxh3_64bits(config->chip.text + print(*module));
+  Candidate ofTarget = candidate;
+  std::erase_if(ofTarget, [&](const auto &param) {
+    return !setup.readByTarget.contains(param.first);
+  });
+  result.program =
+      llvm::xxh3_64bits(config->chip.text + toText(ofTarget) + print(*module));
   for (const Trial &trial : earlier) {
     if (trial.program == result.program) {
       result.seconds = trial.seconds;
@@ -121,8 +123,26 @@ static std::string describe(const Payload &payload, double tolerance) {
   return text;
 }
 
+/// A pipeline, with the contents of the files that it names in place of their
+/// paths.
+static std::string describePasses(StringRef passes) {
+  auto hashFile = [](StringRef path) {
+    auto file = llvm::MemoryBuffer::getFile(path);
+    return file ? hash((*file)->getBuffer()) : "";
+  };
+  std::string text = passes.str();
+  // A path is replaced before that of its folder.
+  std::vector<std::string> inputs = getRecordedInputs();
+  for (StringRef path : llvm::reverse(inputs))
+    if (!path.empty() && passes.contains(path))
+      text = llvm::join(llvm::split(text, path), hashFile(path));
+  for (StringRef path : findLibraries(passes))
+    text += hashFile(path);
+  return text;
+}
+
 /// All that decides the code, with each file's contents in place of its path.
-static FailureOr<std::string> describe(const Config &config,
+static FailureOr<std::string> describe(const Config &config, StringRef passes,
                                        ArrayRef<StringRef> fixed) {
   SmallVector<std::string> parts = {GRAFT_VERSION, config.targetKind.text,
                                     config.chip.text};
@@ -130,8 +150,11 @@ static FailureOr<std::string> describe(const Config &config,
   for (const auto &[name, param] : config.params)
     parts.push_back(hash(name + (llvm::is_contained(fixed, name) ? "=" : "~") +
                          toText(param.value)));
+  if (!passes.empty())
+    parts.push_back(hash(describePasses(passes)));
   for (const Stage &stage : config.pipeline) {
-    parts.push_back(hash(stage.entry.text + ";" + stage.passes.text));
+    parts.push_back(
+        hash(stage.entry.text + ";" + describePasses(stage.passes.text)));
     if (stage.schedule)
       files.push_back(stage.schedule.text);
   }
@@ -169,10 +192,11 @@ static FailureOr<std::string> getHardwareName(const OpenDevice &device) {
 
 FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
                                          double tolerance, const Config &config,
+                                         StringRef passes,
                                          ArrayRef<StringRef> fixed,
                                          const OpenDevice &device,
                                          StringRef hardware) {
-  FailureOr<std::string> configText = describe(config, fixed);
+  FailureOr<std::string> configText = describe(config, passes, fixed);
   FailureOr<std::string> name =
       hardware.empty() ? getHardwareName(device) : hardware.str();
   if (failed(configText) || failed(name))

@@ -84,7 +84,34 @@ function(graft_add_plugin target)
   set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map)
   target_link_options(${target} PRIVATE
                       LINKER:-z,defs LINKER:-z,nodelete "LINKER:--version-script=${exports}")
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH_USE_LINK_PATH ON
+                        GRAFT_REFERENCE ${CMAKE_CURRENT_BINARY_DIR}/${arg_NAME}.md)
+endfunction()
+
+# graft_install_plugin(<target> [CONFIGS <folder>])
+#
+# Installs a plugin where a Graft of the same prefix finds it, with its reference
+# and its configs. The build tree gets the configs beside the plugin too.
+function(graft_install_plugin target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIGS" "")
+  if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "graft_install_plugin(${target}): expected CONFIGS and a folder, got '${ARGN}'")
+  endif()
+  set(plugins lib/graft/plugins)
+  install(TARGETS ${target} LIBRARY DESTINATION ${plugins})
+  install(FILES $<TARGET_PROPERTY:${target},GRAFT_REFERENCE> DESTINATION ${plugins})
+  if(NOT DEFINED arg_CONFIGS)
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH arg_CONFIGS)
+  if(NOT IS_DIRECTORY ${arg_CONFIGS})
+    message(FATAL_ERROR "graft_install_plugin(${target}): '${arg_CONFIGS}' is no folder")
+  endif()
+  install(DIRECTORY ${arg_CONFIGS}/ DESTINATION ${plugins}/configs)
+  add_custom_target(${target}-configs ALL
+    COMMAND ${CMAKE_COMMAND} -E copy_directory ${arg_CONFIGS} $<TARGET_FILE_DIR:${target}>/configs
+    COMMENT "Copying the configs of ${target}"
+    VERBATIM)
 endfunction()
 
 # Runs one TableGen backend on the caller's `file`, writing into its `out`.

@@ -6,7 +6,8 @@ find_package(Graft REQUIRED)
 # Every .td and .cpp file in src/ is part of the plugin.
 file(GLOB sources CONFIGURE_DEPENDS src/*.td src/*.cpp)
 graft_add_plugin(PLUGIN_NAME SOURCES ${sources})
-install(TARGETS PLUGIN_NAME LIBRARY DESTINATION lib/graft/plugins)
+# Wherever the plugin is found, so are the configs beside it.
+graft_install_plugin(PLUGIN_NAME CONFIGS configs)
 
 enable_testing()
 find_program(LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)

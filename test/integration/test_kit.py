@@ -2,10 +2,10 @@
 
 import json
 import os
-import re
 import unittest
 
 from harness import BUILD, EXAMPLE, SOURCE, FolderTest, has_ptxas, output_of, run
+from tutorials import follow
 
 # A plugin whose flags do not match libMLIR's fails to recognize any trait.
 CANARY = """
@@ -32,15 +32,8 @@ class Kit(FolderTest):
         return build / f"lib{name}.so"
 
     def test_tutorial(self):
-        """Runs each shell block of the tutorial, and finds each text block in what it printed."""
         env = {"PATH": f"{self.install()}/bin:{os.environ['PATH']}", "CXX": "g++"}
-        blocks = re.findall(r"```(\w+)\n(.*?)```", (SOURCE / "docs/tutorial.md").read_text(), re.S)
-        script = "".join(text for kind, text in blocks if kind == "sh")
-        printed = output_of("bash", "-ec", "exec 2>&1\n" + script, cwd=self.folder, env=env)
-        expected = [line for kind, text in blocks if kind == "text" for line in text.splitlines()]
-        self.assertTrue(expected)
-        for line in expected:
-            self.assertIn(line.strip(), printed)
+        follow("tutorial.md", self.folder, env)
 
     def test_compilers_and_build_types(self):
         prefix = self.install()
@@ -87,7 +80,9 @@ class Kit(FolderTest):
             output_of(*command, "-o", "k.out", cwd=tree, env=env)
             self.assertIn(b"linear_relu_kernel", (tree / "k.out").read_bytes())
             self.assertEqual(len(json.loads((tree / "k.json").read_text())["kernels"]), 1)
-            libraries = output_of("ldd", tree / "bin/graft-opt", *tree.glob("lib/graft/plugins/*"))
+            libraries = output_of(
+                "ldd", tree / "bin/graft-opt", *tree.glob("lib/graft/plugins/*.so")
+            )
             self.assertNotIn(str(BUILD), libraries)
 
     def test_scaffold_overwrites_nothing(self):

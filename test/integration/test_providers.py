@@ -83,7 +83,9 @@ class AStrangersBackEnd(ToyTest):
         flags = ["graft-run", "two.scale", "--config=cpu", "--check"]
         self.assertIn("on cpu:", self.succeeds(*flags))
         self.assertIn("on cpu-doubler:", self.succeeds(*flags, "--device=cpu-doubler"))
-        self.assert_fails(self.tool(*flags, "--device=doubler"), "cpu or --device=qemu or --device=cpu-")
+        self.assert_fails(
+            self.tool(*flags, "--device=doubler"), "cpu or --device=qemu or --device=cpu-"
+        )
 
     def test_stock_reads_what_is_imported(self):
         self.assertIn(

@@ -21,7 +21,11 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %rows = transform.tune.knob<"rows"> = 1 from options = [1] -> !param
     %columns = transform.tune.knob<"columns"> = 2 from options = [2] -> !param
-    %unused = transform.tune.knob<"label"> = "a" from options = ["a"] -> !param
+    %label = transform.tune.knob<"label"> = "a" from options = ["a"] -> !param
+    %fast = transform.tune.knob<"fast"> = false from options = [false] -> !param
+    %scale = transform.tune.knob<"scale"> = 1.5 from options = [1.5] -> !param
+    %notes = transform.merge_handles %label, %fast, %scale : !param
+    transform.debug.emit_param_as_remark %notes : !param
     %op = transform.structured.match ops{["linalg.generic"]} in %root : (!op) -> !op
     %tile, %loops:2 = transform.graft.structured.tile_using_for %op tile_sizes [%rows, 0, %columns]
       {graft.unchecked} : (!op, !param, !param) -> (!op, !op, !op)

@@ -27,3 +27,12 @@ def GraftInterpreter : Graft_Pass<"graft-interpreter"> {
   ];
   let dependentDialects = ["::mlir::transform::TransformDialect"];
 }
+
+def GraftCheckSchedule : Graft_Pass<"graft-check-schedule"> {
+  let summary = "Finds the mistakes of a Transform schedule that show without a payload";
+  let description = [{
+    The use of a handle that an earlier step consumed is an error. It is a warning if that step
+    may not run, or if it consumed another handle to the same ops or to ops around them. So is a
+    name in a matcher that no op of a loaded dialect has. `graft-lsp-server` runs this pass.
+  }];
+}

@@ -1,5 +1,6 @@
 #include "Interpreter/PrivateSchedule.h"
 
+#include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/Dialect/Transform/IR/Utils.h"
@@ -54,11 +55,44 @@ static Attribute fitToParam(Attribute value, Type type) {
   return IntegerAttr::get(param.getType(), integer.getValue().getSExtValue());
 }
 
+static bool isSameNumber(Attribute first, Attribute second) {
+  if (isa<BoolAttr>(first) || isa<BoolAttr>(second))
+    return false;
+  if (isa<IntegerAttr>(first) && isa<IntegerAttr>(second))
+    return APSInt::isSameValue(
+        APSInt(cast<IntegerAttr>(first).getValue(), /*isUnsigned=*/false),
+        APSInt(cast<IntegerAttr>(second).getValue(), /*isUnsigned=*/false));
+  return isa<FloatAttr>(first) && isa<FloatAttr>(second) &&
+         cast<FloatAttr>(first).getValueAsDouble() ==
+             cast<FloatAttr>(second).getValueAsDouble();
+}
+
+/// A config has only booleans, numbers and text. So a number takes the type of
+/// the option that it equals, and where no option is one of those, as with
+/// lists of sizes, text is read as an attribute. Null if that fails.
+static Attribute fitToOptions(Attribute value, ArrayAttr options) {
+  for (Attribute option : options)
+    if (isSameNumber(option, value))
+      return option;
+  auto text = dyn_cast<StringAttr>(value);
+  if (!text || options.empty() ||
+      llvm::any_of(options, llvm::IsaPred<IntegerAttr, FloatAttr, StringAttr>))
+    return value;
+  return parseAttribute(text.getValue(), value.getContext());
+}
+
 LogicalResult PrivateSchedule::setKnobs(DictionaryAttr values) {
   WalkResult result = module.walk([&](transform::tune::KnobOp knob) {
     Attribute value = values.get(knob.getName());
     if (!value)
       return WalkResult::advance();
+    if (auto options = dyn_cast<ArrayAttr>(knob.getOptions()))
+      value = fitToOptions(value, options);
+    if (!value)
+      return WalkResult(
+          emitError(knob.getLoc(),
+                    "expected a value like the options of the knob ")
+          << knob.getName() << ", got " << values.get(knob.getName()));
     auto type = knob.getResult().getType();
     value = fitToParam(value, type);
     knob.setOptionsAttr(ArrayAttr::get(knob.getContext(), value));

@@ -47,7 +47,7 @@ static bool isUnknownOp(StringRef name, MLIRContext *context) {
          !context->getDialectRegistry().getDialectAllocator(prefix);
 }
 
-static void warnOfUnknownOps(Operation *step) {
+void graft::warnOfUnknownOps(Operation *step) {
   StringRef kind = step->getName().stripDialect();
   kind.consume_front("graft.");
   Attribute names = kind == "structured.match"       ? step->getAttr("ops")

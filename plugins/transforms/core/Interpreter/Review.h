@@ -14,6 +14,9 @@ bool changesPayloadItself(mlir::Operation *step);
 /// Whether `step` does so without the promise of a twin.
 bool hasNoTwin(mlir::Operation *step);
 
+/// Warns if `step` looks for payload ops by a name that no op has.
+void warnOfUnknownOps(mlir::Operation *step);
+
 /// Reviews the named sequences that `entry` can reach, and returns them. Warns
 /// of misspelt op names. Fails, with an error, on recursion, on calls nested
 /// too deep, on an op that is no step, and if `strict` on a step with no twin.
