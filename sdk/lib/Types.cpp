@@ -11,6 +11,9 @@ int64_t graft::getElementBytes(Type element) {
         llvm::divideCeil(element.getIntOrFloatBitWidth(), CHAR_BIT));
   if (auto complex = dyn_cast<ComplexType>(element))
     return 2 * getElementBytes(complex.getElementType());
+  // MLIR's layouts crash on a vector of rank 0.
+  if (auto vector = dyn_cast<VectorType>(element); vector && !vector.getRank())
+    return getElementBytes(vector.getElementType());
   if (isa<VectorType>(element))
     return llvm::PowerOf2Ceil(
         DataLayout().getTypeSize(element).getKnownMinValue());

@@ -1,9 +1,9 @@
 #include "CompiledCall.h"
 
 #include "Runtime.h"
+#include "graft/Backend/CCaller.h"
 #include "graft/Backend/Object.h"
 
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/Errno.h"
 
 #include <sys/mman.h>
@@ -28,22 +28,13 @@ static void defineCaller(llvm::Function *body) {
 
 static LogicalResult pack(const CFunction &function, ArrayRef<Array> operands,
                           CompiledCall &call) {
-  if (operands.size() != function.getParameters().size())
-    return reportError("expected the config to leave '" + function.getName() +
-                       "' with " + Twine(operands.size()) +
-                       " arguments and results, got " +
-                       Twine(function.getParameters().size()));
+  if (failed(checkOperands(function, operands)))
+    return failure();
   std::vector<uint64_t> &words = call.words;
   for (auto [index, parameter, operand] :
        llvm::enumerate(function.getParameters(), operands)) {
     auto buffer = dyn_cast<MemRefType>(parameter.getType());
     ArrayRef<char> bytes = operand.getBytes();
-    if (operand.getElementType() != getElementTypeOrSelf(parameter.getType()) ||
-        failed(verifyCompatibleShape(operand.getShape(),
-                                     buffer ? buffer.getShape()
-                                            : ArrayRef<int64_t>())))
-      return reportError("the config changed the type of operand " +
-                         Twine(index) + " of '" + function.getName() + "'");
     if (!buffer) {
       llvm::copy(bytes, reinterpret_cast<char *>(&words.emplace_back()));
       continue;
