@@ -26,6 +26,18 @@ graft_add_test(unit 120 unit-tests)
 
 add_subdirectory(toy)
 
+# A libcuda.so.1 that runs PTX on the simulator, whose objects it takes from the plugin.
+set(simulator "$<FILTER:$<TARGET_OBJECTS:GraftCuda>,INCLUDE,/Simulator/>")
+add_library(SimulatedDriver SHARED support/simulated_driver.cpp
+            "$<FILTER:${simulator},EXCLUDE,/Simulator.cpp>")
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED COMPONENTS context)
+target_include_directories(SimulatedDriver PRIVATE ${PROJECT_SOURCE_DIR}/plugins/targets/cuda)
+target_link_libraries(SimulatedDriver PRIVATE Graft::MLIR Boost::context)
+graft_use_precompiled_header(SimulatedDriver)
+set_target_properties(SimulatedDriver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/simulated-driver)
+
 configure_file(lit/lit.site.cfg.py.in lit/lit.site.cfg.py @ONLY)
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      lit/sdk lit/host lit/configs lit/plugins/*/*)
@@ -41,6 +53,8 @@ foreach(folder integration released)
     graft_add_test(${name} 900 Python3::Interpreter ${script})
   endforeach()
 endforeach()
+
+graft_add_test(vendor/cutlass 900 Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/vendor/test_cutlass.py)
 
 set(property ${CMAKE_CURRENT_SOURCE_DIR}/property)
 set(fuzz Python3::Interpreter ${property}/fuzz.py --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --seed 100)

@@ -49,7 +49,7 @@ class Memory(KernelTest):
             %i = arith.addi %tx, %c1 : index
             memref.store %one, %either[%i] : !a""": "offset 128 of argument 0",
             mask + "vector.maskedstore %a[%c30], %mask, %v : !a, vector<4xi1>, vector<4xf32>": (
-                "thread (3, 0, 0): write out of bounds: 12 bytes at offset 120"
+                "thread (3, 0, 0): write out of bounds: 4 bytes at offset 128"
             ),
             f"""{mask}%w = vector.gather %b[%c0][%steps], %mask, %v
                 : !b, vector<4xi32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
@@ -95,7 +95,7 @@ class Memory(KernelTest):
         ):
             self.assert_fails(
                 self.simulate(body + op, {"a": X, "b": X[:8]}),
-                f"thread (9, 0, 0): {verb} out of bounds: 36 bytes at offset 0 of argument 1",
+                f"thread (9, 0, 0): {verb} out of bounds: 1 bytes at offset 32 of argument 1",
             )
 
     def test_a_write_to_a_tensor_argument(self):
@@ -164,7 +164,7 @@ class Barriers(KernelTest):
                 "memref.store %one, %a[%tx] : !a\ngpu.barrier",
             ): "thread (20, 0, 0) waits at another barrier, on line",
             branch(shuffle, "gpu.barrier"): (
-                "not every lane reaches this shfl.sync.bfly.f32: "
+                "not every lane reaches this shfl.sync.bfly.b32: "
                 "thread (20, 0, 0) waits at a barrier"
             ),
             "nvvm.bar.warp.sync %i255 : i32": "lane 8 is not in the mask 0x000000ff",
@@ -183,8 +183,9 @@ class Refusals(KernelTest):
 
     def test_what_it_lacks_is_named(self):
         for op, name in {
-            "nvvm.read.ptx.sreg.smid : i32": "intrinsic 'llvm.nvvm.read.ptx.sreg.smid'",
-            'llvm.inline_asm "brev.b32 $0, $1;", "=r,r" %t : (i32) -> i32': "assembly 'brev.b32",
+            "nvvm.read.ptx.sreg.smid : i32": "instruction '%smid', on line",
+            'llvm.inline_asm "fns.b32 $0, $1, 0, 1;", "=r,r" %t : (i32) -> i32': "'fns.b32'",
+            'llvm.inline_asm "add.odd.s32 $0, $1, 1;", "=r,r" %t : (i32) -> i32': "'add.odd.s32'",
         }.items():
             body = f"%x = {op}\nmemref.store %x, %a[%tx] : !a"
             result = self.simulate(body, {"a": X.astype("i4")})
