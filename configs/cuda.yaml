@@ -12,7 +12,8 @@ params:
   tile_k: {default: 16, options: [0, 8, 16, 32], help: Depth of the tiles in shared memory; 0 suits the tile.}
   thread_m: {default: 8, options: [0, 4, 8], help: Rows of a thread's register tile; 0 suits the tile.}
   thread_n: {default: 4, options: [0, 4, 8], help: Columns of a thread's register tile; 0 suits the tile.}
-  tensor_cores: {default: 1, help: 1 to use them for f16 and bf16 from sm_80 on; 0 not to.}
+  tensor_cores: {default: 1, help: "1 to use them for f16, bf16 and i8 from sm_80 on; 0 not to."}
+  tf32: {default: 0, help: "1 to use them for f32 too, whose factors then keep 10 bits after the point."}
   mma_tile_m: {default: 0, options: [0, 64, 128, 256], help: tile_m for tensor cores.}
   mma_tile_n: {default: 0, options: [0, 64, 128, 256], help: tile_n for tensor cores.}
   mma_tile_k: {default: 0, options: [0, 32, 64], help: tile_k for tensor cores.}
@@ -29,7 +30,7 @@ pipeline:
   - include: stages/gpu.yaml
   - name: nvvm
     passes: >-
-      gpu.module(convert-scf-to-cf,convert-nvgpu-to-nvvm,
+      gpu.module(convert-scf-to-cf,graft-prepare-nvvm,convert-nvgpu-to-nvvm,
       convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
       convert-vector-to-llvm,convert-math-to-llvm,convert-complex-to-llvm,convert-arith-to-llvm,
       convert-ub-to-llvm,graft-canonicalize,cse,reconcile-unrealized-casts)

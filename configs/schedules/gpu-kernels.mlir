@@ -16,6 +16,12 @@ module attributes {transform.with_named_sequence} {
     transform.yield %op : !op
   }
 
+  transform.named_sequence @is_tf32_contraction(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_mma_contraction %op {allow_tf32} : !op
+    transform.graft.kernel.match_contraction %op {min_rows = 4, min_columns = 4} : (!op) -> ()
+    transform.yield %op : !op
+  }
+
   transform.named_sequence @launch_contractions(
       %module: !op {transform.readonly}, %vector_bytes: !param {transform.readonly},
       %shared_bytes: !param {transform.readonly}, %max_blocks: !param {transform.readonly}) {
@@ -34,11 +40,18 @@ module attributes {transform.with_named_sequence} {
       %stages = transform.tune.knob<"mma_stages"> = 4 from options = [4] -> !param
       %block = transform.merge_handles %tile_m, %tile_n, %tile_k : !param
       %warp = transform.merge_handles %warp_m, %warp_n : !param
-      %halves = transform.collect_matching @is_mma_contraction in %module : (!op) -> !op
-      transform.graft.kernel.launch_mma_contraction %halves
+      %tf32 = transform.tune.knob<"tf32"> = 0 from options = [0, 1] -> !param
+      %matched = transform.tune.alternatives<"tf32"> selected_region = %tf32 : !param -> !op {
+        %exact = transform.collect_matching @is_mma_contraction in %module : (!op) -> !op
+        transform.yield %exact : !op
+      }, {
+        %all = transform.collect_matching @is_tf32_contraction in %module : (!op) -> !op
+        transform.yield %all : !op
+      }
+      transform.graft.kernel.launch_mma_contraction %matched
         params(block_tile = %block, warp_tile = %warp, mma_stages = %stages, tile_threads = %threads,
                vector_bytes = %vector_bytes, shared_bytes = %shared_bytes, max_blocks = %max_blocks)
-        : (!op, !param, !param, !param, !param, !param, !param, !param) -> !op
+        {allow_tf32} : (!op, !param, !param, !param, !param, !param, !param, !param) -> !op
       transform.yield
     }
 

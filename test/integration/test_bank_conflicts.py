@@ -40,10 +40,13 @@ def read_accesses(code, element_bytes):
         elif found := re.search(r"(%\w+) = arith\.select %\w+, (%\w+), %\w+ : index", line):
             if found[2] in values:
                 values[found[1]] = values[found[2]]
+        elif found := re.search(r"memref\.view %\w+\[(%\w+)\].* to memref<8xi16", line):
+            yield line, 16, values[found[1]]
         elif found := re.search(rf"{shared[1] or shared[2]}\[(%\w+)\](?:, (\d+))?", line):
             vector = re.search(r"vector<(\d+)x", line)
-            lanes = 8 if "ldmatrix" in line else int(found[2] or (vector[1] if vector else 1))
-            yield line, lanes * element_bytes, values[found[1]] * element_bytes
+            lanes = int(found[2] or (vector[1] if vector else 1))
+            size = 16 if "ldmatrix" in line else lanes * element_bytes
+            yield line, size, values[found[1]] * element_bytes
 
 
 def count_ways(addresses, size):
@@ -61,7 +64,7 @@ class BankConflicts(unittest.TestCase):
         for maps in (("m,k", "k,n", "m,n"), ("k,m", "n,k", "m,n")):
             product = Product(maps, element, **dict(zip("mnk", sizes, strict=True)))
             code = output_of("graft-opt", *flags, stdin=product.payload)
-            accesses = list(read_accesses(code, 4 if element == "f32" else 2))
+            accesses = list(read_accesses(code, int(element[1:]) // 8))
             self.assertGreater(len(accesses), 8)
             for line, size, addresses in accesses:
                 self.assertEqual(count_ways(addresses, size), 1, f"{product} {settings}: {line}")
@@ -82,6 +85,9 @@ class BankConflicts(unittest.TestCase):
         self.check("f16", (2047, 1531, 1001))
         self.check("f16", (256, 128, 192))
         self.check("f16", (250, 130, 200))
+        for sizes in ((4096, 4096, 4096), (256, 128, 192)):
+            self.check("i8", sizes)
+            self.check("f32", sizes, "tf32=1")
 
 
 if __name__ == "__main__":

@@ -117,6 +117,37 @@ class Contractions(FolderTest):
         source = self.write("f.mlir", product.payload)
         output_of("graft-run", source, "--config=cuda", "--device=sim", "--check")
 
+    def test_i8(self):
+        for maps, signs in zip(layouts(), ("ss", "us", "su", "uu"), strict=True):
+            product = Product(maps, "i8", signs=signs, m=144, n=80, k=208)
+            self.check(product, *BIG_MMA)
+            kinds = ".".join(f"{sign}8" for sign in signs)
+            self.assertIn(f"m16n8k32.row.col.s32.{kinds}.s32", self.compile(product)[0])
+        for maps in layouts()[::3]:
+            self.check(Product(maps, "i8", epilogue=True, m=67, n=34, k=70), "mma_tile_k=16")
+        self.check(Product(element="i8", dynamic=True, m=40, n=48, k=48), "mma_tile_m=32")
+        self.check(Product(element="i8", m=8, n=20, k=2100))
+        self.check(Product(CONVOLUTIONS["nhwc_hwcf"], "i8", b=2, y=5, x=6, n=24, r=3, s=2, c=8))
+
+    def test_a_sum_of_i8_wraps(self):
+        product = Product(element="i8", m=16, n=16, k=32)
+        inputs = ["--input=127", "--input=127", "--input=2147483647", "--input=0"]
+        flags = ["--config=cuda", "--device=sim", f"--output={self.folder}/out.npy"]
+        output_of("graft-run", "-", *flags, *inputs, stdin=product.payload)
+        np.testing.assert_array_equal(np.load(self.folder / "out.npy"), 32 * 127**2 - 1 - 2**31)
+
+    def test_tf32(self):
+        for maps in layouts():
+            self.check(Product(maps, m=136, n=72, k=44), "tf32=1", *BIG_MMA)
+        self.check(Product(layouts()[2], epilogue=True, m=13, n=35, k=21), "tf32=1")
+        product = Product(m=16, n=16, k=8)
+        self.assertNotIn("mma.sync", self.compile(product)[0])
+        # Three quarters of the last place of a TF32 round up.
+        inputs = [f"--input={value}" for value in (1 + 3 / 4096, 1, 0, 0)]
+        flags = ["--config=cuda", "--device=sim", f"--output={self.folder}/out.npy"]
+        output_of("graft-run", "-", *flags, "--set=tf32=1", *inputs, stdin=product.payload)
+        np.testing.assert_array_equal(np.load(self.folder / "out.npy"), 8 * (1 + 1 / 1024))
+
     def test_fma_without_tensor_cores(self):
         for setting in ("chip=sm_75", "tensor_cores=0"):
             ptx, _ = self.compile(Product(element="f16", m=64, n=64, k=64), setting)

@@ -4,23 +4,30 @@ import re
 
 import numpy as np
 
-TYPES = {"f16": "f2", "f32": "f4"}
+TYPES = {"f16": "f2", "f32": "f4", "i8": "i1"}
 
 
 class Product:
-    """A sum of products in f32. Each of `maps` lists an operand's indices, as in "y*2+r,c".
+    """A sum of products in f32 or i32. Each of `maps` lists an operand's indices, as in "y*2+r,c".
 
     An epilogue adds a bias along the result's last dimension, and takes the maximum with zero.
+    `signs` says how each factor of i8 is widened: `s` with its sign, or `u` with zeros.
     """
 
     def __init__(
-        self, maps=("m,k", "k,n", "m,n"), element="f32", dynamic=False, epilogue=False, **extents
+        self,
+        maps=("m,k", "k,n", "m,n"),
+        element="f32",
+        dynamic=False,
+        epilogue=False,
+        signs="ss",
+        **extents,
     ):
         self.maps, self.element, self.extents = maps, element, extents
-        self.dynamic, self.epilogue = dynamic, epilogue
+        self.dynamic, self.epilogue, self.signs = dynamic, epilogue, signs
 
     def __str__(self):
-        return f"{self.maps} {self.element} {self.extents} dynamic={self.dynamic}"
+        return f"{self.maps} {self.element} {self.signs} {self.extents} dynamic={self.dynamic}"
 
     def _evaluate(self, operand, point):
         """The operand's indices, for a number or an array for each loop."""
@@ -60,7 +67,7 @@ class Product:
             %relu = arith.maximumf %s, %zero : f32
             linalg.yield %relu : f32
           }} -> {c}"""
-        return f"""func.func @f(%a: {a}, %b: {b}, %c: {c}, %bias: {bias}) -> {c} {{
+        text = f"""func.func @f(%a: {a}, %b: {b}, %c: {c}, %bias: {bias}) -> {c} {{
           %sums = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}
               ins(%a, %b : {a}, {b}) outs(%c : {c}) {{
           ^bb0(%x: {self.element}, %y: {self.element}, %sum: f32):
@@ -71,16 +78,27 @@ class Product:
           {epilogue if self.epilogue else ""}
           return {"%r" if self.epilogue else "%sums"} : {c}
         }}"""
+        if self.element != "i8":
+            return text
+        for sign in self.signs:
+            text = text.replace("extf", f"ext{sign}i", 1)
+        words = {"f32": "i32", "mulf": "muli", "addf": "addi", "maximumf": "maxsi", "0.0": "0"}
+        return re.sub("|".join(map(re.escape, words)), lambda word: words[word[0]], text)
 
     def make_numbers(self):
-        """The arguments, which are small integers, and the result."""
+        """The arguments, which are small integers or any of i8, and the result."""
         generator = np.random.default_rng(1)
         shapes = [*map(self._shape, range(3)), self._shape(2)[-1:]]
         a, b, c, bias = (generator.integers(-3, 4, shape) for shape in shapes)
+        narrow, wide = TYPES[self.element], "i4" if self.element == "i8" else "f4"
+        if self.element == "i8":
+            a, b = (
+                generator.integers(0, 256, shape) - 128 * (sign == "s")
+                for shape, sign in zip(shapes, self.signs, strict=False)
+            )
         loops = "".join(self.extents)
         point = dict(zip(loops, np.indices(self.extents.values(), sparse=True), strict=True))
         factors = np.broadcast_arrays(a[self._evaluate(0, point)], b[self._evaluate(1, point)])
         result = c + np.einsum(f"{loops},{loops}->{self.maps[2].replace(',', '')}", *factors)
-        narrow = TYPES[self.element]
-        inputs = [a.astype(narrow), b.astype(narrow), c.astype("f4"), bias.astype("f4")]
+        inputs = [a.astype(narrow), b.astype(narrow), c.astype(wide), bias.astype(wide)]
         return inputs, np.maximum(result + bias, 0) if self.epilogue else result

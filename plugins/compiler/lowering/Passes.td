@@ -290,6 +290,17 @@ def GraftExpandKernelArguments : Graft_Pass<"graft-expand-kernel-arguments", "::
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect"];
 }
 
+def GraftPrepareNVVM : Graft_Pass<"graft-prepare-nvvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lowers the matrix products of bf16, which `convert-nvgpu-to-nvvm` lacks";
+  let description = [{
+    Runs on a `gpu.module`, before that conversion. `nvgpu.mma.sync` and `nvgpu.mma.sp.sync` become
+    their ops of the NVVM dialect. It refuses sums that are not f32, for which there is no instruction.
+  }];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect", "::mlir::vector::VectorDialect"
+  ];
+}
+
 def GraftPrepareROCDL : Graft_Pass<"graft-prepare-rocdl", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Rewrites assertions and math ops that have no lowering for AMD GPUs";
   let description = [{

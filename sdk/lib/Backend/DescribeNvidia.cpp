@@ -47,8 +47,12 @@ void graft::describeNvidiaGpus(StringRef chips, Builder &builder,
   facts.set("async_copy", builder.getBoolAttr(isAmpereOrLater));
   if (isAmpereOrLater)
     facts.set("matrix_instructions",
-              builder.getDictionaryAttr(builder.getNamedAttr(
-                  "mma.sync.m16n8k16",
-                  builder.getTypeArrayAttr(
-                      {builder.getF16Type(), builder.getBF16Type()}))));
+              builder.getDictionaryAttr(
+                  {{"mma.sync.m16n8k8",
+                    builder.getTypeArrayAttr({builder.getTF32Type()})},
+                   {"mma.sync.m16n8k16",
+                    builder.getTypeArrayAttr(
+                        {builder.getF16Type(), builder.getBF16Type()})},
+                   {"mma.sync.m16n8k32",
+                    builder.getTypeArrayAttr({builder.getI8Type()})}}));
 }

@@ -17,8 +17,14 @@ static Result<SmallVector<Type, 2>> readMmaTypes(const Target &target,
                               "of lists of types, got "
                            << fact;
   SmallVector<Type, 2> types;
-  if (auto list = instructions.getAs<ArrayAttr>("mma.sync.m16n8k16"))
-    llvm::append_range(types, list.getAsValueRange<TypeAttr>());
+  auto add = [&](StringRef name, function_ref<bool(Type)> isKnown) {
+    if (auto list = instructions.getAs<ArrayAttr>(name))
+      llvm::copy_if(list.getAsValueRange<TypeAttr>(), std::back_inserter(types),
+                    isKnown);
+  };
+  add("mma.sync.m16n8k8", llvm::IsaPred<FloatTF32Type>);
+  add("mma.sync.m16n8k16", llvm::IsaPred<Float16Type, BFloat16Type>);
+  add("mma.sync.m16n8k32", [](Type type) { return type.isInteger(8); });
   return types;
 }
 

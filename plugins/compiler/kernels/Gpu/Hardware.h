@@ -18,7 +18,7 @@ struct GpuHardware {
   int64_t warpSize = 32, maxBlocks = INT32_MAX;
   /// A block's shared memory: what its launch need not ask for, and all of it.
   int64_t staticSharedBytes = INT64_MAX, maxSharedBytes = INT64_MAX;
-  /// The types of the factors that `mma.sync.m16n8k16` takes.
+  /// The types of the factors that `mma.sync` takes, 32 bytes deep.
   llvm::SmallVector<mlir::Type, 2> mmaTypes;
   bool hasAsyncCopy = false;
 };

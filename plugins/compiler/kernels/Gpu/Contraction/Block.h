@@ -130,6 +130,9 @@ public:
 
 std::unique_ptr<Multiplier> createMultiplier(const TileBuilder &tile,
                                              llvm::ArrayRef<Slab> slabs);
+/// What that gives if the plan uses them.
+std::unique_ptr<Multiplier> createTensorCores(const TileBuilder &tile,
+                                              llvm::ArrayRef<Slab> slabs);
 
 /// The first values of the sums, and all that follows from their last.
 Values emitStart(const TileBuilder &tile, const Multiplier &multiplier);

@@ -5,7 +5,7 @@ def LaunchContractionOp : Graft_EachOp<"graft.kernel.launch_contraction", "::mli
   let summary = "Makes a tiled GPU kernel of a contraction or a convolution on buffers";
   let description = [{
     Does the work of `kernel.launch_mma_contraction` if `tensor_cores` is 1, `chip`
-    is `sm_80` or later, and both factors are f16 or both bf16, widened to f32.
+    is `sm_80` or later, and the factors are as for `kernel.match_mma_contraction`.
     Otherwise it does that of `kernel.launch_fma_contraction`. Prefer those two,
     whose lists have the sizes that are numbers here.
 

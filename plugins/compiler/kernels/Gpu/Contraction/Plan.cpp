@@ -31,24 +31,40 @@ int64_t Plan::getSharedBytes() const {
   return stages * getStageSize() * getElementBytes(getStagedType());
 }
 
+int64_t Plan::getStepDepth() const {
+  return usesTensorCores ? 32 / getElementBytes(getStagedType()) : 1;
+}
+
 bool Plan::isAsync(const Side &side, int64_t width) const {
-  return usesAsyncCopies && side.value == side.argument && width > 1;
+  return usesAsyncCopies && side.value == side.argument && width > 1 &&
+         width * getElementBytes(getStagedType()) >= 4;
 }
 
-/// The f16 or bf16 value that `factor` widens to f32, if any.
-static Value findHalf(Value factor) {
-  auto widen = factor.getDefiningOp<arith::ExtFOp>();
-  return widen && factor.getType().isF32() &&
-                 isa<Float16Type, BFloat16Type>(widen.getIn().getType())
-             ? widen.getIn()
-             : Value();
+/// What `factor` widens to f32 or i32, or else itself.
+static Value findNarrow(Value factor) {
+  Operation *op = factor.getDefiningOp();
+  return isa_and_present<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(op) &&
+                 factor.getType().getIntOrFloatBitWidth() == 32
+             ? op->getOperand(0)
+             : factor;
 }
 
-bool gemm::fitsTensorCores(const Contraction &form,
-                           const GpuHardware &hardware) {
-  Value left = findHalf(form.left), right = findHalf(form.right);
-  return left && right && left.getType() == right.getType() &&
-         llvm::is_contained(hardware.mmaTypes, left.getType());
+/// The factors before they are widened, if tensor cores take them so.
+static std::optional<std::array<Value, 2>>
+findNarrowFactors(const Contraction &form, const GpuHardware &hardware) {
+  Value left = findNarrow(form.left), right = findNarrow(form.right);
+  if (left.getType() != right.getType() ||
+      getElementBytes(left.getType()) > 2 ||
+      !llvm::is_contained(hardware.mmaTypes, left.getType()))
+    return std::nullopt;
+  return std::array{left, right};
+}
+
+bool gemm::fitsTensorCores(const Contraction &form, const GpuHardware &hardware,
+                           bool allowsTf32) {
+  return findNarrowFactors(form, hardware) ||
+         (allowsTf32 && form.left.getType().isF32() &&
+          llvm::any_of(hardware.mmaTypes, llvm::IsaPred<FloatTF32Type>));
 }
 
 /// Finds the input of `side` that varies with the most loops, and its order.
@@ -96,9 +112,13 @@ Result<Plan> Plan::make(const Kernel &kernel, const Contraction &form,
   plan.usesAsyncCopies = plan.usesTensorCores && options.hardware.hasAsyncCopy;
   plan.batch = form.batch;
   plan.depth = form.depth;
-  plan.sides[0].value = plan.usesTensorCores ? findHalf(form.left) : form.left;
-  plan.sides[1].value =
-      plan.usesTensorCores ? findHalf(form.right) : form.right;
+  std::array<Value, 2> wide = {form.left, form.right}, staged = wide;
+  if (plan.usesTensorCores)
+    staged = findNarrowFactors(form, options.hardware).value_or(wide);
+  for (auto [side, factor, value] : llvm::zip(plan.sides, wide, staged)) {
+    side.value = value;
+    side.isUnsigned = factor.getDefiningOp<arith::ExtUIOp>() != nullptr;
+  }
   plan.sides[0].loops = form.rows;
   plan.sides[1].loops = form.columns;
   plan.sides[0].isAlongDepth = true;

@@ -18,6 +18,8 @@ constexpr int64_t bankRowBytes = 128;
 struct Side {
   /// What shared memory holds: a value in or above the root's body.
   mlir::Value value;
+  /// Whether tensor cores are to extend that integer with zeros.
+  bool isUnsigned = false;
   llvm::SmallVector<unsigned> loops;
   /// The product of their extents, or ShapedType::kDynamic.
   int64_t extent = 0;
@@ -47,6 +49,8 @@ struct Plan {
 
   int64_t getThreads() const;
   mlir::Type getStagedType() const { return sides[0].value.getType(); }
+  /// The depth of one instruction: 32 bytes on tensor cores.
+  int64_t getStepDepth() const;
   /// The elements of shared memory for one slab of `side`, and of both sides.
   int64_t getSlabSize(const Side &side) const;
   int64_t getStageSize() const;
@@ -65,8 +69,10 @@ struct Plan {
   int64_t vectorBytes = 0, maxBlocks = 0;
 };
 
-/// Whether both factors widen one type to f32, and `hardware` multiplies that.
-bool fitsTensorCores(const Contraction &form, const GpuHardware &hardware);
+/// Whether both factors widen one type, to f32 or i32, and `hardware`
+/// multiplies that. If it `allowsTf32`, any f32 will do, and loses bits.
+bool fitsTensorCores(const Contraction &form, const GpuHardware &hardware,
+                     bool allowsTf32 = false);
 
 /// Sets the sizes of a `plan` whose accesses are known, and refuses those that
 /// pass a limit.

@@ -87,9 +87,12 @@ Value Slab::locate(Value stage, Position<Value> own,
 
   // Lines are as in the input. The number of a line flips bits in those of its
   // 16-byte chunks, so that a chunk of 8 successive lines meets every bank.
+  // What is read word by word needs that of 32 bytes of 4 lines.
+  int64_t bytes = getElementBytes(plan.getStagedType());
+  int64_t chunk = bytes == 4 && !side.isAlongDepth ? 8 : 16 / bytes;
   int64_t length = side.isAlongDepth ? plan.slabDepth : side.tile;
-  int64_t divisor = std::max<int64_t>(length, 64) / 8;
-  int64_t mask = std::min<int64_t>(length, 64) - 8;
+  int64_t divisor = std::max(length, bankRowBytes / bytes) / chunk;
+  int64_t mask = std::min(length, bankRowBytes / bytes) - chunk;
   auto flip = [&](Value a, Value b) {
     return tile.builder.createOrFold<arith::XOrIOp>(tile.loc, a, b);
   };
@@ -156,6 +159,7 @@ Value Slab::emitOffset(const Piece &piece, const Depth &depth) const {
 
 void Slab::copy(Value start, Value stage, bool isPartial) const {
   OpBuilder &builder = tile.builder;
+  int64_t bytes = width * getElementBytes(tile.plan.getStagedType());
   for (const Piece &piece : pieces) {
     Depth depth = emitDepth(piece, start, isPartial);
     Value count;
@@ -167,7 +171,7 @@ void Slab::copy(Value start, Value stage, bool isPartial) const {
         builder, tile.loc, builder.getType<nvgpu::DeviceAsyncTokenType>(),
         tile.shared, to, view.flat, emitOffset(piece, depth),
         builder.getIndexAttr(width), count,
-        /*bypassL1=*/width == 8 ? builder.getUnitAttr() : nullptr);
+        /*bypassL1=*/bytes == 16 ? builder.getUnitAttr() : nullptr);
   }
 }
 

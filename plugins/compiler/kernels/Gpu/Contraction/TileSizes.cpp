@@ -85,7 +85,8 @@ static void chooseTiles(Plan &plan, LinalgOp root, const Options &options) {
   // Narrow copies take more registers, so more threads share them.
   bool hasNarrowCopies =
       plan.usesTensorCores && llvm::any_of(plan.sides, [&](const Side &side) {
-        return !plan.isAsync(side, side.width) || side.width < 8;
+        return !plan.isAsync(side, side.width) ||
+               side.width * getElementBytes(plan.getStagedType()) < 16;
       });
   auto wantsThreads = [&] {
     int64_t area = plan.sides[0].part * plan.sides[1].part;
@@ -108,15 +109,15 @@ static void chooseSlabDepth(Plan &plan, const RequestedTiles &requested,
   // registers for a thread's part of one.
   int64_t perThread = area >= 64 ? 8 : area >= 32 ? 16 : 32;
   if (requested.slabDepth != automatic)
-    plan.slabDepth = requested.slabDepth;
+    plan.slabDepth = std::max(requested.slabDepth, plan.getStepDepth());
   else if (plan.usesTensorCores)
-    plan.slabDepth = lines <= 96 ? 64 : 32;
+    plan.slabDepth = (lines <= 96 ? 4 : 2) * plan.getStepDepth();
   else
     plan.slabDepth = std::clamp<int64_t>(
         llvm::bit_floor<uint64_t>(perThread * plan.getThreads() / lines), 8,
         32);
   plan.slabDepth = shrinkTo(getStaticExtent(root, plan.depth), plan.slabDepth,
-                            plan.usesTensorCores ? 16 : 1);
+                            plan.getStepDepth());
   // The loop over a slab is unrolled, and must stay in the instruction cache.
   while (!plan.usesTensorCores && plan.slabDepth > 1 &&
          plan.slabDepth * area > 2048)
@@ -125,8 +126,8 @@ static void chooseSlabDepth(Plan &plan, const RequestedTiles &requested,
 
 /// Gives up stages, then depth, then area. False if none is left.
 static bool saveSharedMemory(Plan &plan) {
-  int64_t leastDepth = plan.usesTensorCores ? 16 : 1;
-  if (plan.stages > 3 || (plan.stages > 2 && plan.slabDepth <= 32))
+  int64_t leastDepth = plan.getStepDepth();
+  if (plan.stages > 3 || (plan.stages > 2 && plan.slabDepth <= 2 * leastDepth))
     --plan.stages;
   else if (plan.slabDepth > leastDepth)
     plan.slabDepth /= 2;

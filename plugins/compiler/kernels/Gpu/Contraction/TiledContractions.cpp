@@ -18,14 +18,14 @@ static Result<Options> readOptions(const Target &target,
 
 static Result<Contraction> matchMma(const Kernel &kernel,
                                     const GpuHardware &hardware,
-                                    const Target &target) {
+                                    bool allowsTf32, const Target &target) {
   if (hardware.mmaTypes.empty())
     return target.refuse("expected mma.sync.m16n8k16 in the hardware fact "
                          "matrix_instructions");
   GRAFT_TRY(Contraction form, kernel.matchContraction(target));
-  if (!fitsTensorCores(form, hardware))
-    return target.refuse("expected factors that are widened to f32 from one "
-                         "type that mma.sync.m16n8k16 takes");
+  if (!fitsTensorCores(form, hardware, allowsTf32))
+    return target.refuse("expected factors that are widened to f32 or i32 from "
+                         "one type that mma.sync takes");
   return form;
 }
 
@@ -46,7 +46,8 @@ Outcome ops::LaunchMmaContractionOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
   GRAFT_TRY(Options options, readOptions(target, Instruction::Mma));
   GRAFT_TRY(options.asyncStages, target.readNamedInt("mma_stages", {2, 8}));
-  GRAFT_TRY(Contraction form, matchMma(kernel, options.hardware, target));
+  GRAFT_TRY(Contraction form,
+            matchMma(kernel, options.hardware, getAllowTf32(), target));
   return launchContraction(rewriter, kernel, form, options, results, target);
 }
 
@@ -56,6 +57,6 @@ Outcome ops::MatchMmaContractionOp::applyToOne(TransformRewriter &rewriter,
                                                Target &target) {
   GRAFT_TRY(GpuHardware hardware, GpuHardware::read(target));
   GRAFT_TRY(Kernel kernel, Kernel::around(op, target));
-  GRAFT_TRY(std::ignore, matchMma(kernel, hardware, target));
+  GRAFT_TRY(std::ignore, matchMma(kernel, hardware, getAllowTf32(), target));
   return Outcome::success();
 }

@@ -68,7 +68,8 @@ def LaunchFmaContractionOp : TiledContractionOp<"fma",
 }
 
 def LaunchMmaContractionOp : TiledContractionOp<"mma",
-    (ins OptionalAttr<I64ArrayAttr>:$warp_tile, DefaultValuedAttr<I64Attr, "4">:$mma_stages),
+    (ins OptionalAttr<I64ArrayAttr>:$warp_tile, DefaultValuedAttr<I64Attr, "4">:$mma_stages,
+         UnitAttr:$allow_tf32),
     ["warp_tile", "mma_stages"]> {
   let summary = "Makes a GPU kernel of a contraction on buffers, on tensor cores";
   let description = [{
@@ -76,7 +77,9 @@ def LaunchMmaContractionOp : TiledContractionOp<"mma",
     `[mma_warp_m, mma_warp_n]`, the sums that a warp computes with `mma.sync`. With
     the [hardware fact](../hardware.md) `async_copy`, aligned inputs are copied
     asynchronously, and shared memory holds `mma_stages` slabs. The kernel has
-    `nvgpu` and `nvvm` ops. All else is as for `kernel.launch_fma_contraction`.
+    `nvgpu` and `nvvm` ops. `mma_tile_k` is at least 32 for i8, and `allow_tf32` is
+    as for `kernel.match_mma_contraction`. All else is as for
+    `kernel.launch_fma_contraction`.
   }];
   let refuses = ["what `kernel.match_mma_contraction` or `kernel.launch_fma_contraction` refuses.",
                  "a size that is neither 0 nor a power of two from 16 to 256.",
@@ -93,13 +96,14 @@ def MatchMmaContractionOp : Graft_EachOp<"graft.kernel.match_mma_contraction",
     "::mlir::linalg::LinalgOp", [Graft_ReadsTarget, MatchOpInterface]> {
   let summary = "Matches a contraction on buffers that the hardware's tensor cores can compute";
   let description = [{
-    Both factors are f16 or both bf16, widened to f32, and the
-    [hardware fact](../hardware.md) `matrix_instructions` lists that type for
-    `mma.sync.m16n8k16`.
+    Both factors are f16 or both bf16, widened to f32, or both are i8, each widened
+    to i32 with its sign or with zeros. With `allow_tf32`, any two factors in f32
+    match too, and will be rounded to 10 bits after the point. The
+    [hardware fact](../hardware.md) `matrix_instructions` must list that type.
   }];
   let refuses = ["what `kernel.match_contraction` refuses.",
                  "other factors, or hardware without that instruction."];
-  let arguments = (ins TransformHandleTypeInterface:$target);
+  let arguments = (ins TransformHandleTypeInterface:$target, UnitAttr:$allow_tf32);
   let assemblyFormat = "$target attr-dict `:` type($target)";
   let examplePayload = halfProduct;
   let exampleSteps = [{

@@ -46,7 +46,7 @@ func.func @f(%a: memref<16x16xbf16>, %c: memref<16x16xf32>)
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
     %op = transform.structured.match interface{LinalgOp} in %root : (!transform.any_op) -> !transform.any_op
-    // expected-error @below {{expected factors that are widened to f32 from one type that mma.sync.m16n8k16 takes}}
+    // expected-error @below {{expected factors that are widened to f32 or i32 from one type that mma.sync takes}}
     transform.graft.kernel.match_mma_contraction %op : !transform.any_op
     transform.yield
   }
