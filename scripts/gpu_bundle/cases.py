@@ -1,30 +1,19 @@
 """What the GPU bundle holds. To add a case, add an entry to CASES."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-Params = Mapping[str, int | str]
+from case import Case, Params, RecordedCase
+from payloads import Function, tensor
+from recorded import math_functions, random_graph, shared_memory
 
-
-@dataclass(frozen=True)
-class Case:
-    """In the expressions, `a`, `b`, `c`, ... are the function's arguments, as torch tensors."""
-
-    name: str
-    # One public function on float tensors of static shape.
-    payload: str
-    # An expression for the result, or a tuple for several. It is given float64 arguments.
-    reference: str
-    # What the kernel is timed against: the first that the installed PyTorch accepts.
-    baselines: Sequence[str]
-    # Each is a set of params of the cuda config.
-    variants: Sequence[Params]
-    # The work of one call, for the rate: one or the other.
-    flops: int = 0
-    bytes_moved: int = 0
-    # The error allowed, relative to an element's size plus the result's root mean square. The
-    # default passes a sum of thousands of terms in f32, and fails one in TF32.
-    tolerance: float = 5e-5
+FUNCTIONAL = "torch.nn.functional"
+DEFAULTS: Sequence[Params] = ({},)
+# Tensor cores need not round their sums to nearest.
+TOLERANCES = {"f32": Case.tolerance, "f16": 5e-4, "bf16": 5e-4, "i8": 0}
+# For functions that also round values on their way.
+ROUNDED_TOLERANCES = {"f32": 2e-4, "f16": 5e-3, "bf16": 4e-2}
 
 
 def tiles(m: int, n: int, k: int, thread_m: int, thread_n: int) -> Params:
@@ -63,8 +52,7 @@ ODD_MMA_TILES: Sequence[Params] = (
 )
 
 
-def tensor(element: str, *shape: int) -> str:
-    return f"tensor<{'x'.join(map(str, [*shape, element]))}>"
+FEW_MMA_TILES: Sequence[Params] = ({}, mma_tiles(128, 256, 64, 64, 64, 3))
 
 
 def product(op: str, a: str, b: str, result: str) -> str:
@@ -76,48 +64,148 @@ def product(op: str, a: str, b: str, result: str) -> str:
 
 
 def matmul(
-    m: int, n: int, k: int, element: str = "f32", batch: int = 0, variants: Sequence[Params] = TILES
+    m: int,
+    n: int,
+    k: int,
+    element: str = "f32",
+    batch: int = 0,
+    variants: Sequence[Params] = TILES,
+    layout: str = "nn",
 ) -> Case:
+    """`layout` has a `t` for each factor that is stored transposed."""
     op, call, outer = ("batch_matmul", "bmm", [batch]) if batch else ("matmul", "mm", [])
-    a, b = tensor(element, *outer, m, k), tensor(element, *outer, k, n)
-    result = tensor("f32", *outer, m, n)
-    widening = [] if element == "f32" else [f"torch.{call}(a, b, out_dtype=torch.float32)"]
+    function, extents, head = Function(op), {"m": m, "n": n, "k": k}, "b " * len(outer)
+    left, right = (x[:: -1 if t == "t" else 1] for x, t in zip(("m k", "k n"), layout, strict=True))
+    a, b = (function.take(element, *outer, *(extents[i] for i in x.split())) for x in (left, right))
+    result = function.contract(f"{head}{left}, {head}{right} -> {head}m n", a, b)
+    x, y = (name + ".mT" * (t == "t") for name, t in zip("ab", layout, strict=True))
+    widening = [] if element == "f32" else [f"torch.{call}({x}, {y}, out_dtype=torch.float32)"]
+    suffix = "" if layout == "nn" else f"_{layout}"
     return Case(
-        name=f"{op}_{element}_{'x'.join(map(str, [*outer, m, n, k]))}",
-        payload=f"""func.func @{op}(%a: {a}, %b: {b}) -> {result} {{
-  {product(op, a, b, result)}
-  return %product : {result}
-}}""",
-        reference="a @ b",
-        baselines=[*widening, "torch.matmul(a, b)"],
+        name=f"{op}_{element}_{'x'.join(map(str, [*outer, m, n, k]))}{suffix}",
+        payload=function.finish(result),
+        reference=f"{x} @ {y}",
+        baselines=[f"torch._int_mm({x}, {y})"]
+        if element == "i8"
+        else [*widening, f"torch.matmul({x}, {y})"],
         variants=variants,
         flops=2 * (batch or 1) * m * n * k,
-        # Tensor cores need not round their sums to nearest.
-        tolerance=Case.tolerance if element == "f32" else 5e-4,
+        tolerance=TOLERANCES[element],
     )
 
 
-def linear_relu(m: int, n: int, k: int, variants: Sequence[Params] = TILES) -> Case:
-    a, b, c, result = (tensor("f32", *shape) for shape in ([m, k], [k, n], [n], [m, n]))
+def in_tf32(case: Case) -> Case:
+    return replace(case, name=case.name.replace("f32", "tf32"), params={"tf32": 1}, tolerance=5e-3)
+
+
+def dynamic_matmul(
+    m: int, n: int, k: int, element: str, variants: Sequence[Params] = DEFAULTS
+) -> Case:
+    case = matmul(m, n, k, element, variants=variants)
+    a, result = tensor(element, "?", "?"), tensor("f32", "?", "?")
+    sizes = f"""%c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = tensor.dim %a, %c0 : {a}
+  %n = tensor.dim %b, %c1 : {a}"""
+    payload = f"""func.func @matmul(%a: {a}, %b: {a}) -> {result} {{
+  {sizes}
+  {product("matmul", a, a, result).replace("empty()", "empty(%m, %n)")}
+  return %product : {result}
+}}"""
+    return replace(case, name=f"dynamic_{case.name}", payload=payload, shapes=[[m, k], [k, n]])
+
+
+def linear_relu(
+    m: int, n: int, k: int, variants: Sequence[Params] = TILES, element: str = "f32"
+) -> Case:
+    function = Function("linear_relu")
+    a, b, c = (function.take(element, *shape) for shape in ([m, k], [k, n], [n]))
+    sums = function.add("m n, n -> m n", function.contract("m k, k n -> m n", a, b), c)
+    relu = "%zero = arith.constant 0.0 : f32\n%r = arith.maximumf %a, %zero : f32"
     return Case(
-        name=f"linear_relu_f32_{m}x{n}x{k}",
-        payload=f"""#element = affine_map<(m, n) -> (m, n)>
-func.func @linear_relu(%a: {a}, %b: {b}, %c: {c}) -> {result} {{
-  {product("matmul", a, b, result)}
-  %result = linalg.generic {{indexing_maps = [#element, affine_map<(m, n) -> (n)>, #element],
-                            iterator_types = ["parallel", "parallel"]}}
-      ins(%product, %c : {result}, {c}) outs(%empty : {result}) {{
-  ^bb0(%p: f32, %bias: f32, %unused: f32):
-    %sum = arith.addf %p, %bias : f32
-    %relu = arith.maximumf %sum, %zero : f32
-    linalg.yield %relu : f32
-  }} -> {result}
-  return %result : {result}
-}}""",
+        name=f"linear_relu_{element}_{m}x{n}x{k}",
+        payload=function.finish(function.cast(function.map("m n -> m n", [sums], relu), element)),
         reference="torch.relu(a @ b + c)",
-        baselines=["torch.addmm(c, a, b).relu_()"],
+        # The first is one kernel of cuBLASLt's.
+        baselines=["torch._addmm_activation(c, a, b)", "torch.addmm(c, a, b).relu_()"],
         variants=variants,
         flops=2 * m * n * k,
+        tolerance=TOLERANCES[element],
+    )
+
+
+def convolution(batch: int, side: int, channels: int, filters: int, element: str) -> Case:
+    """3 by 3, with the channels last, as cuDNN prefers."""
+    function = Function("convolution")
+    a = function.take(element, batch, side + 2, side + 2, channels)
+    b = function.take(element, filters, 3, 3, channels)
+    result = function.contract("b y+r x+s c, n r s c -> b y x n", a, b, y=side, x=side)
+    call = f"{FUNCTIONAL}.conv2d(a.permute(0, 3, 1, 2), b.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)"
+    return Case(
+        name=f"convolution_{element}_{batch}x{side}x{side}x{channels}x{filters}",
+        payload=function.finish(function.cast(result, element)),
+        reference=call,
+        baselines=[call],
+        variants=DEFAULTS,
+        flops=2 * math.prod(result.shape) * 9 * channels,
+        tolerance=TOLERANCES[element],
+    )
+
+
+def attention(
+    heads: int, length: int, depth: int, element: str, variants: Sequence[Params] = DEFAULTS
+) -> Case:
+    function = Function("attention")
+    q, k, v = (function.take(element, heads, length, depth) for _ in range(3))
+    return Case(
+        name=f"attention_{element}_{heads}x{length}x{depth}",
+        payload=function.finish(function.attend("h", q, k, v)),
+        reference=f"torch.softmax(a @ b.mT / {depth} ** 0.5, -1) @ c",
+        # Its fused kernels take only four dimensions.
+        baselines=[f"{FUNCTIONAL}.scaled_dot_product_attention(a[None], b[None], c[None])[0]"],
+        variants=variants,
+        flops=4 * heads * length * length * depth,
+        tolerance=ROUNDED_TOLERANCES[element],
+    )
+
+
+def encoder_layer(
+    batch: int,
+    length: int,
+    heads: int,
+    depth: int,
+    element: str,
+    variants: Sequence[Params] = DEFAULTS,
+) -> Case:
+    """Attention and a feed-forward block, each with a residual and a layer norm."""
+    f, width = Function("encoder_layer"), heads * depth
+    x = f.take(element, batch, length, width)
+    projections = [f.take(element, width, heads, depth) for _ in range(3)]
+    shapes = [heads, depth, width], [width, 4 * width], [4 * width], [4 * width, width]
+    output, up, bias, down = (f.take(element, *shape) for shape in shapes)
+    q, k, v = (f.cast(f.contract("b s d, d h e -> b h s e", x, w), element) for w in projections)
+    mixed = f.contract("b h s e, h e d -> b s d", f.cast(f.attend("b h", q, k, v), element), output)
+    y = f.cast(f.normalize(f.add("b s d, b s d -> b s d", mixed, x)), element)
+    hidden = f.add("b s n, n -> b s n", f.contract("b s d, d n -> b s n", y, up), bias)
+    back = f.contract("b s n, n d -> b s d", f.cast(f.gelu("b s n", hidden), element), down)
+    result = f.cast(f.normalize(f.add("b s d, b s d -> b s d", back, y)), element)
+
+    split = (
+        f"((a @ w.flatten(1)).unflatten(2, ({heads}, {depth})).transpose(1, 2) for w in (b, c, d))"
+    )
+    attended = f"{FUNCTIONAL}.scaled_dot_product_attention(*{split}).transpose(1, 2).flatten(2)"
+    first = f"{FUNCTIONAL}.layer_norm(a + {attended} @ e.flatten(0, 1), [{width}])"
+    second = f"y + {FUNCTIONAL}.gelu({FUNCTIONAL}.linear(y, f.mT, g)) @ h"
+    call = f"(lambda y: {FUNCTIONAL}.layer_norm({second}, [{width}]))({first})"
+    return Case(
+        name=f"encoder_layer_{element}_{batch}x{length}x{width}",
+        payload=f.finish(result),
+        reference=call,
+        baselines=[call],
+        variants=variants,
+        flops=batch * length * width * (24 * width + 4 * length),
+        tolerance=ROUNDED_TOLERANCES[element],
+        deviations=[1, *[width**-0.5] * 5, 1, (4 * width) ** -0.5],
     )
 
 
@@ -159,16 +247,49 @@ def softmax(m: int, n: int) -> Case:
     )
 
 
-CASES = [
+def gelu(m: int, n: int) -> Case:
+    function, call = Function("gelu"), f"{FUNCTIONAL}.gelu(a)"
+    payload = function.finish(function.gelu("m n", function.take("f32", m, n)))
+    return Case(f"gelu_f32_{m}x{n}", payload, call, [call], DEFAULTS, bytes_moved=8 * m * n)
+
+
+CASES: list[Case | RecordedCase] = [
     matmul(4096, 4096, 4096),
     matmul(1024, 1024, 1024),
     matmul(2047, 1531, 1001),
+    matmul(2048, 2048, 2048, variants=DEFAULTS, layout="tt"),
     linear_relu(4096, 3072, 768),
     matmul(512, 512, 256, batch=32),
     matmul(4096, 4096, 4096, "f16", variants=MMA_TILES),
     matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
+    matmul(8192, 8192, 8192, "f16", variants=FEW_MMA_TILES),
+    matmul(4096, 4096, 4096, "bf16", variants=FEW_MMA_TILES),
+    matmul(8192, 8192, 8192, "bf16", variants=FEW_MMA_TILES),
+    *(matmul(2056, 1544, 1000, "f16", 0, DEFAULTS, layout) for layout in ("nt", "tn", "tt")),
+    matmul(512, 512, 256, "bf16", 32, DEFAULTS),
+    linear_relu(4096, 3072, 768, DEFAULTS, "f16"),
+    matmul(4096, 4096, 4096, "i8", 0, FEW_MMA_TILES, "nt"),
+    matmul(2064, 1552, 1008, "i8", 0, DEFAULTS, "tn"),
+    in_tf32(matmul(4096, 4096, 4096, variants=DEFAULTS)),
+    in_tf32(matmul(2056, 1544, 1000, variants=DEFAULTS, layout="tt")),
+    # These two split the depth.
+    matmul(64, 96, 65536, variants=DEFAULTS),
+    matmul(64, 96, 65536, "f16", variants=DEFAULTS),
+    # A kernel has a version for rows that are aligned, and one for others.
+    dynamic_matmul(2047, 1531, 1001, "f32"),
+    dynamic_matmul(2047, 1531, 1001, "f16"),
+    dynamic_matmul(2056, 1544, 1000, "f16"),
+    convolution(32, 56, 64, 128, "f32"),
+    convolution(32, 56, 64, 128, "f16"),
+    attention(32, 2048, 64, "f16"),
+    attention(16, 2000, 128, "bf16"),
+    encoder_layer(8, 512, 12, 64, "f16"),
     sums(8192, 4096, 1),
     sums(8192, 4096, 0),
     sums(2, 1 << 24, 1),
     softmax(8192, 4096),
+    gelu(8192, 4096),
+    math_functions(),
+    shared_memory(),
+    *map(random_graph, range(40, 56)),
 ]

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Checks the kernels in this folder against PyTorch, and times them beside cuBLAS.
+"""Checks the kernels in this folder against PyTorch, and times them beside it.
 
-Needs Python 3.10, PyTorch and NVIDIA's driver. The exit status is 1 if a kernel is wrong or does
-not run, and 2 if nothing can be run.
+Needs Python 3.10, PyTorch, NumPy and NVIDIA's driver. The exit status is 1 if a kernel is wrong or
+does not run, and 2 if nothing can be run.
 """
 
 import argparse
@@ -17,10 +17,11 @@ import os
 import statistics
 import string
 import sys
+import time
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 MANIFEST_VERSION = 1
 RECORD_VERSION = 1
@@ -31,6 +32,10 @@ POISON = 0xFF  # A NaN in every float type.
 MARGIN_BYTES = 4096
 FLUSH_BYTES = 256 << 20  # More than a GPU's L2 cache.
 START_SECONDS = 300
+NOISE = 0.02  # A smaller gain changes no param.
+# The ways to run a variant: as its launch description says, by a call of its library, and by the
+# replay of such a call as a CUDA graph.
+DESCRIPTION, LIBRARY, GRAPH = "description", "library", "graph"
 
 torch: Any = None  # Only a worker imports it.
 
@@ -115,17 +120,18 @@ def choose_binaries(builds: Any, capability: int) -> list[tuple[Any, str]]:
 class Buffer:
     """A tensor between two margins, all poisoned, so that stray reads and writes show."""
 
-    def __init__(self, description: Any) -> None:
-        dtype = getattr(torch, TYPES[description["element_type"]])
-        size = math.prod(description["shape"]) * torch.empty((), dtype=dtype).element_size()
+    def __init__(self, description: Any, shape: Any = None, contents: bytes = b"") -> None:
+        self.element = description["element_type"]
+        shape = list(description["shape"] if shape is None else shape)
+        dtype = getattr(torch, TYPES[self.element])
+        size = math.prod(shape) * torch.empty((), dtype=dtype).element_size()
         self.bytes = torch.full(
             (size + 2 * MARGIN_BYTES,), POISON, dtype=torch.uint8, device="cuda"
         )
-        inner = self.bytes[MARGIN_BYTES:-MARGIN_BYTES]
-        self.tensor = inner.view(dtype).reshape(description["shape"])
-        if "base64" in description:
-            data = bytearray(base64.b64decode(description["base64"]))
-            inner.copy_(torch.frombuffer(data, dtype=torch.uint8))
+        self.inner = self.bytes[MARGIN_BYTES:-MARGIN_BYTES]
+        self.tensor = self.inner.view(dtype).reshape(shape)
+        if contents := contents or base64.b64decode(description.get("base64", "")):
+            self.inner.copy_(torch.frombuffer(bytearray(contents), dtype=torch.uint8))
 
     def is_overrun(self) -> bool:
         margins = self.bytes[:MARGIN_BYTES], self.bytes[-MARGIN_BYTES:]
@@ -142,7 +148,7 @@ def compare(actual: Any, expected: Any, tolerance: float) -> str | None:
     """Says how a result differs from its float64 reference, if it does."""
     if actual.shape != expected.shape:
         return f"has shape {list(actual.shape)}, but the reference has {list(expected.shape)}"
-    rounding = torch.finfo(actual.dtype).eps
+    rounding = torch.finfo(actual.dtype).eps if actual.is_floating_point() else 0
     actual, expected = actual.double().reshape(-1), expected.reshape(-1)
     typical = (expected * expected).mean().item() ** 0.5
     excess = (actual - expected).abs() - (tolerance + rounding) * expected.abs()
@@ -157,19 +163,75 @@ def compare(actual: Any, expected: Any, tolerance: float) -> str | None:
     )
 
 
-def find_mistakes(case: Any, inputs: list[Any], buffers: dict[str, list[Buffer]]) -> Iterator[str]:
-    torch.cuda.synchronize()
-    for kind, group in buffers.items():
-        for index, buffer in enumerate(group):
-            if buffer.is_overrun():
-                yield f"wrote outside {kind} {index}"
-            if kind == "argument" and not torch.equal(buffer.tensor, inputs[index]):
-                yield f"wrote to argument {index}"
-    expected = bind_expression(case["reference"], [tensor.double() for tensor in inputs])()
-    references = expected if isinstance(expected, tuple) else (expected,)
-    for index, (result, reference) in enumerate(zip(buffers["result"], references, strict=True)):
-        if difference := compare(result.tensor, reference, case["tolerance"]):
-            yield f"result {index} {difference}"
+def compare_with_recording(result: Buffer, expected: Any, bound: Any) -> str | None:
+    numpy = importlib.import_module("numpy")
+    # A bool that was never written must differ from both values.
+    exact = result.inner if result.element == "i1" else result.tensor
+    actual = (exact.double() if result.element in FLOATS else exact).cpu().numpy().reshape(-1)
+    expected, bound = (x.reshape(-1) for x in numpy.broadcast_arrays(expected, bound))
+    is_right = actual == expected
+    if result.element in FLOATS:
+        with numpy.errstate(invalid="ignore"):
+            is_right |= (abs(actual - expected) <= bound) | numpy.isinf(bound)
+        is_right |= numpy.isnan(actual) & numpy.isnan(expected)
+    if is_right.all():
+        return None
+    first = is_right.argmin()
+    return (
+        f"differs in {(~is_right).sum()} of {actual.size} elements; element {first} is "
+        f"{actual[first]:.9g}, expected {expected[first]:.9g} +- {bound[first]:.3g}"
+    )
+
+
+class Problem:
+    """The operands of a case on the GPU, and what the results should be."""
+
+    def __init__(self, case: Any, function: Any) -> None:
+        self.case, self.recording = case, None
+        if "recording" in case:
+            self.recording = importlib.import_module("numpy").load(FOLDER / case["recording"])
+            arrays = [self.recording[f"arguments{i}"] for i in range(len(function["arguments"]))]
+            pairs = zip(function["arguments"], arrays, strict=True)
+            arguments = [Buffer(entry, array.shape, array.tobytes()) for entry, array in pairs]
+            self.expected = [self.recording[f"results{i}"] for i in range(len(function["results"]))]
+        else:
+            torch.manual_seed(0)
+            arguments = [self.draw(i, entry) for i, entry in enumerate(function["arguments"])]
+            expected = bind_expression(case["reference"], [b.tensor.double() for b in arguments])()
+            self.expected = list(expected) if isinstance(expected, tuple) else [expected]
+        self.inputs = [buffer.tensor for buffer in arguments]
+        self.copies = [buffer.inner.clone() for buffer in arguments]
+        results = [
+            Buffer(entry, reference.shape if str in map(type, entry["shape"]) else None)
+            for entry, reference in zip(function["results"], self.expected, strict=True)
+        ]
+        self.buffers = {"argument": arguments, "result": results}
+
+    def draw(self, index: int, entry: Any) -> Buffer:
+        shapes, deviations = self.case.get("shapes"), self.case.get("deviations")
+        buffer = Buffer(entry, shapes[index] if shapes else None)
+        if buffer.element in FLOATS:
+            buffer.tensor.normal_(0, deviations[index] if deviations else 1)
+        else:
+            buffer.tensor.random_(*((0, 2) if buffer.element == "i1" else (-128, 128)))
+        return buffer
+
+    def find_mistakes(self) -> Iterator[str]:
+        torch.cuda.synchronize()
+        for kind, group in self.buffers.items():
+            for index, buffer in enumerate(group):
+                if buffer.is_overrun():
+                    yield f"wrote outside {kind} {index}"
+                if kind == "argument" and not torch.equal(buffer.inner, self.copies[index]):
+                    yield f"wrote to argument {index}"
+        for index, result in enumerate(self.buffers["result"]):
+            expected = self.expected[index]
+            if self.recording is None:
+                text = compare(result.tensor, expected, self.case["tolerance"])
+            else:
+                text = compare_with_recording(result, expected, self.recording[f"bounds{index}"])
+            if text:
+                yield f"result {index} {text}"
 
 
 def median_ms(call: Callable[[], Any], options: argparse.Namespace) -> float:
@@ -188,6 +250,9 @@ def median_ms(call: Callable[[], Any], options: argparse.Namespace) -> float:
 
 
 def time_baseline(case: Any, inputs: list[Any], options: argparse.Namespace) -> dict[str, Any]:
+    allows_tf32 = "--set=tf32=1" in case.get("flags", ())
+    torch.set_float32_matmul_precision("high" if allows_tf32 else "highest")
+    torch.backends.cudnn.allow_tf32 = allows_tf32
     for expression in case["baselines"]:
         call = bind_expression(expression, inputs)
         try:
@@ -199,10 +264,20 @@ def time_baseline(case: Any, inputs: list[Any], options: argparse.Namespace) -> 
     return {"message": refusal}
 
 
-def measure(driver: Driver, case: Any, binaries: Any, options: argparse.Namespace) -> Any:
+class Task(NamedTuple):
+    case: Any
+    binaries: list[tuple[Any, str]]
+    way: str
+    is_timed: bool = False
+
+
+Prepared = tuple[dict[str, Any], Problem, Callable[[], Any]]
+
+
+def prepare_launches(driver: Driver, task: Task) -> Prepared:
     # A driver refuses a cubin from a later toolkit than its own, but may still take the PTX.
     refusals = []
-    for build, file in binaries:
+    for build, file in task.binaries:
         try:
             module = driver.create("cuModuleLoadData", (FOLDER / file).read_bytes())
             launches = json.loads((FOLDER / build["launches"]).read_text())
@@ -216,31 +291,59 @@ def measure(driver: Driver, case: Any, binaries: Any, options: argparse.Namespac
     if refusals:
         outcome["message"] = "fell back after " + "; ".join(refusals)
 
-    kinds = ("argument", "result", "temporary", "constant")
-    lists = ("arguments", "results", "temporaries", "constants")
     function = launches["functions"][0]
-    buffers = {k: list(map(Buffer, function[key])) for k, key in zip(kinds, lists, strict=True)}
-    torch.manual_seed(0)
-    inputs = [buffer.tensor.normal_().clone() for buffer in buffers["argument"]]
-    kernels = [driver.bind(module, kernel, buffers) for kernel in launches["kernels"]]
+    problem = Problem(task.case, function)
+    for kind, key in (("temporary", "temporaries"), ("constant", "constants")):
+        problem.buffers[kind] = list(map(Buffer, function[key]))
+    kernels = [driver.bind(module, kernel, problem.buffers) for kernel in launches["kernels"]]
+    return outcome, problem, lambda: [launch() for launch in kernels]
 
-    def call() -> None:
-        for launch in kernels:
-            launch()
 
-    call()
-    if not (mistakes := list(find_mistakes(case, inputs, buffers))):
+def prepare_library(task: Task) -> Prepared:
+    build, file = task.binaries[0]
+    function = importlib.import_module("graft").load(FOLDER / build["library"])
+    launches = json.loads((FOLDER / build["launches"]).read_text())
+    problem = Problem(task.case, launches["functions"][0])
+    results = [buffer.tensor for buffer in problem.buffers["result"]]
+    kernels = build["kernels"] if file == build["cubin"] else []
+    outcome = {"binary": build["library"], "kernels": kernels}
+    if task.way == LIBRARY:
+        return outcome, problem, lambda: function(*problem.inputs, out=results)
+    # The first call loads the kernels, which a capture does not allow.
+    function(*problem.inputs, out=results)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        function(*problem.inputs, out=results)
+    for buffer in problem.buffers["result"]:
+        buffer.inner.fill_(POISON)
+    return outcome, problem, graph.replay
+
+
+def measure(driver: Driver, task: Task, options: argparse.Namespace) -> Any:
+    is_described = task.way == DESCRIPTION
+    outcome, problem, call = (
+        prepare_launches(driver, task) if is_described else prepare_library(task)
+    )
+    if task.is_timed:
         ms = median_ms(call, options)
-        mistakes = [f"when run again, {text}" for text in find_mistakes(case, inputs, buffers)]
-    if mistakes:
-        return outcome | {"status": "wrong", "message": "; ".join(mistakes)}
-    return outcome | {"status": "ok", "ms": ms} | time_baseline(case, inputs, options)
+    else:
+        call()
+    if mistakes := "; ".join(problem.find_mistakes()):
+        return outcome | {
+            "status": "wrong",
+            "message": "when run again, " * task.is_timed + mistakes,
+        }
+    if task.is_timed:
+        outcome |= {"ms": ms} | time_baseline(task.case, problem.inputs, options)
+    return outcome | {"status": "ok"}
 
 
 def open_gpu() -> tuple[Driver, dict[str, Any]]:
     global torch
-    # This turns TF32 off in cuBLAS and cuDNN, whatever PyTorch's settings are.
-    os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
+    # These would turn TF32 on or off, whatever PyTorch's settings are.
+    for name in ("NVIDIA_TF32_OVERRIDE", "TORCH_ALLOW_TF32_CUBLAS_OVERRIDE"):
+        os.environ.pop(name, None)
+    os.environ["GRAFT_CUDA_VERBOSE"] = "1"
     try:
         torch = importlib.import_module("torch")
     except ImportError as error:
@@ -249,7 +352,6 @@ def open_gpu() -> tuple[Driver, dict[str, Any]]:
         raise RuntimeError(f"PyTorch {torch.__version__} was built without CUDA")
     if not torch.cuda.is_available():
         raise RuntimeError("PyTorch finds no NVIDIA GPU")
-    torch.set_float32_matmul_precision("highest")
     torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False
     torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = False
     major, minor = torch.cuda.get_device_capability()
@@ -267,8 +369,7 @@ def serve(pipe: Connection, options: argparse.Namespace) -> None:
         driver, gpu = open_gpu()
         pipe.send(gpu)
         while True:
-            case, binaries = pipe.recv()
-            pipe.send(measure(driver, case, binaries, options))
+            pipe.send(measure(driver, pipe.recv(), options))
     except (KeyboardInterrupt, EOFError):
         pass
     except Exception as error:
@@ -301,32 +402,82 @@ class Worker:
         self.process.join()
 
 
-def measure_all(cases: Any, options: argparse.Namespace) -> Iterator[Any]:
-    """Yields the record as it grows, one variant at a time."""
+def check_libraries_load(cases: Any) -> str | None:
+    """Says why this machine cannot load the bundle's libraries, if it cannot."""
+    builds = (b for case in cases for variant in case["variants"] for b in variant["builds"])
+    try:
+        if path := next((build["library"] for build in builds if "library" in build), None):
+            importlib.import_module("graft").load(FOLDER / path)
+    except Exception as error:
+        return str(error)
+    return None
+
+
+def plan(cases: Any, record: Any) -> list[tuple[Task, Any]]:
+    """Adds the cases to the record. Gives each check with its entry there, the defaults first."""
+    capability = record["gpu"]["capability"]
+    first: list[tuple[Task, Any]] = []
+    rest: list[tuple[Task, Any]] = []
+    for case in cases:
+        entry = {key: case[key] for key in ("name", "flops", "bytes_moved")}
+        record["cases"].append(entry := entry | {"best": None, "variants": [], "checks": []})
+        for variant in case["variants"]:
+            if not (binaries := choose_binaries(variant["builds"], capability)):
+                continue
+            build = binaries[0][0]
+            is_plain = not entry["variants"] or list(get_params(variant)) == ["chip"]
+            ways = [LIBRARY if build.get("needs_library") else DESCRIPTION]
+            if "library" in build and "recording" not in case and is_plain:
+                ways += [way for way in (LIBRARY, GRAPH) if way not in ways]
+            for way in ways:
+                own = {"flags": variant["flags"], "way": way, "status": "skipped"}
+                entry["variants" if way == ways[0] else "checks"].append(own)
+                is_first = way == ways[0] and is_plain
+                (first if is_first else rest).append((Task(case, binaries, way), own))
+    if not first and not rest:
+        chips = {b["chip"]: 0 for case in cases for v in case["variants"] for b in v["builds"]}
+        found = ", ".join(chips)
+        fail(f"the GPU is sm_{capability}, but the bundle is for {found}; make it with --chips")
+    return first + rest
+
+
+def measure_all(cases: Any, options: argparse.Namespace) -> Any:
+    """Checks every variant, and then times the right ones, for as long as it may."""
+    deadline = time.monotonic() + 60 * options.minutes
     worker = Worker(options)
     if "status" in (gpu := worker.gpu):
         fail(f"{gpu['message']}; only --report works without PyTorch and a GPU")
     record: Any = {"version": RECORD_VERSION, "gpu": gpu, "cases": []}
-    for case in cases:
-        entry = {key: case[key] for key in ("name", "flops", "bytes_moved")}
-        record["cases"].append(entry := entry | {"best": None, "variants": []})
-        for variant in case["variants"]:
-            if not (binaries := choose_binaries(variant["builds"], gpu["capability"])):
-                chip = f"sm_{gpu['capability']}"
-                found = ", ".join(build["chip"] for build in variant["builds"])
-                fail(f"the GPU is {chip}, but the bundle is for {found}; make it with --chips")
-            if not worker.process.is_alive():
-                worker = Worker(options)
-            if "status" not in (outcome := worker.gpu):
-                worker.pipe.send((case, binaries))
-                outcome = worker.receive(options.timeout)
-            if outcome["status"] != "ok":
-                worker.stop()
-            entry["variants"].append({"flags": variant["flags"]} | outcome)
-            times = {i: v["ms"] for i, v in enumerate(entry["variants"]) if v["status"] == "ok"}
-            entry["best"] = min(times, key=times.__getitem__, default=None)
-            yield record
+    checks, refusal = plan(cases, record), check_libraries_load(cases)
+    print("{name} (sm_{capability}), PyTorch {torch}, CUDA {cuda}".format(**gpu), flush=True)
+    variants = {
+        id(v)
+        for case in record["cases"]
+        if case["flops"] or case["bytes_moved"]
+        for v in case["variants"]
+    }
+    timings = [(task._replace(is_timed=True), own) for task, own in checks if id(own) in variants]
+    for task, own in checks + timings:
+        if task.is_timed and own["status"] != "ok":
+            continue
+        if task.way != DESCRIPTION and refusal:
+            own["message"] = refusal
+            continue
+        if not worker.process.is_alive() and time.monotonic() < deadline:
+            worker = Worker(options)
+        if time.monotonic() >= deadline:
+            own["message"] = f"not {'timed' if task.is_timed else 'run'} within --minutes"
+            continue
+        if "status" not in (outcome := worker.gpu):
+            worker.pipe.send(task)
+            outcome = worker.receive(options.timeout)
+        own |= outcome
+        if own["status"] != "ok":
+            worker.stop()
+            print(f"{task.case['name']}, {name_variant(own)}: {own['status']}", flush=True)
+        save(record, options)
     worker.stop()
+    return record
 
 
 def print_table(title: str, rows: list[list[Any]]) -> None:
@@ -346,7 +497,19 @@ def resources(kernels: Any) -> list[Any]:
     return [max((kernel[key] for kernel in kernels), default="-") for key in keys]
 
 
+def print_messages(case: Any) -> None:
+    for variant in case["variants"]:
+        if "message" in variant:
+            print(f"  {name_variant(variant)}: {variant['message']}")
+    for check in case["checks"]:
+        reason = f": {check['message']}" if "message" in check else ""
+        print(f"  {name_variant(check)}, as a {check['way']}: {check['status']}{reason}")
+
+
 def print_results(case: Any) -> None:
+    if not (case["flops"] or case["bytes_moved"]):
+        print(f"\n{case['name']}:", *(variant["status"] for variant in case["variants"]))
+        return print_messages(case)
     unit, work = ("GFLOP/s", case["flops"]) if case["flops"] else ("GB/s", case["bytes_moved"])
     rows = [["", "numbers", "ms", unit, "torch", "ratio", "regs", "shared", "spills", "variant"]]
     variants = case["variants"]
@@ -365,9 +528,7 @@ def print_results(case: Any) -> None:
         )
     baselines = sorted({variant["baseline"] for variant in variants if "baseline" in variant})
     print_table(", beside ".join([case["name"], *baselines]), rows)
-    for variant in variants:
-        if "message" in variant:
-            print(f"  {name_variant(variant)}: {variant['message']}")
+    print_messages(case)
     if case["best"] is not None:
         print("  best:", " ".join(variants[case["best"]]["flags"]) or "the defaults", flush=True)
 
@@ -398,13 +559,58 @@ def read_cases(pattern: str) -> Any:
     return cases
 
 
-def save(record: Any, path: Path) -> None:
-    partial = Path(f"{path}.partial")
-    try:
-        partial.write_text(json.dumps(record, indent=1) + "\n")
-        partial.replace(path)
-    except OSError as error:
-        fail(f"cannot write {path}: {error.strerror}")
+def get_params(variant: Any) -> dict[str, str]:
+    return dict(flag.removeprefix("--set=").split("=", 1) for flag in variant["flags"])
+
+
+def choose_params(cases: Any) -> dict[str, str]:
+    """The params of the variants that beat the defaults, by the geometric mean over their cases.
+
+    A variant that was wrong in any case is out. One that is better goes first, and keeps out the
+    others that set any of its params. One for a chip of its own is held against that chip's
+    defaults, and only if those win.
+    """
+    gains: dict[tuple[tuple[str, str], ...], list[float]] = {}
+    for case in cases:
+        entries = [(tuple(get_params(v).items()), v) for v in case["variants"] + case["checks"]]
+        times = {params: variant["ms"] for params, variant in entries if "ms" in variant}
+        for params, variant in entries:
+            chip = tuple(pair for pair in params if pair[0] == "chip")
+            base = () if params == chip else chip
+            if variant["status"] in ("wrong", "failed"):
+                gains.setdefault(params, []).append(-math.inf)
+            elif "ms" in variant and base in times:
+                gains.setdefault(params, []).append(math.log(times[base] / variant["ms"]))
+    means = {params: sum(logs) / len(logs) for params, logs in gains.items()}
+    chosen: dict[str, str] = {}
+    for params in sorted(means, key=lambda p: ([k for k, _ in p] != ["chip"], -means[p])):
+        new = {key: value for key, value in params if key != "chip" or len(params) == 1}
+        fits = all(key in new or chosen.get(key) == value for key, value in params)
+        if means[params] > NOISE and fits and not new.keys() & chosen.keys():
+            chosen |= new
+    return chosen
+
+
+def format_config(record: Any) -> str:
+    params = {"chip": f"sm_{record['gpu']['capability']}"} | choose_params(record["cases"])
+    description = json.dumps(f"The params that were fastest on {record['gpu']['name']}.")
+    lines = ["version: 1", f"description: {description}", "extends: cuda", "params:"]
+    return "\n".join([*lines, *(f"  {key}: {value}" for key, value in params.items()), ""])
+
+
+def save(record: Any, options: argparse.Namespace) -> None:
+    for case in record["cases"]:
+        variants = enumerate(case["variants"])
+        times = {i: v["ms"] for i, v in variants if v["status"] == "ok" and "ms" in v}
+        case["best"] = min(times, key=times.__getitem__, default=None)
+    texts = json.dumps(record, indent=1) + "\n", format_config(record)
+    for path, text in zip((options.json, options.config), texts, strict=True):
+        try:
+            if path:
+                Path(f"{path}.partial").write_text(text)
+                Path(f"{path}.partial").replace(path)
+        except OSError as error:
+            fail(f"cannot write {path}: {error.strerror}")
 
 
 def main() -> int:
@@ -412,28 +618,37 @@ def main() -> int:
     parser.add_argument("--report", action="store_true", help="only show what the kernels use")
     parser.add_argument("--cases", default="*", metavar="GLOB", help="the names of those to run")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write a record")
+    parser.add_argument(
+        "--config",
+        type=Path,
+        default="fastest.yaml",
+        metavar="FILE",
+        help="for the fastest params; default: %(default)s",
+    )
+    parser.add_argument("--minutes", type=float, default=9, help="start nothing after this long")
     parser.add_argument("--warmup", type=int, default=10, help="default: %(default)s calls")
     parser.add_argument("--repeats", type=int, default=50, help="default: %(default)s calls")
-    parser.add_argument("--timeout", type=float, default=120, help="seconds for each variant")
+    parser.add_argument("--timeout", type=float, default=45, help="seconds for each variant")
     options = parser.parse_args()
-    if options.warmup < 0 or options.repeats < 1 or options.timeout <= 0:
-        fail("expected --repeats and --timeout to be positive, and --warmup not to be negative")
+    if options.warmup < 0 or options.repeats < 1 or min(options.timeout, options.minutes) <= 0:
+        fail("expected --repeats, --timeout and --minutes to be positive, and --warmup at least 0")
     cases = read_cases(options.cases)
     if options.report:
         for case in cases:
             print_report(case)
         return 0
 
-    for step, record in enumerate(measure_all(cases, options)):
-        if not step:
-            print("{name} (sm_{capability}), PyTorch {torch}, CUDA {cuda}".format(**record["gpu"]))
-        if options.json:
-            save(record, options.json)
-        if len(record["cases"][-1]["variants"]) == len(cases[len(record["cases"]) - 1]["variants"]):
-            print_results(record["cases"][-1])
-    statuses = [variant["status"] for case in record["cases"] for variant in case["variants"]]
-    print(f"\n{statuses.count('ok')} of {len(statuses)} variants are right.")
-    return int(set(statuses) != {"ok"})
+    record = measure_all(cases, options)
+    save(record, options)
+    for case in record["cases"]:
+        print_results(case)
+    variants, checks = (
+        [v["status"] for c in record["cases"] for v in c[key]] for key in ("variants", "checks")
+    )
+    print(f"\n{variants.count('ok')} of {len(variants)} variants are right.")
+    print(f"{checks.count('ok')} of {len(checks)} further runs of libraries and graphs are right.")
+    print(f"The fastest params are in {options.config}.")
+    return int({*variants, *checks} != {"ok"})
 
 
 if __name__ == "__main__":

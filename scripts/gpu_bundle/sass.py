@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-COUNTED = ("FFMA", "HMMA", "LDS", "LDSM", "LDG", "LDGSTS", "BAR")
+COUNTED = ("FFMA", "HMMA", "IMMA", "HGMMA", "LDS", "LDSM", "LDG", "LDGSTS", "BAR")
 
 
 def read_resources(log: str) -> dict[str, dict[str, int]]:
@@ -50,7 +50,9 @@ def read_hottest_loops(listing: str) -> dict[str, dict[str, int]]:
     parts = re.split(r"^\.text\.(\S+):$", listing, flags=re.MULTILINE)
     for name, code in zip(parts[1::2], parts[2::2], strict=True):
         if loops := find_inner_loops(code):
-            hottest = max(loops, key=lambda ops: (ops.count("HMMA"), ops.count("FFMA"), len(ops)))
+            hottest = max(
+                loops, key=lambda ops: (sum("MMA" in op for op in ops), ops.count("FFMA"), len(ops))
+            )
             counts = Counter(opcode if opcode in COUNTED else "other" for opcode in hottest)
             mixes[name] = {opcode: counts[opcode] for opcode in (*COUNTED, "other")}
     return mixes

@@ -1,5 +1,6 @@
 """The GPU bundle and the PyTorch and CuPy examples, on stand-ins. Skipped without ptxas."""
 
+import importlib.util
 import json
 import math
 import os
@@ -10,18 +11,23 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import numpy as np
 from cuda_driver import StandIn
-from harness import BUILD, EXAMPLE, SKIPPED, SOURCE, FolderTest, has_ptxas, output_of, run
+from harness import BUILD, EXAMPLE, PACKAGE, SKIPPED, SOURCE, FolderTest, has_ptxas, output_of, run
 
 SCRIPTS = SOURCE / "scripts/gpu_bundle"
 sys.path.append(str(SCRIPTS))
 import cases  # noqa: E402
+import recorded  # noqa: E402
 import run as script  # noqa: E402
 import sass  # noqa: E402
 
 # The variants of the first case have blocks of 256, 64 and 128 threads.
 TABLE = '''
-from cases import Case, linear_relu, matmul, product, tensor, tiles
+from dataclasses import replace
+
+import numpy as np
+from cases import *
 
 T = tensor("f32", 4, 4)
 CHAIN = f"""func.func @chain(%a: {T}, %b: {T}) -> {T} {{
@@ -31,12 +37,23 @@ CHAIN = f"""func.func @chain(%a: {T}, %b: {T}) -> {T} {{
   return %result : {T}
 }}"""
 SMALL = [tiles(16, 16, 8, 4, 4)]
+X = np.arange(16, dtype="f").reshape(4, 4)
+
+
+def named(name, case):
+    return replace(case, name=name, payload=case.payload.replace("@matmul", f"@{name}"))
+
+
 CASES = [
     linear_relu(40, 24, 8, [tiles(32, 32, 8, *thread) for thread in ((2, 2), (4, 4), (2, 4))]),
     matmul(9, 7, 5, "f16", variants=SMALL),
     matmul(4, 8, 8, batch=3, variants=SMALL),
     Case("chain", CHAIN, "(a @ b) + (a @ b).sum(1).reshape((4, 1))", ["torch.matmul(a, b)"],
          [tiles(4, 4, 4, 1, 1)], bytes_moved=64_000),
+    named("dynamic", dynamic_matmul(8, 8, 8, "f32", SMALL)),
+    named("bytes", matmul(16, 16, 32, "i8", variants=[{}, {"chip": "sm_90a"}])),
+    named("recorded",
+          RecordedCase("", matmul(4, 4, 4).payload, [X, X], [X @ X + 1e-3], [2e-3], SMALL)),
 ]
 '''
 ONE_CASE = "from cases import *\nCASES = [matmul(8, 8, 8, variants=[tiles(8, 8, 8, 2, 2)])]\n"
@@ -66,7 +83,7 @@ def setUpModule():
 
 def on_stand_ins(folder, pattern, defects=None, **settings):
     return DRIVER.environment(*folder.glob(pattern), **settings) | {
-        "PYTHONPATH": SOURCE / "test/support/frameworks",
+        "PYTHONPATH": f"{SOURCE}/test/support/frameworks:{SOURCE}/test/support",
         "STAND_IN_DESCRIPTIONS": folder / pattern,
         "STAND_IN_DEFECTS": json.dumps(defects or {}),
     }
@@ -96,14 +113,17 @@ class Maker(FolderTest):
         self.assertEqual(kernel["spill_bytes"], 0)
 
     def test_every_shipped_case_and_variant_compiles(self):
-        pairs = [(case, {}) for case in cases.CASES]
-        for variants in (cases.TILES, cases.MMA_TILES, cases.ODD_MMA_TILES):
-            case = next(case for case in cases.CASES if case.variants is variants)
-            pairs += [(case, params) for params in variants if params]
+        pairs = [(case, {}) for case in cases.CASES if not case.name.startswith("graph")]
+        seen = [{}]
+        for case in cases.CASES:
+            pairs += [(case, params) for params in case.variants if params not in seen]
+            seen += case.variants
         for case, params in pairs:
-            flags = (f"--set={key}={value}" for key, value in params.items())
-            ir = output_of("graft-opt", "--config=cuda", "--emit=mlir", *flags, stdin=case.payload)
-            self.assertIn("gpu.launch_func", ir)
+            flags = (f"--set={key}={value}" for key, value in (case.params | params).items())
+            ir = output_of(
+                "graft-opt", "--config=cuda", "--stop-after=tile", *flags, stdin=case.payload
+            )
+            self.assertIn("gpu.launch", ir)
 
     def test_remaking_gives_the_same_bytes_and_a_failure_loses_nothing(self):
         self.assertEqual(self.make().returncode, 0)
@@ -116,14 +136,15 @@ class Maker(FolderTest):
         self.assert_fails(self.make(), "holds record.json")
 
     def test_bad_tables(self):
-        scalar = "replace(CASES[0], payload=CASES[0].payload.replace('%a:', '%s: f32, %a:'))"
+        scalar = "replace(CASES[0], payload=CASES[0].payload.replace('%arg0:', '%s: f32, %arg0:'))"
         for change, words in {
             "CASES = []": "to define CASES",
             "CASES *= 2": "a name of its own",
             "CASES = [replace(CASES[0], name='../x')]": "got '../x'",
             "CASES = [replace(CASES[0], flops=0)]": "flops or bytes_moved",
             "CASES = [matmul(8, 8, 8, variants=[{'tile': 1}])]": "8x8x8 --set=tile=1: graft-opt",
-            f"CASES = [{scalar}]": "expected float tensors of static shape",
+            f"CASES = [{scalar}]": "expected tensors of numbers",
+            "CASES = [replace(dynamic_matmul(8, 8, 8, 'f32'), shapes=())]": "expected `shapes`",
         }.items():
             with self.subTest(change):
                 result = self.make(table=f"{ONE_CASE}from dataclasses import replace\n{change}")
@@ -146,6 +167,56 @@ class Maker(FolderTest):
 
     def test_no_ptxas(self):
         self.assert_fails(self.make(env={"GRAFT_CUDA_ROOT": self.folder}), "found no ptxas")
+
+
+class Cases(FolderTest):
+    """The payloads mean what they are compared with."""
+
+    def test_recordings_on_the_simulator(self):
+        for case in (recorded.math_functions(64), recorded.shared_memory()):
+            flags = []
+            for i, array in enumerate(case.arguments):
+                np.save(self.folder / f"in{i}.npy", array)
+                flags.append(f"--input=in{i}.npy")
+            flags += [f"--output=out{i}.npy" for i in range(len(case.results))]
+            output_of(
+                "graft-run",
+                "-",
+                "--config=cuda",
+                "--device=sim",
+                *flags,
+                stdin=case.payload,
+                cwd=self.folder,
+            )
+            for i, (wanted, bound) in enumerate(zip(case.results, case.bounds, strict=True)):
+                got = np.load(self.folder / f"out{i}.npy")
+                with np.errstate(invalid="ignore"):
+                    self.assertTrue(np.all((got == wanted) | (abs(got - wanted) <= bound)), i)
+
+    @unittest.skipUnless(importlib.util.find_spec("torch"), "there is no PyTorch")
+    def test_expressions_with_pytorch_on_the_cpu(self):
+        sys.path.append(str(PACKAGE))
+        graft, torch = map(importlib.import_module, ("graft", "torch"))
+        script.torch = torch
+        for case in (
+            cases.matmul(24, 16, 8, "bf16", 2, layout="tt"),
+            cases.matmul(24, 16, 8, "i8", layout="nt"),
+            cases.linear_relu(24, 16, 8, element="f16"),
+            cases.convolution(2, 5, 4, 8, "f16"),
+            cases.attention(2, 50, 16, "bf16"),
+            cases.encoder_layer(2, 12, 2, 16, "f16"),
+            cases.gelu(8, 8),
+        ):
+            function, inputs = graft.compile(case.payload, cache=False), []
+            for i, parameter in enumerate(function.arguments):
+                deviation = case.deviations[i] if case.deviations else 1 if case.tolerance else 30
+                dtype = getattr(torch, parameter.element.names[0])
+                inputs.append((deviation * torch.randn(parameter.shape)).to(dtype))
+            expected = script.bind_expression(case.reference, [x.double() for x in inputs])()
+            peer = script.bind_expression(case.baselines[-1], inputs)()
+            self.assertIsNone(script.compare(peer, expected, 10 * case.tolerance), case.name)
+            ours = torch.from_numpy(function(*inputs))
+            self.assertIsNone(script.compare(ours, expected, case.tolerance), case.name)
 
 
 class Sass(unittest.TestCase):
@@ -173,6 +244,7 @@ class Script(FolderTest):
         return run(
             *(sys.executable, bundle / "run.py", "--warmup=1", "--repeats=3"),
             *(f"--json={self.folder}/record.json", *flags),
+            cwd=self.folder,
             env=on_stand_ins(bundle, "kernels/*/*.json", **settings),
         )
 
@@ -186,7 +258,11 @@ class Script(FolderTest):
     def test_right_numbers(self):
         result = self.run_script(chip=90)
         self.assertEqual((result.returncode, result.stderr), (0, ""), result.stdout)
-        self.assertIn("6 of 6 variants are right", result.stdout)
+        self.assertIn("10 of 10 variants are right.\n13 of 13 further runs", result.stdout)
+        self.assertIn("beside torch._addmm_activation(c, a, b)", result.stdout)
+        self.assertIn("defaults, as a graph: ok\n", result.stdout)
+        self.assertIn("\nrecorded: ok\n", result.stdout)
+        self.assertEqual(self.variants(4)[0]["binary"], "kernels/dynamic/0-sm_90.so")
         self.assertRegex(result.stdout, r"\* +ok +0\.064 +0 +0 +0\.50 +\d+ +\d+ +0  tile_m=32")
         best = "--set=tile_m=32 --set=tile_n=32 --set=tile_k=8 --set=thread_m=4 --set=thread_n=4"
         self.assertIn(f"best: {best}\n", result.stdout)
@@ -194,7 +270,6 @@ class Script(FolderTest):
         self.assertRegex(result.stdout, r"GB/s .*\n +\* +ok +0\.032 +2 +2 +1\.00")
         self.assertEqual([round(v["ms"], 6) for v in self.variants()], [0.256, 0.064, 0.128])
         self.assertEqual(self.variants()[0]["binary"], f"kernels/{LINEAR}/0-sm_90.cubin")
-        self.assertEqual(len(DRIVER.calls("cuInit")), 1)
 
     def test_a_defect_is_named_and_spares_the_other_variants(self):
         for defect, status, words in (
@@ -216,13 +291,72 @@ class Script(FolderTest):
         result = self.run_script("--cases=linear*", defects={64: "errs"})
         self.assertRegex(result.stdout, "best: .*thread_m=2 --set=thread_n=4\n")
 
+    def test_libraries_and_recordings_are_checked(self):
+        for name, words in (("dynamic", "element 5 is"), ("recorded", "expected 174.001")):
+            result = self.run_script(f"--cases={name}", defects={16: "errs", 1: "errs"})
+            self.assertEqual(result.returncode, 1)
+            self.assertRegex(result.stdout, f"result 0 differs in 1 of .*{words}")
+
+    def test_nothing_is_timed_before_all_is_checked(self):
+        self.run_script("--cases=linear*", "--repeats=1", "--warmup=0")
+        blocks = [launch["block"][0] for launch in DRIVER.calls("cuLaunchKernel")]
+        self.assertEqual(blocks, [256] * 4 + [64, 128] + [256, 64, 128])
+        result = self.run_script("--cases=linear*", "--minutes=0.0001")
+        self.assertEqual([result.returncode, self.variants()[0]["status"]], [1, "skipped"])
+        self.assertIn("not run within --minutes", result.stdout)
+
+    def test_libraries_that_do_not_load_spare_the_cubins(self):
+        bundle = shutil.copytree(BUNDLE, self.folder / "bundle")
+        (bundle / "kernels/chain/0-sm_80.so").write_text("")
+        result = self.run_script("--cases=chain", bundle=bundle)
+        self.assertEqual([result.returncode, self.variants()[0]["status"]], [1, "ok"])
+        self.assertIn("as a library: skipped: cannot load", result.stdout)
+
+    def test_a_manifest_with_only_the_first_keys_runs(self):
+        bundle = shutil.copytree(BUNDLE, self.folder / "bundle")
+        shutil.rmtree(bundle / "graft")
+        case = json.loads((bundle / "manifest.json").read_text())["cases"][3]
+        del case["flags"], case["shapes"], case["deviations"]
+        for build in case["variants"][0]["builds"]:
+            del build["library"]
+        (bundle / "manifest.json").write_text(json.dumps({"version": 1, "cases": [case]}))
+        self.assertEqual(self.run_script(bundle=bundle).returncode, 0)
+
+    def test_the_fastest_params(self):
+        def case(*rows):
+            variants = [
+                {"flags": [f"--set={word}" for word in words.split()]}
+                | ({"status": "ok", "ms": ms} if ms else {"status": "wrong"})
+                for words, ms in rows
+            ]
+            return {"variants": variants, "checks": []}
+
+        hopper = [("chip=sm_90a", 5), ("chip=sm_90a unroll=2", 4), ("chip=sm_90a unroll=4", 6)]
+        table = [
+            case(
+                ("", 10), ("tile_m=32", 5), ("tile_m=64", 8), ("tile_m=16", 1), ("threads=1", 9.9)
+            ),
+            case(("", 10), ("tile_m=32", 18), ("tile_m=64", 8), ("tile_m=16", None), *hopper),
+        ]
+        self.assertEqual(
+            script.choose_params(table), {"chip": "sm_90a", "unroll": "2", "tile_m": "64"}
+        )
+        table.append(case(("chip=sm_90a", None)))
+        self.assertEqual(script.choose_params(table), {"tile_m": "64"})
+        record = {"gpu": {"name": 'A "GPU": 1', "capability": 86}, "cases": table}
+        config = self.write("fastest.yaml", script.format_config(record))
+        printed = output_of("graft-opt", f"--config={config}", "--print-config")
+        self.assertRegex(printed, "(?s)sm_86.*tile_m: .{,12}64")
+
     def test_a_hang(self):
         result = self.run_script("--cases=chain", "--timeout=0.2", defects={16: "hangs"})
         self.assertEqual(result.returncode, 1)
         self.assertIn("no answer in 0.2 seconds", result.stdout)
 
     def test_ptx_serves_when_the_cubin_is_refused(self):
-        result = self.run_script("--cases=chain", fail=("cuModuleLoadData", 1, 200))
+        bundle = shutil.copytree(BUNDLE, self.folder / "bundle")
+        (bundle / "kernels/chain/0-sm_80.cubin").write_text("no cubin")
+        result = self.run_script("--cases=chain", bundle=bundle)
         self.assertEqual(result.returncode, 0, result.stdout)
         self.assertIn("(PTX)", result.stdout)
         self.assertIn("0-sm_80.cubin: cuModuleLoadData: CUDA_ERROR_INVALID_IMAGE", result.stdout)
@@ -247,12 +381,12 @@ class Script(FolderTest):
         key = '"dynamic_shared_bytes": '
         path.write_text(path.read_text().replace(f"{key}0", f"{key}65536"))
         self.assertEqual(self.run_script("--cases=chain", bundle=bundle).returncode, 0)
-        self.assertEqual({call["shared"] for call in DRIVER.calls("cuLaunchKernel")}, {65536})
+        self.assertEqual(DRIVER.calls("cuLaunchKernel")[0]["shared"], 65536)
 
     def test_what_cannot_run_gets_one_line(self):
         self.assert_refuses(self.run_script(chip=0), "finds no NVIDIA GPU")
         self.assert_refuses(
-            self.run_script(chip=75), "is sm_75, but the bundle is for sm_80, sm_90"
+            self.run_script(chip=75), "is sm_75, but the bundle is for sm_80, sm_90, sm_90a"
         )
         self.assert_refuses(self.run_script(fail=("cuInit", 0, 100)), "CUDA_ERROR_NO_DEVICE")
         self.assert_refuses(self.run_script("--cases=conv*"), f"the bundle has {LINEAR}")
@@ -277,6 +411,7 @@ class Examples(FolderTest):
                 *("-o", self.folder / output),
             )
         environment = on_stand_ins(self.folder, "layer.json", defects)
+        environment["PYTHONPATH"] += f":{PACKAGE}"
         return run(
             sys.executable, SOURCE / "examples" / name, file, env=environment, cwd=self.folder
         )
@@ -284,8 +419,8 @@ class Examples(FolderTest):
     def test_pytorch(self):
         result = self.run_example("pytorch/call_on_tensors.py", "shared", "layer.so")
         self.assertEqual(result.returncode, 0, result.stderr)
-        (launch,) = DRIVER.calls("cuLaunchKernel")
-        self.assertEqual(launch["stream"], 0x7F12_3456_7890)
+        streams = [launch["stream"] for launch in DRIVER.calls("cuLaunchKernel")]
+        self.assertEqual(streams, [0x7F12_3456_7890, 0xCA9])
 
     def test_cupy(self):
         example = ("cupy/launch_cubin.py", "cubin", "layer.cubin")

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from cuda_driver import StandIn
+from dlpack import export_from_gpu, words
 from harness import PACKAGE, SOURCE, run
 
 sys.path.insert(0, str(PACKAGE))
@@ -30,16 +31,7 @@ class Tensor:
 
     def __dlpack__(self, stream=None):
         self.streams.append(stream)
-        capsule = self.array.__dlpack__()
-        words(capsule)[2:4] = [2, self.device]
-        return capsule
-
-
-def words(capsule):
-    """The first 32-bit words of a DLTensor: data, data, device type, device, ndim and dtype."""
-    find = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    address = find(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-    return (ctypes.c_uint32 * 6).from_address(address)
+        return export_from_gpu(self.array, self.device)
 
 
 class Calls(unittest.TestCase):
@@ -105,6 +97,24 @@ class Calls(unittest.TestCase):
         self.assertEqual(self.driver.calls("cuLaunchKernel"), [])
         self.assertRaisesRegex(MemoryError, "OUT_OF_MEMORY", graft.DeviceArray, (1 << 40,), "f")
         self.assertRaisesRegex(ValueError, "cannot allocate", graft.DeviceArray, (-1,), "f")
+
+    def test_frameworks(self):
+        script = f"""import graft, numpy, cupy, torch
+layer = graft.load("{self.layer.path}")
+x, w = numpy.arange(24, dtype="f").reshape(3, 8).T, numpy.ones((3, 2), "f")
+for stream in (None, 5):
+    with torch.cuda.stream(torch.cuda.ExternalStream(3)):
+        y = layer(torch.Tensor(x), torch.Tensor(w), stream=stream)
+    assert (y.cpu().numpy() == x @ w).all()
+    with cupy.cuda.Stream(4):
+        y = layer(x.view(cupy.ndarray), cupy.asarray(w), stream=stream)
+    assert isinstance(y, cupy.ndarray) and (cupy.asnumpy(y) == x @ w).all()"""
+        folders = PACKAGE, SOURCE / "test/support", SOURCE / "test/support/frameworks"
+        environment = {"PYTHONPATH": ":".join(map(str, folders))}
+        environment["STAND_IN_DESCRIPTIONS"] = self.layer.path.with_suffix(".json")
+        result = run(sys.executable, "-c", script, env=environment)
+        self.assertEqual(result.stderr, "")
+        self.assertEqual([c["stream"] for c in self.driver.calls("cuLaunchKernel")], [3, 4, 5, 5])
 
     def test_failures_of_the_driver(self):
         script = f"import graft; graft.load('{self.layer.path}')(*map(graft.to_device, {{}}))"

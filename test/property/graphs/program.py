@@ -41,15 +41,18 @@ class Program:
         beside = "".join(f"{text}\n" for text in self.graph.symbols.values())
         return beside + head + body + "}\n"
 
+    def get_inputs(self):
+        arrays = [a.val.astype(DTYPES[a.type]) for a in self.arguments]
+        return [
+            np.asarray((array.view("i4") >> 16).astype("i2")) if a.type == "bf16" else array
+            for a, array in zip(self.arguments, arrays, strict=True)
+        ]
+
     def write(self, folder):
         """Writes the payload, inputs and expected results, and returns graft-run's arguments."""
         (folder / "graph.mlir").write_text(self.text())
-        for i, a in enumerate(self.arguments):
-            array = a.val.astype(DTYPES[a.type])
-            np.save(
-                folder / f"in{i}.npy",
-                (array.view("i4") >> 16).astype("i2") if a.type == "bf16" else array,
-            )
+        for i, array in enumerate(self.get_inputs()):
+            np.save(folder / f"in{i}.npy", array)
         for i, r in enumerate(self.results):
             np.save(folder / f"expected{i}.npy", r.val.astype(DTYPES[r.type]))
         inputs = [f"--input=in{i}.npy" for i in range(len(self.arguments))]

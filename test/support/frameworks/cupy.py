@@ -1,11 +1,13 @@
-"""A stand-in for the part of CuPy that the example uses, built on NumPy and the stand-in driver."""
+"""A stand-in for the part of CuPy that the example and the package use."""
 
+import contextlib
 import ctypes
 from pathlib import Path
 from types import SimpleNamespace
 
 import gpu
 import numpy
+from dlpack import export_from_gpu
 
 gpu.start()
 
@@ -14,6 +16,39 @@ class ndarray(numpy.ndarray):
     @property
     def data(self):
         return SimpleNamespace(ptr=self.ctypes.data)
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, stream=None):
+        return export_from_gpu(numpy.asarray(self))
+
+
+class Stream:
+    def __init__(self, ptr=0xC0FFEE):
+        self.ptr = ptr
+
+    def __enter__(self):
+        _streams.append(self)
+        return self
+
+    def __exit__(self, *_):
+        _streams.pop()
+
+    def record(self):
+        return SimpleNamespace()
+
+    def wait_event(self, event):
+        pass
+
+
+_streams = [Stream(0)]
+cuda = SimpleNamespace(
+    Device=contextlib.nullcontext,
+    Stream=Stream,
+    ExternalStream=Stream,
+    get_current_stream=lambda: _streams[-1],
+)
 
 
 class RawKernel:
@@ -48,6 +83,7 @@ def asarray(array):
 
 
 def asnumpy(array):
+    gpu.finish()
     return numpy.array(array)
 
 

@@ -3,6 +3,7 @@
 The stand-in driver only logs launches. This reads them back, and computes with NumPy what the
 function should, at the addresses that were passed. STAND_IN_DESCRIPTIONS is a glob of launch
 descriptions. STAND_IN_DEFECTS is a JSON object from a block's number of threads to a defect.
+Every dynamic extent is taken to be DYNAMIC.
 """
 
 import ctypes
@@ -16,11 +17,16 @@ from pathlib import Path
 import numpy
 
 FUNCTIONS = {
+    "dynamic": lambda a, b: a @ b,
     "matmul": lambda a, b: a @ b,
     "batch_matmul": lambda a, b: a @ b,
     "linear_relu": lambda a, b, c: numpy.maximum(a @ b + c, 0),
+    "bytes": lambda a, b: a @ b,
+    "recorded": lambda a, b: a @ b,
+    "matmul_relu": lambda a, b: numpy.maximum(a @ b, 0),
     "chain": lambda a, b, constant: a @ b @ constant,
 }
+DYNAMIC = 8
 DEFECTS = json.loads(os.environ.get("STAND_IN_DEFECTS", "{}"))
 DESCRIPTIONS = [
     json.loads(Path(path).read_text()) for path in glob.glob(os.environ["STAND_IN_DESCRIPTIONS"])
@@ -48,10 +54,11 @@ def create(name, *arguments):
 
 
 def array_at(address, entry):
-    dtype = numpy.dtype(entry["element_type"].replace("f", "float"))
-    memory = (ctypes.c_char * (math.prod(entry["shape"]) * dtype.itemsize)).from_address(address)
+    dtype = numpy.dtype(entry["element_type"].replace("i", "int").replace("f", "float"))
+    shape = [DYNAMIC if isinstance(extent, str) else extent for extent in entry["shape"]]
+    memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
     assert address % 16 == 0
-    return numpy.frombuffer(memory, dtype).reshape(entry["shape"])
+    return numpy.frombuffer(memory, dtype).reshape(shape)
 
 
 def compute(name, defect):
@@ -78,20 +85,33 @@ def compute(name, defect):
     arrays.clear()
 
 
-def finish():
+def read_calls():
+    return [json.loads(line) for line in log.readlines()]
+
+
+def is_launch_of(kernel, launch):
+    sizes = zip(kernel["grid"], launch["grid"], strict=True)
+    return all(isinstance(wanted, str) or wanted == size for wanted, size in sizes) and (
+        [kernel[key] for key in ("name", "block", "dynamic_shared_bytes")]
+        == [launch[key] for key in ("kernel", "block", "shared")]
+    )
+
+
+def finish(replayed=()):
     """Runs what was launched. A launch takes a microsecond for each thread of a block."""
     global clock_ms, position
-    for launch in map(json.loads, log.readlines()):
+    for launch in [*read_calls(), *replayed]:
         if "kernel" not in launch:
             continue
         kernel, last = next(
             (kernel, description["kernels"][-1])
             for description in DESCRIPTIONS
             for kernel in description["kernels"][position : position + 1]
-            if [kernel[key] for key in ("name", "grid", "block", "dynamic_shared_bytes")]
-            == [launch[key] for key in ("kernel", "grid", "block", "shared")]
+            if is_launch_of(kernel, launch)
         )
         for address, entry in zip(launch["arguments"], kernel["arguments"], strict=True):
+            if entry["shape"] is None:
+                continue
             array = arrays.setdefault((entry["kind"], entry["index"]), array_at(address, entry))
             assert array.ctypes.data == address
         threads = math.prod(launch["block"])
