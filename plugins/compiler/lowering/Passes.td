@@ -251,8 +251,15 @@ def GraftLaunchControlFlow : Graft_Pass<"graft-launch-control-flow", "::mlir::Mo
     gets a thread, if its temporaries are static and have up to 4,096 elements. Other temporaries
     are allocated before the launch, and Linalg ops within it become loops.
 
+    With `analyze`, so does each iteration of an `scf.for` or an `affine.for` whose variable indexes
+    one dimension in all accesses to each buffer that it writes. A buffer that every iteration first
+    fills is exempt, and becomes a temporary of each.
+
     It refuses a temporary or a result whose extents are not known before the launch.
   }];
+  let options = [
+    Option<"analyze", "analyze", "bool", "false", "Also find sequential loops whose iterations are independent">
+  ];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::gpu::GPUDialect", "::mlir::linalg::LinalgDialect",

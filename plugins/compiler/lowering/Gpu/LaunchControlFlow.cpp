@@ -1,6 +1,7 @@
 // Makes a kernel of each loop or branch that is left on a GPU's host.
 
 #include "Gpu/CarriedBuffers.h"
+#include "Gpu/IndependentLoops.h"
 #include "Gpu/Launch.h"
 #include "Passes.h"
 #include "Prepare/Decompose.h"
@@ -46,22 +47,34 @@ static void serialize(RewriterBase &rewriter, Operation *root) {
   });
 }
 
-/// The loops at the top of `op` whose iterations are independent.
-static SmallVector<LoopLikeOpInterface> findParallelNest(Operation *op) {
+/// The loops at the top of `op` whose iterations are independent. The scratch
+/// buffers that this takes move into the innermost.
+static SmallVector<LoopLikeOpInterface> findParallelNest(Operation *op,
+                                                         bool analyzes) {
   SmallVector<LoopLikeOpInterface> nest;
-  while (isa<scf::ForallOp, scf::ParallelOp>(op) ||
-         (isa<scf::ForOp>(op) && op->hasAttr(parallelAttrName))) {
+  SmallVector<Operation *> scratch;
+  while (isa<scf::ForallOp, scf::ParallelOp, scf::ForOp, affine::AffineForOp>(
+      op)) {
     auto loop = cast<LoopLikeOpInterface>(op);
-    if (op->getNumResults() != 0 ||
+    if (op->getNumResults() != 0 || !loop.getLoopLowerBounds() ||
+        !loop.getLoopUpperBounds() ||
         !llvm::all_of(op->getOperands(), [&](Value bound) {
           return nest.empty() || isDefinedOutside(bound, nest.front());
         }))
+      break;
+    if (!isa<scf::ForallOp, scf::ParallelOp>(op) &&
+        !op->hasAttr(parallelAttrName) &&
+        !(analyzes && areIterationsIndependent(loop, scratch)))
       break;
     nest.push_back(loop);
     Block &body = op->getRegion(0).front();
     if (!llvm::hasSingleElement(body.without_terminator()))
       break;
     op = &body.front();
+  }
+  for (Operation *alloc : scratch) {
+    Block &body = nest.back()->getRegion(0).front();
+    alloc->moveBefore(&body, body.begin());
   }
   return nest;
 }
@@ -154,8 +167,9 @@ static gpu::LaunchOp launchSequential(Operation *op) {
   return launch;
 }
 
-static LogicalResult launch(RewriterBase &rewriter, Operation *op) {
-  SmallVector<LoopLikeOpInterface> nest = findParallelNest(op);
+static LogicalResult launch(RewriterBase &rewriter, Operation *op,
+                            bool analyzes) {
+  SmallVector<LoopLikeOpInterface> nest = findParallelNest(op, analyzes);
   SmallVector<Operation *> regionOps;
   op->walk([&](Operation *inner) {
     if (inner->getNumRegions() != 0 && !isa<linalg::LinalgOp>(inner) &&
@@ -202,6 +216,8 @@ namespace {
 
 struct LaunchControlFlow
     : graft::impl::GraftLaunchControlFlowBase<LaunchControlFlow> {
+  using Base::Base;
+
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     for (auto function : getOperation().getOps<func::FuncOp>()) {
@@ -210,7 +226,7 @@ struct LaunchControlFlow
       for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
         if (isa<gpu::LaunchOp>(op))
           serialize(rewriter, &op);
-        else if (needsLaunch(&op) && failed(launch(rewriter, &op)))
+        else if (needsLaunch(&op) && failed(launch(rewriter, &op, analyze)))
           return signalPassFailure();
       }
     }
