@@ -67,5 +67,8 @@ set(graphs Python3::Interpreter ${property}/run_graphs.py --bin ${CMAKE_RUNTIME_
 graft_add_test(property/graphs/cpu 600 ${graphs} --config cpu --seeds 0:40)
 graft_add_test(property/graphs/cuda 600 ${graphs} --config cuda --device sim --seeds 40:60)
 graft_add_test(property/graphs/vulkan 600 ${graphs} --config vulkan --seeds 60:68)
+graft_add_test(property/layers/cpu 600 ${graphs} --layers --config cpu --seeds 0:40)
+graft_add_test(property/layers/cuda 600 ${graphs} --layers --config cuda --device sim --seeds 40:64)
+graft_add_test(property/layers/vulkan 600 ${graphs} --layers --config vulkan --seeds 64:76)
 # These use every core.
 set_tests_properties(property/linalg property/loops property/gpu PROPERTIES RUN_SERIAL ON)

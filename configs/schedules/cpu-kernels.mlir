@@ -31,6 +31,16 @@ module attributes {transform.with_named_sequence} {
     %depth = transform.tune.knob<"block_depth"> = 0 from options = [0] -> !param
     %unroll = transform.tune.knob<"unroll"> = 0 from options = [0] -> !param
 
+    // A group that is refused is left to the next strategy, and in the end to those of one op.
+    transform.sequence %module : !op failures(suppress) {
+    ^bb0(%root: !op):
+      %softmaxes = transform.structured.match attributes {graft.group_end} in %root : (!op) -> !op
+      transform.graft.kernel.vectorize_attention %softmaxes params(threads = %threads)
+        : (!op, !param) -> !op
+      %groups = transform.structured.match attributes {graft.group_end} in %root : (!op) -> !op
+      transform.graft.kernel.vectorize_rows %groups params(threads = %threads) : (!op, !param) -> !op
+    }
+
     // Reductions go first, since they take their elementwise neighbours along.
     %products = transform.collect_matching @is_product in %module : (!op) -> !op
     %first = transform.graft.kernel.multiply_panels %products

@@ -100,6 +100,22 @@ module attributes {transform.with_named_sequence} {
 
     transform.graft.kernel.outline_repeated %module : !op
 
+    // A group that is refused is left to the next strategy, and in the end to those of one op.
+    %tensor_cores = transform.tune.knob<"tensor_cores"> = 0 from options = [0, 1] -> !param
+    transform.sequence %module : !op failures(suppress) {
+    ^bb0(%root: !op):
+      %softmaxes = transform.structured.match attributes {graft.group_end} in %root : (!op) -> !op
+      transform.graft.kernel.launch_attention %softmaxes
+        params(tensor_cores = %tensor_cores, warp_size = %warp_size, max_blocks = %max_blocks,
+               shared_bytes = %shared_bytes)
+        : (!op, !param, !param, !param, !param) -> !op
+      %groups = transform.structured.match attributes {graft.group_end} in %root : (!op) -> !op
+      transform.graft.kernel.launch_rows %groups
+        params(threads = %threads, warp_size = %warp_size, max_blocks = %max_blocks,
+               shared_bytes = %shared_bytes)
+        : (!op, !param, !param, !param, !param) -> !op
+    }
+
     // Reductions go first, since they take their elementwise neighbours along.
     transform.include @launch_contractions failures(propagate) (%module, %vector_bytes, %shared_bytes, %max_blocks)
       : (!op, !param, !param, !param) -> ()

@@ -3,6 +3,9 @@ description: From any payload to outlined kernels in the gpu dialect.
 
 plugins: [core, linalg, gpu, memref, bufferization]
 
+params:
+  inline_pads: {default: 1, help: 1 to have a convolution pad its input as it reads it; 0 for a kernel of its own.}
+
 pipeline:
   - name: prepare
     part: signature
@@ -17,7 +20,7 @@ pipeline:
     include: fuse.yaml
   - name: tile
     part: control-flow
-    passes: graft-check-sizes,graft-launch-control-flow
+    passes: graft-check-sizes,graft-launch-control-flow{analyze}
   - name: tile
     part: kernels
     schedule: ../schedules/gpu-kernels.mlir

@@ -128,7 +128,7 @@ class Strategies(FolderTest):
           return %r : {kind}
         }}"""
         ptx, _ = self.compile(payload)
-        self.assertEqual(sum("shfl.sync" in kernel for kernel in ptx.split(".entry")), 2)
+        self.assertEqual(sum("shfl.sync" in kernel for kernel in ptx.split(".entry")), 1)
         output_of("graft-run", self.folder / "f.mlir", "--config=cuda", "--device=sim", "--check")
 
     def test_elementwise(self):

@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 from graphs.graph import Graph
+from graphs.layers import Layer
 from graphs.program import Program, difference, shrunk
 
 
@@ -53,7 +54,7 @@ def run(program, options, folder):
 
 
 def judge(options, seed):
-    graph = Graph(seed)
+    graph = options.family(seed)
     program = Program(graph, graph.results)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "run"
@@ -81,6 +82,14 @@ def main():
     )
     parser.add_argument("--config", default="cpu")
     parser.add_argument("--device")
+    parser.add_argument(
+        "--layers",
+        dest="family",
+        action="store_const",
+        const=Layer,
+        default=Graph,
+        help="draw softmaxes, norms and attentions",
+    )
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--seeds", default="0:20", metavar="A:B", help="from A up to, without, B")
     parser.add_argument("--bin", type=Path, default=Path("build/bin"), metavar="DIR")
@@ -93,7 +102,7 @@ def main():
     seeds = range(*map(int, options.seeds.split(":")))
     if options.print:
         for seed in seeds:
-            graph = Graph(seed)
+            graph = options.family(seed)
             print(f"// Seed {seed}\n{Program(graph, graph.results).text()}// -----")
         return 0
     with ProcessPoolExecutor(options.jobs) as pool:

@@ -1,10 +1,10 @@
 #include "BufferPlacement.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace graft;
@@ -73,6 +73,35 @@ Value BufferPlacement::getPart(Value whole, int64_t dim, OpFoldResult offset,
       Sizes(sizes.size(), rewriter.getIndexAttr(1)));
 }
 
+Value BufferPlacement::findUncollapsed(tensor::CollapseShapeOp collapse,
+                                       ArrayRef<OpFoldResult> sizes) {
+  ArrayRef<int64_t> shape = collapse.getSrcType().getShape();
+  Sizes parts, wholes;
+  for (const ReassociationIndices &group : collapse.getReassociationIndices()) {
+    AffineExpr product = rewriter.getAffineConstantExpr(1);
+    Sizes dynamic;
+    for (int64_t dim : group) {
+      if (ShapedType::isStatic(shape[dim])) {
+        parts.push_back(rewriter.getIndexAttr(shape[dim]));
+        product = product * shape[dim];
+        continue;
+      }
+      if (!dynamic.empty())
+        return nullptr;
+      parts.push_back(
+          getValueOrCreateConstantIndexOp(rewriter, loc, sizes[dim]));
+      dynamic.push_back(parts.back());
+      product = product * rewriter.getAffineSymbolExpr(0);
+    }
+    wholes.push_back(
+        affine::makeComposedFoldedAffineApply(rewriter, loc, product, dynamic));
+  }
+  parts.resize(shape.size(), rewriter.getIndexAttr(1));
+  return memref::ExpandShapeOp::create(
+      rewriter, loc, shape, getDestination(collapse, wholes, true),
+      collapse.getReassociationIndices(), parts);
+}
+
 Value BufferPlacement::findDestination(OpOperand &use,
                                        ArrayRef<OpFoldResult> sizes,
                                        bool mustBeDense) {
@@ -89,18 +118,15 @@ Value BufferPlacement::findDestination(OpOperand &use,
   auto isStatic = [](Type type) {
     return cast<ShapedType>(type).hasStaticShape();
   };
-  if (!isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::ConcatOp>(
-          user) ||
+  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(user))
+    return findUncollapsed(collapse, sizes);
+  if (!isa<tensor::ExpandShapeOp, tensor::ConcatOp>(user) ||
       !isStatic(use.get().getType()) || !isStatic(user->getResult(0).getType()))
     return nullptr;
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(user))
     return memref::CollapseShapeOp::create(rewriter, loc,
                                            getDestination(expand, {}, true),
                                            expand.getReassociationIndices());
-  if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(user))
-    return memref::ExpandShapeOp::create(
-        rewriter, loc, collapse.getSrcType().getShape(),
-        getDestination(collapse, {}, true), collapse.getReassociationIndices());
   auto concat = cast<tensor::ConcatOp>(user);
   if (mustBeDense || !llvm::all_of(concat.getOperandTypes(), isStatic))
     return nullptr;

@@ -5,6 +5,7 @@
 
 #include "Lifetimes.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace graft {
@@ -59,6 +60,8 @@ private:
   /// Where the last user of a tensor would like to find it; null if anywhere.
   mlir::Value findDestination(mlir::OpOperand &use, SizeList sizes,
                               bool mustBeDense);
+  mlir::Value findUncollapsed(mlir::tensor::CollapseShapeOp collapse,
+                              SizeList sizes);
 
   Lifetimes lifetimes;
   /// Buffers that were chosen ahead of their tensors' ops.

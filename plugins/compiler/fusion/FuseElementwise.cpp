@@ -39,7 +39,9 @@ public:
     SmallVector<AffineMap> initMaps;
     for (OpResult result : root->getResults()) {
       initMaps.push_back(root.getIndexingMapMatchingResult(result));
-      if (isElementwise)
+      // In a region, the init may be how the result gets into its place.
+      if (isElementwise && (isTopLevel(*root->getBlock()) ||
+                            isComputed(inits[result.getResultNumber()])))
         inits[result.getResultNumber()] =
             sizes.createEmptyLike(rewriter, result);
     }
@@ -60,11 +62,7 @@ public:
     auto generic = linalg::GenericOp::create(
         rewriter, loc, ValueRange(inits).getTypes(), inputs, inits, maps,
         root.getIteratorTypesArray(), /*bodyBuild=*/nullptr,
-        llvm::to_vector(llvm::make_filter_range(
-            root->getDiscardableAttrs(), [](NamedAttribute attribute) {
-              return attribute.getName() !=
-                     linalg::LinalgDialect::kMemoizedIndexingMapsAttrName;
-            })));
+        getOwnAttributes(root));
     generic.getRegion().push_back(body.release());
     rewriter.replaceAllUsesWith(replaced, generic.getResults());
     rewriter.eraseOp(root);
@@ -260,16 +258,10 @@ static void sinkReductions(RewriterBase &rewriter, Block &block,
   }
 }
 
-Outcome ops::FuseElementwiseOp::applyToOne(TransformRewriter &rewriter,
-                                           func::FuncOp function,
-                                           ResultList &results, Target &) {
-  results.push_back(function);
-  if (!function.getBody().hasOneBlock())
-    return Outcome::success();
-  Block &block = function.front();
+static void fuse(RewriterBase &rewriter, Block &block, bool inlinesPads) {
   TensorSizes sizes;
   normalize(rewriter, block, sizes);
-  FusionPlan plan(block);
+  FusionPlan plan(block, inlinesPads);
   DenseMap<Operation *, unsigned> epochs;
   // Last first, so that each body is copied before its op is replaced.
   for (LinalgOp root : plan.roots) {
@@ -279,5 +271,15 @@ Outcome ops::FuseElementwiseOp::applyToOne(TransformRewriter &rewriter,
   }
   eraseDeadOps(rewriter, block);
   sinkReductions(rewriter, block, epochs);
+}
+
+Outcome ops::FuseElementwiseOp::applyToOne(TransformRewriter &rewriter,
+                                           func::FuncOp function,
+                                           ResultList &results,
+                                           Target &target) {
+  GRAFT_TRY(int64_t inlinesPads, target.readNamedInt("inline_pads", {0, 1}));
+  for (Block *block : collectFusibleBlocks(function))
+    fuse(rewriter, *block, inlinesPads != 0);
+  results.push_back(function);
   return Outcome::success();
 }

@@ -1,7 +1,7 @@
 #include "Normalize.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -73,14 +73,22 @@ void TensorSizes::resolve(RewriterBase &rewriter, Operation *op) const {
   });
 }
 
+TensorSizes::Sizes TensorSizes::getTyped(OpBuilder &builder,
+                                         Value tensor) const {
+  Sizes sizes = get(builder, tensor);
+  for (auto [size, extent] :
+       llvm::zip(sizes, cast<ShapedType>(tensor.getType()).getShape()))
+    size =
+        ShapedType::isStatic(extent)
+            ? OpFoldResult(builder.getIndexAttr(extent))
+            : getValueOrCreateConstantIndexOp(builder, tensor.getLoc(), size);
+  return sizes;
+}
+
 Value TensorSizes::createEmptyLike(OpBuilder &builder, Value tensor) const {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  SmallVector<Value> dynamic;
-  for (auto [dim, size] : llvm::enumerate(get(builder, tensor)))
-    if (type.isDynamicDim(dim))
-      dynamic.push_back(
-          getValueOrCreateConstantIndexOp(builder, tensor.getLoc(), size));
-  return tensor::EmptyOp::create(builder, tensor.getLoc(), type, dynamic);
+  return tensor::EmptyOp::create(
+      builder, tensor.getLoc(), tensor.getType(),
+      decomposeMixedValues(getTyped(builder, tensor)).second);
 }
 
 bool graft::isPureStructured(Operation *op) {
@@ -104,6 +112,85 @@ void graft::eraseDeadOps(RewriterBase &rewriter, Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
     if (isOpTriviallyDead(&op))
       rewriter.eraseOp(&op);
+}
+
+bool graft::hasPlainMaps(LinalgOp op) {
+  return llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) {
+    // isProjectedPermutation refuses more indices than there are loops.
+    return llvm::all_of(map.getResults(), [&](AffineExpr index) {
+      return index == 0 || (isa<AffineDimExpr>(index) &&
+                            llvm::count(map.getResults(), index) == 1);
+    });
+  });
+}
+
+bool graft::hasKnownLoops(LinalgOp op) {
+  return op.getNumLoops() == 0 || op.getShapesToLoopsMap();
+}
+
+bool graft::isDataMovement(LinalgOp op) {
+  return op.getBlock()->without_terminator().empty() &&
+         op.getNumDpsInputs() <= 1;
+}
+
+bool graft::mayWriteMemory(Operation *op) {
+  return !isa<cf::AssertOp>(op) && !wouldOpBeTriviallyDead(op);
+}
+
+SmallVector<NamedAttribute> graft::getOwnAttributes(LinalgOp op) {
+  return llvm::filter_to_vector(
+      op->getDiscardableAttrs(), [](NamedAttribute attribute) {
+        return attribute.getName() !=
+               linalg::LinalgDialect::kMemoizedIndexingMapsAttrName;
+      });
+}
+
+SmallVector<Block *> graft::collectFusibleBlocks(Operation *function) {
+  SmallVector<Block *> blocks;
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != function &&
+        !isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp>(op))
+      return WalkResult::skip();
+    for (Region &region : op->getRegions())
+      if (region.hasOneBlock())
+        blocks.push_back(&region.front());
+    return WalkResult::advance();
+  });
+  std::ranges::reverse(blocks);
+  return blocks;
+}
+
+bool graft::isTopLevel(Block &block) {
+  return isa<FunctionOpInterface>(block.getParentOp());
+}
+
+bool graft::isComputed(Value tensor) {
+  auto producer = tensor.getDefiningOp<LinalgOp>();
+  return producer && isElementwiseWrite(producer);
+}
+
+linalg::GenericOp
+graft::createGenerator(RewriterBase &rewriter, TensorSizes &sizes,
+                       Operation *op,
+                       function_ref<Value(OpBuilder &, ValueRange)> element) {
+  rewriter.setInsertionPoint(op);
+  Value init = sizes.createEmptyLike(rewriter, op->getResult(0));
+  sizes.learn(rewriter, init.getDefiningOp());
+  rewriter.setInsertionPoint(op);
+  int64_t rank = cast<ShapedType>(init.getType()).getRank();
+  auto generic = linalg::GenericOp::create(
+      rewriter, op->getLoc(), init.getType(), ValueRange(), init,
+      rewriter.getMultiDimIdentityMap(rank),
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &b, Location loc, ValueRange) {
+        SmallVector<Value> indices;
+        for (int64_t dim : llvm::seq(rank))
+          indices.push_back(linalg::IndexOp::create(b, loc, dim));
+        linalg::YieldOp::create(b, loc, element(b, indices));
+      });
+  eraseDeadOps(rewriter, *generic.getBody());
+  sizes.learn(rewriter, generic);
+  return generic;
 }
 
 namespace {
@@ -135,22 +222,7 @@ private:
 
   /// Replaces `op` with a linalg.generic that has no inputs.
   void generate(Operation *op, Element element) {
-    Value init = sizes.createEmptyLike(rewriter, op->getResult(0));
-    sizes.learn(rewriter, init.getDefiningOp());
-    rewriter.setInsertionPoint(op);
-    int64_t rank = cast<ShapedType>(init.getType()).getRank();
-    auto generic = linalg::GenericOp::create(
-        rewriter, op->getLoc(), init.getType(), ValueRange(), init,
-        rewriter.getMultiDimIdentityMap(rank),
-        SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
-        [&](OpBuilder &b, Location loc, ValueRange) {
-          SmallVector<Value> indices;
-          for (int64_t dim : llvm::seq(rank))
-            indices.push_back(linalg::IndexOp::create(b, loc, dim));
-          linalg::YieldOp::create(b, loc, element(b, indices));
-        });
-    eraseDeadOps(rewriter, *generic.getBody());
-    replace(op, generic);
+    replace(op, createGenerator(rewriter, sizes, op, element));
   }
 
   static Value cloneBody(OpBuilder &b, Block &body, ValueRange indices) {
@@ -258,7 +330,8 @@ private:
       auto producer = first.getDefiningOp<LinalgOp>();
       // A sum that goes on from another needs no buffer of its own.
       if (first.getDefiningOp<tensor::EmptyOp>() ||
-          (producer && !isElementwiseWrite(producer) && first.hasOneUse()))
+          (producer && !isElementwiseWrite(producer) && first.hasOneUse()) ||
+          (!isTopLevel(*op->getBlock()) && !isComputed(first)))
         continue;
       rewriter.setInsertionPoint(op);
       Value empty = sizes.createEmptyLike(rewriter, op.getTiedOpResult(&init));

@@ -3,7 +3,7 @@
 #ifndef GRAFT_FUSION_NORMALIZE_H
 #define GRAFT_FUSION_NORMALIZE_H
 
-#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace graft {
 
@@ -18,6 +18,8 @@ public:
   void resolve(mlir::RewriterBase &rewriter, mlir::Operation *op) const;
 
   Sizes get(mlir::OpBuilder &builder, mlir::Value tensor) const;
+  /// The same, with an attribute exactly where the type has a static extent.
+  Sizes getTyped(mlir::OpBuilder &builder, mlir::Value tensor) const;
   /// A tensor.empty of the type and the extents of `tensor`.
   mlir::Value createEmptyLike(mlir::OpBuilder &builder,
                               mlir::Value tensor) const;
@@ -32,6 +34,41 @@ bool isPureStructured(mlir::Operation *op);
 /// Whether each iteration of `op` has one element of each init to itself, and
 /// each element an iteration.
 bool isElementwiseWrite(mlir::linalg::LinalgOp op);
+
+/// Whether each index of `op` is a loop of its own, or 0.
+bool hasPlainMaps(mlir::linalg::LinalgOp op);
+
+/// Whether the operands of `op` give each of its loops an extent.
+bool hasKnownLoops(mlir::linalg::LinalgOp op);
+
+/// Whether the elementwise `op` only fills, copies, transposes or broadcasts.
+bool isDataMovement(mlir::linalg::LinalgOp op);
+
+/// A tensor may be a buffer's contents, so no read moves past such an op.
+bool mayWriteMemory(mlir::Operation *op);
+
+/// The attributes that a linalg.generic keeps when it stands for `op`.
+llvm::SmallVector<mlir::NamedAttribute>
+getOwnAttributes(mlir::linalg::LinalgOp op);
+
+/// The body of `function` and those of its loops and branches, wherever a
+/// region is one block. Inner ones come first, so that a rewrite of each in
+/// turn may erase ops.
+llvm::SmallVector<mlir::Block *>
+collectFusibleBlocks(mlir::Operation *function);
+
+/// Whether `block` is the body of a function. Other blocks are left to one-shot
+/// bufferization, which can only update in place what an init says it can.
+bool isTopLevel(mlir::Block &block);
+
+/// Whether an elementwise op gives `tensor`.
+bool isComputed(mlir::Value tensor);
+
+/// A linalg.generic before `op`, with no inputs and the shape of its result.
+mlir::linalg::GenericOp createGenerator(
+    mlir::RewriterBase &rewriter, TensorSizes &sizes, mlir::Operation *op,
+    llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::ValueRange indices)>
+        element);
 
 /// Erases the ops of `block` that nothing needs.
 void eraseDeadOps(mlir::RewriterBase &rewriter, mlir::Block &block);

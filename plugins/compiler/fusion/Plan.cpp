@@ -3,8 +3,8 @@
 #include "Normalize.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -82,6 +82,36 @@ static bool isCheap(Operation &op) {
          !isa<arith::TruncFOp>(op);
 }
 
+/// A reshape reads nothing itself, so it is as its source is.
+static bool readsTensors(Operation *op) {
+  auto structured = dyn_cast<LinalgOp>(op);
+  if (!structured) {
+    Operation *source = op->getOperand(0).getDefiningOp();
+    return !isa_and_present<LinalgOp>(source) || readsTensors(source);
+  }
+  return llvm::any_of(structured.getOpOperandsMatchingBBargs(),
+                      [&](OpOperand *operand) {
+                        return isa<TensorType>(operand->get().getType()) &&
+                               structured.payloadUsesValueFromOperand(operand);
+                      }) ||
+         structured.getBlock()
+             ->walk([](tensor::ExtractOp) { return WalkResult::interrupt(); })
+             .wasInterrupted();
+}
+
+static bool isPad(LinalgOp op) {
+  unsigned numReads = 0;
+  WalkResult walk = op.getBlock()->walk([&](Operation *step) {
+    numReads += isa<tensor::ExtractOp>(step) ? 1 : 0;
+    return WalkResult(success(
+        isa<tensor::ExtractOp, scf::IfOp, scf::YieldOp, linalg::YieldOp>(
+            step) ||
+        (isCheap(*step) && step->getResult(0).getType().isIntOrIndex())));
+  });
+  return !walk.wasInterrupted() && numReads == 1 && op.getNumDpsInputs() == 0 &&
+         !op.getBlock()->getOps<scf::IfOp>().empty();
+}
+
 namespace {
 
 /// One place where an op is computed.
@@ -101,9 +131,14 @@ struct Node {
   unsigned numWholeReads = 0;
   unsigned cost = 0;
   bool isCheap = true;
+  /// Whether it only chooses between a constant and one element of a tensor.
+  bool isPad = false;
   /// Whether it could be the end of a reduction's kernel, and of any kernel
   /// that must run anyway. It is computed there for nothing.
   bool followsReduction = false, followsKernel = false;
+  /// Whether it spreads a reduction's results over their rows. It will share a
+  /// kernel with its readers, in which a stored result costs little.
+  bool spreadsReduction = false;
   SmallVector<Placement, 1> placements;
 
   /// As a root: all that it computes and reads.
@@ -113,7 +148,8 @@ struct Node {
 
 class Planner {
 public:
-  explicit Planner(FusionPlan &plan) : plan(plan) {}
+  Planner(FusionPlan &plan, bool inlinesPads)
+      : plan(plan), inlinesPads(inlinesPads) {}
 
   void describe(Operation *op);
   void place(Operation *op);
@@ -132,6 +168,7 @@ private:
   void accept(Operation *op, const Placement &placement);
 
   FusionPlan &plan;
+  bool inlinesPads;
   DenseMap<Operation *, size_t> order;
   DenseMap<Operation *, std::unique_ptr<Node>> nodes;
 };
@@ -147,7 +184,7 @@ void Planner::describe(Operation *op) {
     node->reads.emplace_back(op->getOperand(0), map);
   } else if (isPureStructured(op)) {
     auto structured = cast<LinalgOp>(op);
-    if (structured.getNumLoops() != 0 && !structured.getShapesToLoopsMap())
+    if (!hasKnownLoops(structured))
       return;
     node->isProducer = isElementwiseWrite(structured);
     if (structured.getNumLoops() != 0)
@@ -163,15 +200,26 @@ void Planner::describe(Operation *op) {
       node->isCheap &= isCheap(inner);
     }
     node->cost = std::max(node->cost, 1U);
+    // Tensor cores need their factors copied as they are, to keep up.
+    Type element = op->getNumResults() == 1
+                       ? getElementTypeOrSelf(op->getResult(0))
+                       : Type();
+    node->isPad = inlinesPads && element && element.isIntOrFloat() &&
+                  element.getIntOrFloatBitWidth() >= 32 && isPad(structured);
   } else {
     return;
   }
 
   llvm::SmallDenseSet<Value> whole;
   for (auto [tensor, map] : node->reads) {
-    if (!visitsOnce(map, node->extents) || !whole.insert(tensor).second)
-      continue;
     Node *producer = find(tensor.getDefiningOp());
+    bool isWhole = visitsOnce(map, node->extents);
+    if (producer && node->isProducer)
+      node->spreadsReduction |=
+          isWhole ? producer->spreadsReduction
+                  : !producer->isProducer || producer->followsReduction;
+    if (!isWhole || !whole.insert(tensor).second)
+      continue;
     if (!producer || !llvm::all_equal(tensor.getUsers()))
       continue;
     node->followsReduction |=
@@ -216,7 +264,9 @@ Planner::collectRequests(Operation *op, SmallVectorImpl<Placement> &requests) {
       AffineMap loops =
           getProducerLoops(cast<OpResult>(use.get()), map.compose(outer.loops));
       // Two other maps could cancel, and leave a loop two extents.
-      if (!outer.root || plan.epochs.at(outer.root) != plan.epochs.at(op) ||
+      if (!outer.root ||
+          (plan.epochs.at(outer.root) != plan.epochs.at(op) &&
+           readsTensors(op)) ||
           (!hasPlainReads && !loops.isProjectedPermutation())) {
         load(outer.root ? outer.root : use.getOwner());
         continue;
@@ -257,8 +307,11 @@ bool Planner::chooseAll(Operation *op,
     return !feedsReduction || !node.followsReduction;
   for (Placement &request : requests)
     request.repeated += node.cost;
+  if (node.isPad && feedsReduction && requests.size() == 1)
+    return true;
   if (isOnceEach && requests.size() == 2 && node.numWholeReads <= 1 &&
-      !node.followsReduction && repeated <= maxTwice)
+      !node.followsReduction && (node.isCheap || !node.spreadsReduction) &&
+      repeated <= maxTwice)
     return true;
   return node.isCheap && !node.followsKernel && repeated <= maxRepeated;
 }
@@ -339,12 +392,12 @@ void Planner::place(Operation *op) {
   }
 }
 
-FusionPlan::FusionPlan(Block &block) {
-  Planner planner(*this);
+FusionPlan::FusionPlan(Block &block, bool inlinesPads) {
+  Planner planner(*this, inlinesPads);
   unsigned epoch = 0;
   for (Operation &op : block) {
     epochs[&op] = epoch;
-    if (!isa<cf::AssertOp>(op) && !wouldOpBeTriviallyDead(&op))
+    if (mayWriteMemory(&op))
       ++epoch;
     planner.describe(&op);
   }

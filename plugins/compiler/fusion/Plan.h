@@ -9,7 +9,7 @@ namespace graft {
 
 struct FusionPlan {
   /// Takes time in proportion to the size of `block`, and does not change it.
-  explicit FusionPlan(mlir::Block &block);
+  FusionPlan(mlir::Block &block, bool inlinesPads);
 
   /// The Linalg ops whose results are stored, last first.
   llvm::SmallVector<mlir::linalg::LinalgOp> roots;

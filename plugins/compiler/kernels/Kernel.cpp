@@ -25,17 +25,22 @@ static bool isCovered(LinalgOp root, OpOperand &init) {
                       });
 }
 
-/// The nearest op in one direction that matters to memory's contents, if it is
-/// one that writes each element of its inits once.
-static LinalgOp findElementwise(Operation *from, bool isForward) {
+LinalgOp graft::findAdjacent(Operation *from, bool isForward) {
   Operation *op = from;
   do
     op = isForward ? op->getNextNode() : op->getPrevNode();
   while (op && !isa<LinalgOp>(op) &&
          (isMemoryEffectFree(op) || isa<memref::AllocOp>(op)));
   auto found = dyn_cast_if_present<LinalgOp>(op);
-  if (!found || !found.hasPureBufferSemantics() ||
-      found.getNumReductionLoops() != 0 || !getReadsOfBody(found))
+  return found && found.hasPureBufferSemantics() && getReadsOfBody(found)
+             ? found
+             : nullptr;
+}
+
+/// The adjacent op, if it is one that writes each element of its inits once.
+static LinalgOp findElementwise(Operation *from, bool isForward) {
+  LinalgOp found = findAdjacent(from, isForward);
+  if (!found || found.getNumReductionLoops() != 0)
     return nullptr;
   for (OpOperand &init : found.getDpsInitsMutable())
     if (!found.getMatchingIndexingMap(&init).isPermutation())

@@ -76,6 +76,14 @@ public:
 Kernel::Values emitIndices(mlir::OpBuilder &builder, mlir::Location loc,
                            mlir::AffineMap map, mlir::ValueRange point);
 
+/// `values`, and the values in or above the body of `op` that they come from.
+llvm::DenseSet<mlir::Value> getSourcesOf(mlir::linalg::LinalgOp op,
+                                         mlir::ValueRange values);
+
+/// The nearest op in one direction that matters to memory's contents, if it is
+/// a Linalg op on buffers whose body at most reads.
+mlir::linalg::LinalgOp findAdjacent(mlir::Operation *from, bool isForward);
+
 /// Computes `wanted`, which are values in or above the body of `op`, at a point
 /// of its loops, with only the loads and ops that they need. `known` gives some
 /// values, such as the body's arguments for inits, and gains those computed.

@@ -51,6 +51,11 @@ static DenseSet<Value> collectNeeded(LinalgOp op, ValueRange values,
   return needed;
 }
 
+DenseSet<Value> graft::getSourcesOf(LinalgOp op, ValueRange values) {
+  DenseSet<Operation *> ops;
+  return collectNeeded(op, values, {}, /*hasEffects=*/false, ops);
+}
+
 static Values emitBody(OpBuilder &builder, LinalgOp op, ValueRange point,
                        ValueRange wanted, IRMapping &known, bool hasEffects) {
   DenseSet<Operation *> ops;

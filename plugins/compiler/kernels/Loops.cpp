@@ -32,3 +32,13 @@ void graft::emitSerialLoops(OpBuilder &builder, const Kernel &kernel,
   if (inRegisters)
     kernel.emitFinish(builder, point, nest.results);
 }
+
+void graft::emitWhere(const IndexBuilder &index, Value condition,
+                      function_ref<void()> body) {
+  if (!condition || getConstantIntValue(condition).value_or(0) != 0)
+    return body();
+  auto branch = scf::IfOp::create(index.builder, index.loc, condition);
+  OpBuilder::InsertionGuard guard(index.builder);
+  index.builder.setInsertionPointToStart(branch.thenBlock());
+  body();
+}

@@ -14,6 +14,10 @@ void emitSerialLoops(mlir::OpBuilder &builder, const Kernel &kernel,
                      llvm::ArrayRef<mlir::OpFoldResult> sizes,
                      Kernel::Values point);
 
+/// Emits `body` where `condition` holds. A null condition does.
+void emitWhere(const IndexBuilder &index, mlir::Value condition,
+               llvm::function_ref<void()> body);
+
 } // namespace graft
 
 #endif // GRAFT_KERNELS_LOOPS_H

@@ -124,6 +124,14 @@ void Emitter::branch(Value condition, function_ref<void()> then,
   choose(condition, yieldNothing(then), yieldNothing(otherwise));
 }
 
+Value Emitter::allocate(Type element, Index count) {
+  std::optional<int64_t> known = count.getConstant();
+  return create<memref::AllocaOp>(
+      MemRefType::get(known.value_or(ShapedType::kDynamic), element),
+      known ? ValueRange() : ValueRange(count.value),
+      builder.getI64IntegerAttr(64));
+}
+
 const Emitter::View &Emitter::getView(Value buffer) {
   View &view = views[buffer];
   if (view.flat)

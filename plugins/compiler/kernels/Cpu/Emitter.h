@@ -81,6 +81,10 @@ public:
   void branch(mlir::Value condition, llvm::function_ref<void()> then,
               llvm::function_ref<void()> otherwise);
 
+  /// Scratch memory for the length of the call, aligned to a cache line. The
+  /// pipeline moves it from the stack unless it is small.
+  mlir::Value allocate(mlir::Type element, Index count);
+
   /// The stride of each dimension of a strided memref.
   llvm::ArrayRef<mlir::OpFoldResult> getStrides(mlir::Value buffer);
   /// An index may pass its own dimension, and so count on into the next row.

@@ -68,14 +68,19 @@ Index cpu::emitThreadCount(Emitter &e, int64_t threads) {
                    .getResult());
 }
 
-Result<Kernel> cpu::findVectorKernel(LinalgOp root, const Target &target) {
-  GRAFT_TRY(Kernel kernel, Kernel::around(root, target));
+Outcome cpu::requireInFunction(LinalgOp root, const Target &target) {
   Operation *table = root->getParentWithTrait<OpTrait::SymbolTable>();
   if (!isa_and_present<ModuleOp>(table) || root->getParentOp() == table)
     return target.refuse("expected an op in a function of a builtin.module");
   for (Operation *op = root; op != table; op = op->getParentOp())
     if (isa_and_present<LinalgOp>(op->getParentOp()))
       return target.refuse("expected an op outside other Linalg ops");
+  return Outcome::success();
+}
+
+Result<Kernel> cpu::findVectorKernel(LinalgOp root, const Target &target) {
+  GRAFT_TRY(Kernel kernel, Kernel::around(root, target));
+  GRAFT_CHECK(requireInFunction(root, target));
   if (!kernel.accumulates || root.getNumDpsInits() == 0)
     return target.refuse("expected each point of the parallel loops to write "
                          "its own element of each init, and nothing else");
@@ -116,22 +121,24 @@ static func::FuncOp copyToFunction(ArrayRef<Operation *> members, Location loc,
       func::FuncOp::create(loc, "kernel", builder.getFunctionType({}, {}));
   Block *body = function.addEntryBlock();
   builder.setInsertionPointToStart(body);
+  auto provide = [&](auto &self, Value value) -> void {
+    if (copies.contains(value))
+      return;
+    if (value.getDefiningOp<arith::ConstantOp>() ||
+        isOwnTemporary(value, members)) {
+      for (Value size : value.getDefiningOp()->getOperands())
+        self(self, size);
+      builder.clone(*value.getDefiningOp(), copies);
+      return;
+    }
+    copies.map(value, body->addArgument(dropOffset(value.getType()), loc));
+    arguments.push_back(value);
+  };
   for (Operation *member : members) {
     member->walk<WalkOrder::PreOrder>([&](Operation *part) {
-      for (Value operand : part->getOperands()) {
-        if (copies.contains(operand) ||
-            member->isAncestor(operand.getParentRegion()->getParentOp()))
-          continue;
-        if (operand.getDefiningOp<arith::ConstantOp>() ||
-            (isOwnTemporary(operand, members) &&
-             operand.getDefiningOp()->getNumOperands() == 0)) {
-          builder.clone(*operand.getDefiningOp(), copies);
-        } else {
-          copies.map(operand,
-                     body->addArgument(dropOffset(operand.getType()), loc));
-          arguments.push_back(operand);
-        }
-      }
+      for (Value operand : part->getOperands())
+        if (!member->isAncestor(operand.getParentRegion()->getParentOp()))
+          provide(provide, operand);
     });
     builder.clone(*member, copies);
   }

@@ -27,6 +27,9 @@ struct Machine {
 /// `threads`, or for 0 the number that OpenMP would choose.
 Index emitThreadCount(Emitter &e, int64_t threads);
 
+/// Refuses an op that no call can take the place of.
+Outcome requireInFunction(mlir::linalg::LinalgOp root, const Target &target);
+
 /// The kernel of `root`, without neighbours that cannot be vectorized. Refuses
 /// a root that cannot.
 Result<Kernel> findVectorKernel(mlir::linalg::LinalgOp root,
@@ -34,7 +37,7 @@ Result<Kernel> findVectorKernel(mlir::linalg::LinalgOp root,
 
 /// Replaces `members`, which are Linalg ops of one block in their order, with a
 /// call of a private function in the place of the last, and returns the call.
-/// Constants, and static temporaries that only they use, move to the function.
+/// Constants, and temporaries that only they use, move to the function.
 ///
 /// `generate` is given their copies in the function, and an emitter in front of
 /// the last. The copies are erased afterwards, with the temporaries that are

@@ -24,8 +24,9 @@ Outcome requireWidenable(mlir::linalg::LinalgOp op, const Target &target);
 /// Emits what `code` would for each lane's index and its elements of `vectors`,
 /// and gives a vector for each result. Lanes that do not exist touch no memory.
 ///
-/// `code` may emit the bodies of widenable ops, loads, stores, and loops whose
-/// bounds are the same in all lanes. Its accesses go by Emitter::getAddress.
+/// `code` may emit the bodies of widenable ops, loads, stores, prefetches, and
+/// loops whose bounds are the same in all lanes. Its accesses go by
+/// Emitter::getAddress.
 Values widen(Emitter &e, const Lanes &lanes, mlir::ValueRange vectors,
              llvm::function_ref<Values(Index, mlir::ValueRange)> code);
 
@@ -53,6 +54,10 @@ void transpose(Emitter &e, Values &vectors);
 /// What the elementwise `op` computes, on `vector`, within a few units in the
 /// last place. Null for a function that is left to LLVM and libm.
 mlir::Value approximate(Emitter &e, mlir::Operation *op, mlir::Value vector);
+
+/// The exponential of f32 or f64 lanes that are not positive, for a sum that
+/// also holds a 1, and so does not miss the smallest results.
+mlir::Value emitDecay(Emitter &e, mlir::Value vector);
 
 } // namespace graft::cpu
 

@@ -36,6 +36,14 @@ public:
     return select(isZero, get(0), result);
   }
 
+  /// For x of at most 0, or NaN. What would be subnormal is 0.
+  Value decay(Value x) {
+    auto [n, excess] = splitExp(x);
+    Value power = getPower(n);
+    return select(is(Compare::OLT, x, isDouble ? -707 : -86), get(0),
+                  fma(excess, power, power));
+  }
+
   /// t / (t + 2) with t = exp(2|x|) - 1, which is found without cancellation.
   Value tanh(Value x) {
     Value size = atMost(e.create<math::AbsFOp>(x), isDouble ? 20 : 10);
@@ -179,4 +187,8 @@ Value cpu::approximate(Emitter &e, Operation *op, Value vector) {
   if (isa<math::LogOp>(op))
     return functions.log(vector);
   return isa<math::TanhOp>(op) ? functions.tanh(vector) : functions.erf(vector);
+}
+
+Value cpu::emitDecay(Emitter &e, Value vector) {
+  return Functions(e, cast<VectorType>(vector.getType())).decay(vector);
 }

@@ -4,65 +4,18 @@
 #include "Cpu/Lanes.h"
 #include "Cpu/Squares.h"
 #include "Cpu/Strategies.h"
-#include "Neutral.h"
-#include "graft/Analysis/Combiners.h"
-
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "Cpu/VectorReduction.h"
 
 using namespace mlir;
 using namespace graft;
 using namespace graft::cpu;
 using linalg::LinalgOp;
 
-/// What a dynamic extent counts as when costs are compared.
-constexpr int64_t typicalExtent = 1024;
-/// Independent sums that hide the latency of a combiner.
-constexpr int64_t chains = 4;
-
 static SmallVector<unsigned> moveLast(ArrayRef<unsigned> loops, unsigned last) {
   SmallVector<unsigned> moved(loops);
   llvm::erase(moved, last);
   moved.push_back(last);
   return moved;
-}
-
-/// The lanes of a register of the widest number that `op` computes with.
-static int64_t countLanes(LinalgOp op, const Machine &machine) {
-  int64_t bytes = 1;
-  auto note = [&](Type type) {
-    if (type.isIntOrFloat())
-      bytes = std::max(bytes, isa<FloatType>(type) && getElementBytes(type) < 4
-                                  ? 4
-                                  : getElementBytes(type));
-  };
-  op.getBlock()->walk(
-      [&](Operation *step) { llvm::for_each(step->getOperandTypes(), note); });
-  for (Value init : op.getDpsInits())
-    bytes = std::max(bytes, getElementBytes(getElementTypeOrSelf(init)));
-  return machine.vectorBytes / bytes;
-}
-
-/// The combiner of each init, if all are associative. They lose the flags that
-/// partial results might break, and may fuse with a product.
-static SmallVector<Operation *> prepareCombiners(LinalgOp op) {
-  SmallVector<Operation *> combiners;
-  for (unsigned index : llvm::seq(op.getNumDpsInits())) {
-    std::optional<Combiner> combiner = findCombiner(op, index);
-    if (!combiner || !getNeutralElement(combiner->op))
-      return {};
-    combiners.push_back(combiner->op);
-    if (auto sum = dyn_cast<arith::AddIOp>(combiner->op))
-      sum.setOverflowFlags(arith::IntegerOverflowFlags::none);
-    if (auto product = dyn_cast<arith::MulIOp>(combiner->op))
-      product.setOverflowFlags(arith::IntegerOverflowFlags::none);
-    auto sum = dyn_cast<arith::AddFOp>(combiner->op);
-    auto product = combiner->contribution->get().getDefiningOp<arith::MulFOp>();
-    if (sum && product) {
-      sum.setFastmath(arith::FastMathFlags::contract);
-      product.setFastmath(arith::FastMathFlags::contract);
-    }
-  }
-  return combiners;
 }
 
 namespace {
@@ -225,81 +178,20 @@ private:
     });
   }
 
-  Value combine(unsigned init, Value a, Value b) {
-    return e.builder
-        .create(e.loc, combiners[init]->getName().getIdentifier(), {a, b},
-                a.getType())
-        ->getResult(0);
-  }
-
-  /// Combines halves of `vector` until `lanes` are left.
-  Value fold(unsigned init, Value vector, int64_t lanes) {
-    for (int64_t half = cast<VectorType>(vector.getType()).getNumElements() / 2;
-         half >= lanes; half /= 2) {
-      auto take = [&](int64_t first) -> Value {
-        return e.create<vector::ShuffleOp>(
-            vector, vector, llvm::to_vector(llvm::seq(first, first + half)));
-      };
-      Value low = take(0);
-      vector = combine(init, low, take(half));
-    }
-    return vector;
-  }
-
-  /// Takes `lanes` into those of `partials` that have their width.
-  Values emitPartialStep(const Axis &depth, const Values &point, Index run,
-                         const Lanes &lanes, ValueRange partials) {
-    Values next(partials);
-    size_t count = combiners.size();
-    size_t first = lanes.width > width ? count : 0;
-    Values stepped = widen(e, lanes, partials.slice(first, count),
-                           [&](Index at, ValueRange sofar) {
-                             return kernel.emitStep(
-                                 e.builder, depth.place(point, run, at), sofar);
-                           });
-    for (auto [partial, value] :
-         llvm::zip(llvm::drop_begin(next, first), stepped))
-      partial = lanes.count ? e.create<arith::SelectOp>(emitMask(e, lanes),
-                                                        value, partial)
-                            : value;
-    return next;
-  }
-
   void emitAlongReduction(unsigned loop) {
     Axis depth = getAxis(loop), points(e, kernel.parallelLoops, sizes, all);
-    int64_t run = depth.length.getConstant().value_or(typicalExtent);
-    width = std::min<int64_t>(width, llvm::PowerOf2Ceil(run));
-    SmallVector<int64_t> widths = {width};
-    if (run >= 2 * chains * width)
-      widths.insert(widths.begin(), chains * width);
-
     e.forEach(points.total, threads != 1, [&](Index position) {
-      Values point = points.place(origin, position), partials;
-      for (int64_t lanes : llvm::reverse(widths))
-        for (Operation *combiner : combiners)
-          partials.push_back(e.create<vector::BroadcastOp>(
-              VectorType::get(lanes, combiner->getResult(0).getType()),
-              emitNeutralElement(e.builder, e.loc, combiner)));
-      partials =
-          e.loop(0, depth.runs, 1, partials, [&](Index r, ValueRange in) {
-            return forVectors(e, e.get(0), depth.length, widths, in,
-                              [&](const Lanes &lanes, ValueRange sofar) {
-                                return emitPartialStep(depth, point, r, lanes,
-                                                       sofar);
-                              });
-          });
-      Values totals;
-      for (unsigned init : llvm::seq(combiners.size())) {
-        Value total = partials[init];
-        if (widths.size() > 1)
-          total = combine(init, total,
-                          fold(init, partials[combiners.size() + init], width));
-        totals.push_back(fold(init, total, 1));
-      }
+      Values point = points.place(origin, position);
+      Values totals =
+          reduceAlong(e, depth, width, combiners,
+                      [&](Index run, Index at, ValueRange sofar) {
+                        return kernel.emitStep(
+                            e.builder, depth.place(point, run, at), sofar);
+                      });
       widen(e, {e.get(0), 1}, totals, [&](Index, ValueRange parts) {
         Values values = kernel.emitStart(e.builder, point);
         for (auto [init, value] : llvm::enumerate(values))
-          value = combine(init, value, parts[init]);
+          value = combine(e, combiners[init], value, parts[init]);
         kernel.emitFinish(e.builder, point, values);
         return Values();
       });

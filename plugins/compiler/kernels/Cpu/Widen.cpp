@@ -2,6 +2,7 @@
 // in all lanes, or is an index that grows by a known step from lane to lane.
 
 #include "Cpu/Lanes.h"
+#include "graft/Types.h"
 
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -95,8 +96,8 @@ public:
   Values emit(Block &block) {
     for (Operation &op : block.without_terminator())
       llvm::TypeSwitch<Operation *>(&op)
-          .Case<memref::LoadOp, memref::StoreOp, scf::ForOp, scf::IfOp>(
-              [&](auto typed) { emitOp(typed); })
+          .Case<memref::LoadOp, memref::StoreOp, memref::PrefetchOp, scf::ForOp,
+                scf::IfOp>([&](auto typed) { emitOp(typed); })
           .Default([&](Operation *other) { emitArithmetic(other); });
     return getVectors(block.getTerminator()->getOperands());
   }
@@ -220,6 +221,16 @@ private:
       e.create<vector::MaskedStoreOp>(flat, position.value, mask, value);
     else
       e.store(value, place.address);
+  }
+
+  /// Takes the lanes to be contiguous.
+  void emitOp(memref::PrefetchOp op) {
+    Address first = locate(op.getMemref(), op.getIndices()).address;
+    int64_t line = 64 / getElementBytes(op.getMemRefType().getElementType());
+    for (int64_t lane = 0; lane < lanes.width; lane += line)
+      e.create<memref::PrefetchOp>(first.flat, (first + lane).position.value,
+                                   op.getIsWrite(), op.getLocalityHint(),
+                                   /*isDataCache=*/true);
   }
 
   void emitOp(scf::ForOp op) {

@@ -1,6 +1,6 @@
 #include "Gpu/Chunks.h"
-#include "Gpu/Hardware.h"
 #include "Gpu/ThreadGroups.h"
+#include "Reduction.h"
 #include "graft/Types.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -15,18 +15,13 @@ using namespace mlir;
 using namespace graft;
 using Values = Kernel::Values;
 
-/// How many neighbouring threads should read neighbouring elements.
-constexpr int64_t coalescedThreads = 32;
-
-constexpr int64_t shuffleWidth = 32;
-
 /// A thread that takes this many steps is worth what it costs to merge.
 constexpr int64_t stepsPerThread = 8;
 
 namespace {
 
-struct Limits {
-  int64_t threads, warpSize, minBlocks, maxBlocks, vectorBytes;
+struct Limits : BlockLimits {
+  int64_t minBlocks = 0, vectorBytes = 0;
 };
 
 /// Emits the launches of one reduction.
@@ -68,12 +63,6 @@ private:
 
 } // namespace
 
-/// The least power of two that covers `count`, but no more than `limit`.
-static int64_t cover(std::optional<int64_t> count, int64_t limit) {
-  return llvm::bit_ceil<uint64_t>(
-      std::clamp<int64_t>(count.value_or(limit), 1, limit));
-}
-
 ThreadGroups Launcher::chooseGroups(Value steps, bool isByColumns) const {
   std::optional<int64_t> width = getConstantIntValue(outputs);
   std::optional<int64_t> depth = getConstantIntValue(steps);
@@ -92,11 +81,7 @@ ThreadGroups Launcher::chooseGroups(Value steps, bool isByColumns) const {
     while (groups.size < cover(depth, limits.threads) && wantsMore())
       groups.size *= 2;
   }
-  groups.count = cover(width, limits.threads / groups.size);
-  if (limits.warpSize <= limits.threads) {
-    groups.warpSize = limits.warpSize;
-    groups.count = std::max(groups.count, groups.warpSize / groups.size);
-  }
+  groups.fill(width, limits);
   return groups;
 }
 
@@ -139,7 +124,10 @@ gpu::LaunchOp Launcher::launch(const ThreadGroups &groups, Value outputTiles,
       [&](OpBuilder &, Location, Value step, ValueRange values) {
         scf::YieldOp::create(builder, loc, emitStep(output, step, values));
       });
-  Values merged = groups.emitMerge(index, grid, reduction, loop.getResults());
+  Values merged = groups.emitMerge(index, grid, loop.getResults(),
+                                   [&](ValueRange a, ValueRange b) {
+                                     return reduction.emitMerge(builder, a, b);
+                                   });
   builder.setInsertionPointToStart(
       scf::IfOp::create(builder, loc, isLeader).thenBlock());
   emitEnd(output, part, merged);
@@ -224,46 +212,22 @@ SmallVector<Operation *> Launcher::emit() {
   return {first, second};
 }
 
-static Outcome requirePowerOfTwo(int64_t number, StringRef name,
-                                 const Target &target) {
-  if (number != 0 && !llvm::isPowerOf2_64(number))
-    return target.refuse() << "expected a power of two for " << name << ", got "
-                           << number;
-  return Outcome::success();
-}
-
 Outcome ops::LaunchReductionOp::applyToOne(TransformRewriter &rewriter,
                                            linalg::LinalgOp op,
                                            ResultList &results,
                                            Target &target) {
-  GRAFT_TRY(GpuHardware hardware, GpuHardware::read(target));
-  Limits limits{};
-  GRAFT_TRY(limits.threads, target.readNamedInt("threads", {1, 1024}));
-  GRAFT_TRY(limits.warpSize,
-            readNamedIntOr(target, "warp_size", IntRange::nonNegative(),
-                           hardware.warpSize));
+  GRAFT_TRY(BlockLimits block, BlockLimits::read(target, {1, 1024}));
+  Limits limits{block};
   GRAFT_TRY(limits.minBlocks, target.readNamedInt("min_blocks", {1, 65535}));
-  GRAFT_TRY(
-      limits.maxBlocks,
-      readNamedIntOr(target, "max_blocks", {1, INT32_MAX}, hardware.maxBlocks));
   GRAFT_TRY(limits.vectorBytes,
             target.readNamedInt("vector_bytes", IntRange::nonNegative()));
-  GRAFT_TRY(int64_t sharedBytes,
-            target.readNamedInt("shared_bytes", IntRange::nonNegative()));
-  sharedBytes = std::min(sharedBytes, hardware.staticSharedBytes);
-  GRAFT_CHECK(requirePowerOfTwo(limits.threads, "threads", target));
-  GRAFT_CHECK(requirePowerOfTwo(limits.warpSize, "warp_size", target));
-  // NVIDIA cannot shuffle within less than a warp, and wider waves can by
-  // halves.
-  limits.warpSize = limits.warpSize < shuffleWidth ? 0 : shuffleWidth;
   GRAFT_TRY(Kernel kernel, findHostKernel(op, target));
   GRAFT_TRY(Reduction reduction, Reduction::match(kernel, target));
 
   int64_t bytesPerThread = 0;
   for (Value accumulator : op.getRegionOutputArgs())
     bytesPerThread += getElementBytes(accumulator.getType());
-  while (limits.threads > 1 && limits.threads * bytesPerThread > sharedBytes)
-    limits.threads /= 2;
+  limits.fitShared(bytesPerThread);
 
   rewriter.setInsertionPoint(kernel.getLast());
   results.push_back(ResultList::Entry::of(

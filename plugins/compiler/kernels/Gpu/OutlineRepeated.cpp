@@ -2,6 +2,7 @@
 // strategy finds in it the aliasing and the alignment that it would have found
 // in place.
 
+#include "Attention.h"
 #include "Outline.h"
 #include "graft/Backend/Calls.h"
 #include "graft/Hardware.h"
@@ -133,8 +134,12 @@ struct Class {
 
 class Classifier {
 public:
-  /// Reductions go first, since they take their elementwise neighbours along.
+  /// Groups go first, and then reductions, since they take other ops along.
   void addKernelsOf(func::FuncOp function, const Target &target) {
+    for (LinalgOp op : function.getOps<LinalgOp>())
+      if (op->hasAttr(groupEndAttrName) &&
+          !addGroup(Attention::around(op, target)))
+        addGroup(RowGroup::endingAt(op, target));
     for (LinalgOp op : function.getOps<LinalgOp>()) {
       if (op.getNumReductionLoops() == 0)
         continue;
@@ -152,6 +157,15 @@ public:
   std::vector<Class> classes;
 
 private:
+  template <typename Group>
+  bool addGroup(Result<Group> group) {
+    if (group.succeeded())
+      add(group.takeValue().getOps());
+    else
+      std::ignore = group.takeFailure().silence();
+    return group.succeeded();
+  }
+
   void add(SmallVector<Operation *> members) {
     llvm::erase_if(members,
                    [&](Operation *op) { return !taken.insert(op).second; });

@@ -1,5 +1,7 @@
 #include "Gpu/ThreadGroups.h"
 
+#include "Gpu/Hardware.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -10,6 +12,50 @@ using Values = Kernel::Values;
 
 /// How many values a thread merges between two barriers.
 constexpr int64_t maxFanIn = 8;
+
+int64_t graft::cover(std::optional<int64_t> count, int64_t limit) {
+  return llvm::bit_ceil<uint64_t>(
+      std::clamp<int64_t>(count.value_or(limit), 1, limit));
+}
+
+Result<BlockLimits> BlockLimits::read(const Target &target, IntRange threads) {
+  GRAFT_TRY(GpuHardware hardware, GpuHardware::read(target));
+  BlockLimits limits;
+  GRAFT_TRY(limits.threads, target.readNamedInt("threads", threads));
+  GRAFT_TRY(limits.warpSize,
+            readNamedIntOr(target, "warp_size", IntRange::nonNegative(),
+                           hardware.warpSize));
+  GRAFT_TRY(
+      limits.maxBlocks,
+      readNamedIntOr(target, "max_blocks", {1, INT32_MAX}, hardware.maxBlocks));
+  GRAFT_TRY(limits.sharedBytes,
+            target.readNamedInt("shared_bytes", IntRange::nonNegative()));
+  limits.sharedBytes = std::min(limits.sharedBytes, hardware.staticSharedBytes);
+  for (auto [name, number] :
+       {std::pair("threads", limits.threads), {"warp_size", limits.warpSize}})
+    if (number != 0 && !llvm::isPowerOf2_64(number))
+      return target.refuse()
+             << "expected a power of two for " << name << ", got " << number;
+  // NVIDIA cannot shuffle within less than a warp, and wider waves can by
+  // halves.
+  constexpr int64_t shuffleWidth = 32;
+  limits.warpSize = limits.warpSize < shuffleWidth ? 0 : shuffleWidth;
+  return limits;
+}
+
+void BlockLimits::fitShared(int64_t bytes) {
+  while (threads > 1 && threads * bytes > sharedBytes)
+    threads /= 2;
+}
+
+void ThreadGroups::fill(std::optional<int64_t> total,
+                        const BlockLimits &limits) {
+  count = cover(total, limits.threads / size);
+  if (limits.warpSize <= limits.threads) {
+    warpSize = limits.warpSize;
+    count = std::max(count, warpSize / size);
+  }
+}
 
 Value ThreadGroups::emitGroup(const IndexBuilder &index, Value thread) const {
   return areInterleaved ? index.rem(thread, index.get(count))
@@ -62,8 +108,7 @@ static Value emitExchange(ImplicitLocOpBuilder builder, Value value,
 }
 
 Values ThreadGroups::emitMerge(const IndexBuilder &index, Grid &grid,
-                               const Reduction &reduction,
-                               Values values) const {
+                               Values values, Merge merge) const {
   OpBuilder &builder = index.builder;
   Location loc = index.loc;
   int64_t spacing = areInterleaved ? count : 1;
@@ -74,7 +119,7 @@ Values ThreadGroups::emitMerge(const IndexBuilder &index, Grid &grid,
       Values others = llvm::map_to_vector(values, [&](Value value) {
         return emitExchange({loc, builder}, value, merged * spacing, warpSize);
       });
-      values = reduction.emitMerge(builder, values, others);
+      values = merge(values, others);
     }
   if (merged == size)
     return values;
@@ -103,7 +148,7 @@ Values ThreadGroups::emitMerge(const IndexBuilder &index, Grid &grid,
         Values others;
         for (Value buffer : buffers)
           others.push_back(memref::LoadOp::create(builder, loc, buffer, place));
-        sums = reduction.emitMerge(builder, sums, others);
+        sums = merge(sums, others);
       }
       scf::YieldOp::create(builder, loc, sums);
     };
@@ -115,5 +160,26 @@ Values ThreadGroups::emitMerge(const IndexBuilder &index, Grid &grid,
   }
   if (grid.repeats)
     gpu::BarrierOp::create(builder, loc);
+  return values;
+}
+
+Values ThreadGroups::emitAllReduce(const IndexBuilder &index, Grid &grid,
+                                   Values values, Merge merge) const {
+  values = emitMerge(index, grid, values, merge);
+  // Shuffles leave the result in all the threads that take part.
+  if (size == 1 || (llvm::all_of(values, canShuffle) &&
+                    (areInterleaved ? getThreads() : size) <= warpSize))
+    return values;
+  Value thread = grid.launch.getThreadIds().x, group = emitGroup(index, thread);
+  Values buffers = llvm::map_to_vector(values, [&](Value value) {
+    return grid.addShared({count}, value.getType());
+  });
+  emitWhere(index, index.isLess(emitRank(index, thread), 1), [&] {
+    for (auto [value, buffer] : llvm::zip(values, buffers))
+      memref::StoreOp::create(index.builder, index.loc, value, buffer, group);
+  });
+  gpu::BarrierOp::create(index.builder, index.loc);
+  for (auto [value, buffer] : llvm::zip(values, buffers))
+    value = memref::LoadOp::create(index.builder, index.loc, buffer, group);
   return values;
 }

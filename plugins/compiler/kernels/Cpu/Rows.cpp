@@ -1,0 +1,188 @@
+// A group of rows on a CPU: all passes over one row, and then the next row.
+
+#include "Cpu/Groups.h"
+#include "Cpu/Lanes.h"
+#include "Cpu/VectorReduction.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace graft;
+using namespace graft::cpu;
+using linalg::LinalgOp;
+
+/// Of the operands and the indices of all members, from the group's axes.
+static Accesses getAccesses(const RowGroup &group) {
+  Accesses accesses;
+  for (const RowGroup::Member &member : group.members) {
+    LinalgOp op = member.op;
+    for (OpOperand &operand : op->getOpOperands())
+      if (isa<MemRefType>(operand.get().getType()))
+        accesses.push_back(
+            {operand.get(),
+             op.getMatchingIndexingMap(&operand).compose(member.loops),
+             &operand});
+    op->walk([&](linalg::IndexOp index) {
+      accesses.push_back({nullptr, member.loops.getSubMap(index.getDim())});
+    });
+  }
+  return accesses;
+}
+
+namespace {
+
+class Rows {
+public:
+  Rows(Emitter &e, const RowGroup &group, const Machine &machine)
+      : e(e), group(group), sizes(group.emitSizes(e.builder)),
+        accesses(getAccesses(group)), rows(e, group.rows, sizes, accesses),
+        columns(e, group.columns, sizes, accesses),
+        threads(machine.getThreadsFor(
+            (rows.total * columns.total / 2).getConstant())) {
+    for (const RowGroup::Member &member : group.members) {
+      width = std::min(width, countLanes(member.op, machine));
+      combiners.push_back(member.reduction ? prepareCombiners(member.op)
+                                           : SmallVector<Operation *>());
+    }
+  }
+
+  void emit() {
+    if (group.getLead().reduction->isByColumns && rows.last)
+      return emitAcrossRows();
+    Index team = emitThreadCount(e, group.rows.empty() ? 1 : threads);
+    Index stride = ceilDiv(columns.total, lineBytes) * lineBytes;
+    for (const RowGroup::Pass &pass : group.passes)
+      for (Value buffer : pass.reused)
+        scratch[buffer] =
+            e.allocate(getElementTypeOrSelf(buffer), team * stride);
+    e.forEach(team, /*isParallel=*/true, [&](Index thread) {
+      e.loop(rows.total * thread / team, rows.total * (thread + 1) / team, 1,
+             [&](Index row) { emitRow(row, thread * stride); });
+    });
+  }
+
+private:
+  /// Each lane has a row of its own, and computes again what it needs again.
+  void emitAcrossRows() {
+    IndexBuilder index(e.builder, e.loc);
+    Index vectors = ceilDiv(rows.length, width);
+    auto emitScalarRow = [&](Values point) {
+      RowValues row(e.builder, group, point);
+      row.runAll([&](const RowGroup::Pass &pass) {
+        const RowGroup::Member *member =
+            pass.reduction ? &group.members[*pass.reduction] : nullptr;
+        return e.loop(
+            0, columns.total, 1,
+            member ? member->reduction->emitNeutral(e.builder) : Values(),
+            [&](Index column, ValueRange sofar) {
+              index.split(column, group.columns, sizes, point);
+              RowValues values = row.at(point);
+              values.emitStores(pass.stored);
+              return member ? values.emitStep(*member, sofar) : Values();
+            });
+      });
+      row.emitStores(group.stored);
+    };
+    e.forEach(rows.runs * vectors, threads != 1, [&](Index unit) {
+      withVector(e, unit % vectors * width, rows.length, width, width,
+                 [&](const Lanes &lanes) {
+                   widen(e, lanes, {}, [&](Index at, ValueRange) {
+                     emitScalarRow(
+                         rows.place(Values(sizes.size()), unit / vectors, at));
+                     return Values();
+                   });
+                 });
+    });
+  }
+
+  /// Memory would idle during the passes that work in the cache. So the second
+  /// asks for the next row's inputs, and for the lines that the last will
+  /// write.
+  void prefetch(const Values &point, bool isWrite) {
+    DenseSet<Value> seen;
+    for (const Access &access : accesses)
+      if (access.buffer && columns.isContiguous(access) &&
+          access.map.isFunctionOfDim(group.rows.back()) &&
+          (isWrite
+               ? llvm::is_contained(group.passes.back().stored, access.buffer)
+               : !group.written.contains(access.buffer)) &&
+          seen.insert(access.buffer).second)
+        e.create<memref::PrefetchOp>(
+            access.buffer, emitIndices(e.builder, e.loc, access.map, point),
+            isWrite, /*localityHint=*/3, /*isDataCache=*/true);
+  }
+
+  /// `own` is where the thread's row starts in each scratch buffer.
+  void emitRow(Index number, Index own) {
+    Values point(sizes.size());
+    IndexBuilder(e.builder, e.loc).split(number, group.rows, sizes, point);
+    Values next(point);
+    IndexBuilder(e.builder, e.loc)
+        .split(min(number + 1, rows.total - 1), group.rows, sizes, next);
+    RowValues row(e.builder, group, point);
+    row.runAll([&](const RowGroup::Pass &pass) {
+      auto step = [&](Index run, Index at, ValueRange sofar) {
+        RowValues values = row.at(columns.place(point, run, at));
+        Value place = own + run * columns.length + at;
+        for (const RowGroup::Pass &earlier :
+             ArrayRef(group.passes.begin(), &pass)) {
+          for (Value buffer : earlier.reused)
+            values.set(buffer,
+                       e.create<memref::LoadOp>(scratch[buffer], place));
+          for (Value buffer : earlier.stored)
+            values.set(buffer,
+                       e.create<memref::LoadOp>(
+                           buffer, emitIndices(e.builder, e.loc,
+                                               group.written.lookup(buffer),
+                                               values.point)));
+        }
+        for (Value buffer : pass.reused)
+          e.create<memref::StoreOp>(values.get(buffer), scratch[buffer], place);
+        values.emitStores(pass.stored);
+        if (&pass == group.passes.begin() + 1 && !group.rows.empty()) {
+          prefetch(columns.place(next, run, at), /*isWrite=*/false);
+          if (&pass != &group.passes.back())
+            prefetch(values.point, /*isWrite=*/true);
+        }
+        return pass.reduction
+                   ? values.emitStep(group.members[*pass.reduction], sofar)
+                   : Values();
+      };
+      if (!pass.reduction)
+        return emitLastPass(step), Values();
+      return llvm::map_to_vector(
+          reduceAlong(e, columns, width, combiners[*pass.reduction], step),
+          [&](Value total) -> Value {
+            return e.create<vector::ExtractOp>(total, 0);
+          });
+    });
+    row.emitStores(group.stored);
+  }
+
+  void emitLastPass(function_ref<Values(Index, Index, ValueRange)> step) {
+    e.loop(0, columns.runs, 1, [&](Index run) {
+      forVectors(e, e.get(0), columns.length, width, [&](const Lanes &lanes) {
+        widen(e, lanes, {},
+              [&](Index at, ValueRange) { return step(run, at, {}); });
+      });
+    });
+  }
+
+  Emitter &e;
+  const RowGroup &group;
+  SmallVector<OpFoldResult> sizes;
+  Accesses accesses;
+  Axis rows, columns;
+  int64_t threads, width = INT64_MAX;
+  /// For each member.
+  SmallVector<SmallVector<Operation *>> combiners;
+  DenseMap<Value, Value> scratch;
+};
+
+} // namespace
+
+void cpu::emitRows(Emitter &e, const RowGroup &group, const Machine &machine) {
+  Rows(e, group, machine).emit();
+}
