@@ -11,7 +11,7 @@ set(CPACK_PACKAGE_FILE_NAME graft-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "libmlir-22, libllvm22, lld-22, libyaml-cpp0.7, libgomp1, libstdc++6, libc6")
+    "libmlir-22, libllvm22, lld-22, libyaml-cpp0.7, libonnx1, libprotobuf32, libgomp1, libstdc++6, libc6")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "rocm-device-libs, libvulkan1")
 # What the Python package and a plugin's author need.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
