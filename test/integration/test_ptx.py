@@ -119,6 +119,20 @@ class Arithmetic(unittest.TestCase):
         fma.rn.bf16x2 %d, %a, %b, %c; st.b32 [%out], %d;"""
         assert_array_equal(simulate(body, words)[:2, 0], [0x3F91, 0x3F90])
 
+    def test_a_load_may_be_rounded_up_past_the_end(self):
+        # LLVM loads five f16 as eight. The sixth is then poison, and the rest are never read.
+        body = "ld.global.v4.b32 {%a, %b, %c, %d}, [%in]; st.b32 [%out], %c;"
+        source, target, unused = upload(np.ones(5, "u2")), upload(np.zeros(1, "u4")), bytes(128)
+        parameters = source, target, ctypes.create_string_buffer(unused)
+        with load(kernel(body), "f") as launch:
+            launch((1, 1, 1), (1, 1, 1), 0, *parameters)
+        self.assertEqual(download(target, np.zeros(1, "u4")), 0xFFFF0001)
+        with (
+            load(kernel(body.replace("%c;", "%d;")), "f") as launch,
+            self.assertRaisesRegex(SimulatorError, "read out of bounds: 16 bytes at offset 0"),
+        ):
+            launch((1, 1, 1), (1, 1, 1), 0, *parameters)
+
     def test_an_approximate_root_is_not_the_exact_one(self):
         x = np.arange(1, 129, dtype="f4").reshape(32, 4)
         body = "ld.f32 %a, [%in]; sqrt.approx.f32 %a, %a; st.f32 [%out], %a;"

@@ -36,12 +36,12 @@ Expected<Region &> GlobalMemory::allocate(const Twine &name, uint64_t size,
   if (number == maxGlobalRegions || size >> (globalShift - 1) != 0)
     return createStringError("the simulator cannot allocate " + Twine(size) +
                              " bytes: it has no more addresses");
-  Expected<sys::OwningMemoryBlock> mapping = mapZeros(size);
+  Expected<sys::OwningMemoryBlock> mapping = mapZeros(alignTo(size, 16));
   if (!mapping)
     return mapping.takeError();
   auto *data = static_cast<char *>(mapping->base());
   mappings.push_back(std::move(*mapping));
-  std::memset(data, poisonByte, size);
+  std::memset(data, poisonByte, alignTo(size, 16));
   return getRegions()[number] = {getRegionStart(number, globalShift), size,
                                  isReadOnly ? 0 : size, data,
                                  names.emplace_back(name.str()).c_str()};
@@ -106,7 +106,11 @@ char *Thread::access(Access access) {
   }
   uint64_t offset = address - region->start;
   uint64_t size = access.isWrite ? region->writableSize : region->size;
-  if (offset > size || access.length > size - offset ||
+  // The last word of a load may be partly what LLVM has added to fill it.
+  bool isLoad =
+      access.space == Space::Global && !access.isWrite && !site->handler;
+  uint64_t length = access.length - (isLoad && access.length >= 4 ? 3 : 0);
+  if (offset > size || length > size - offset ||
       (address & (access.alignment - 1)) != 0)
     failAccess(*this, access, *region);
   return region->data + offset;

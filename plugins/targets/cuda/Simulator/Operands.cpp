@@ -324,6 +324,9 @@ Value *Translator::emitAccess(unsigned position, Space space, uint64_t length,
   };
   Value *offset =
       builder.CreateSub(address, load(word, offsetof(Region, start)));
+  // As in Thread::access.
+  if (!isShared && !isWrite && length >= 4)
+    length -= 3;
   Value *room =
       builder.CreateSub(load(word, isWrite ? offsetof(Region, writableSize)
                                            : offsetof(Region, size)),

@@ -59,8 +59,11 @@ static void translateLoadOrStore(Translator &t, bool isWrite) {
   // of a buffer. Nothing reads the elements that it adds.
   while (!isWrite && parts.size() > 1 && !t.isUsed(parts.back()))
     parts = parts.drop_back();
-  Value *pointer = t.emitAccess(!isWrite, t.takeSpace(), parts.size() * bytes,
-                                count * bytes, isWrite);
+  // A register of 64 bits may hold two of them.
+  uint64_t length =
+      parts.size() * bytes - (!isWrite && count > 1 && bytes == 8 ? 4 : 0);
+  Value *pointer =
+      t.emitAccess(!isWrite, t.takeSpace(), length, count * bytes, isWrite);
   for (auto [i, part] : enumerate(parts)) {
     Value *own = i ? b.CreatePtrAdd(pointer, b.getInt64(i * bytes)) : pointer;
     if (isWrite && part.name != "_")
