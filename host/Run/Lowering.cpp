@@ -6,6 +6,7 @@
 #include "graft/Backend/Machine.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -33,8 +34,11 @@ LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
 }
 
 static bool hasDeclarations(ModuleOp module) {
-  return llvm::any_of(module.getOps<SymbolOpInterface>(),
-                      [](SymbolOpInterface op) { return op.isDeclaration(); });
+  return llvm::any_of(
+      module.getOps<SymbolOpInterface>(), [](SymbolOpInterface op) {
+        auto global = dyn_cast<memref::GlobalOp>(*op);
+        return global ? global.isExternal() : op.isDeclaration();
+      });
 }
 
 Observation graft::executePlainly(ModuleOp module, const Payload &payload,

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import unittest
+from fractions import Fraction
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -250,6 +251,41 @@ class Library(FolderTest):
         quotient = np.zeros(1)
         self.assertEqual(call(library.divide, 2**60, -(2**30), quotient), 0)
         self.assertEqual(quotient[0], -(2.0**90))
+
+    def test_conversions_of_128_bits_round_to_even(self):
+        library = self.load(
+            unary("signed64", "i128", "f64", "arith.sitofp")
+            + unary("unsigned32", "i128", "f32", "arith.uitofp")
+            + unary("back", "f64", "i128", "arith.fptosi")
+        )
+        # Around the ties of both types, at each width.
+        numbers = [
+            (1 << top) + (halves << top - kept) + nudge
+            for top in range(54, 127)
+            for kept in (24, 53)
+            for halves in (1, 3)
+            for nudge in (-1, 0, 1)
+        ]
+
+        def convert(function, x, dtype):
+            y = np.zeros(len(x), dtype)
+            self.assertEqual(call(function, *with_extents(x, y)), 0)
+            return y
+
+        def pack(integers):
+            return np.array([n.to_bytes(16, "little", signed=True) for n in integers], "V16")
+
+        def to_single(n):
+            unit = 1 << n.bit_length() - 24
+            return float(round(Fraction(n, unit)) * unit)
+
+        singles = convert(library.unsigned32, pack(numbers), "f")
+        self.assertEqual(singles.tolist(), [to_single(n) for n in numbers])
+        numbers += [0, 5, -(1 << 127), *(-n for n in numbers)]
+        doubles = convert(library.signed64, pack(numbers), "d")
+        self.assertEqual(doubles.tolist(), [float(n) for n in numbers])
+        back = convert(library.back, doubles, "V16")
+        self.assertEqual(back.tobytes(), pack(int(x) for x in doubles).tobytes())
 
     def test_names_and_two_objects_in_one_program(self):
         def exponential(name):

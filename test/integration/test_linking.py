@@ -82,6 +82,17 @@ class Kinds(LinkTest):
                 for file in files:
                     self.assertIn(str(file).replace(" ", "\\ "), depfile.read_text())
 
+    def test_data(self):
+        self.payload.write_text("""memref.global @offset : memref<f32>
+        func.func @f(%x: f32) -> f32 {
+          %place = memref.get_global @offset : memref<f32>
+          %offset = memref.load %place[] : memref<f32>
+          %y = arith.addf %x, %offset : f32
+          return %y : f32
+        }""")
+        self.assert_fails(run("graft-run", self.payload, "--config=cpu"), ":3:", "uses 'offset'")
+        self.assertEqual(self.result(self.config(self.build("data.o", "float offset = 3;"))), 7)
+
     def test_bitcode_is_inlined(self):
         config = self.config(self.build("twice.bc", PLAIN, "-g", "-fPIE"))
         code = output_of("graft-opt", self.payload, config, "--emit=llvm")

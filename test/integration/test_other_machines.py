@@ -67,7 +67,7 @@ class Numbers(MachineTest):
         files = sorted((SOURCE / "test/payloads").glob("*.mlir")) + list(
             families.write_all(self.folder)
         )
-        samples = {"neon": files[::12], "rv64gc": files[1::40], "rv64gcv": files[2::40]}
+        samples = {"neon": files[::5], "rv64gc": files[1::10], "rv64gcv": files[4::10]}
         for machine, flags in MACHINES.items():
             for file in files if os.environ.get("GRAFT_ALL_PAYLOADS") else samples[machine]:
                 with self.subTest(machine=machine, payload=file.stem):
@@ -92,6 +92,11 @@ class Numbers(MachineTest):
         self.assert_fails(done, "k.mlir:2:", "assertion failed: not ok")
         done = self.emulate(payload, ARM, "--input=1", "--input=0", f"--input={1 << 44}")
         self.assert_fails(done, "crashed under qemu: Segmentation fault")
+
+    def test_an_instruction_that_the_cpu_lacks(self):
+        flags = [*N1, "--input=1", "--input=1"]
+        done = self.emulate(NARROW, *flags, env={"QEMU_CPU": "cortex-a53"})
+        self.assert_fails(done, "Illegal instruction", "QEMU_CPU")
 
     def test_a_hang_is_stopped(self):
         payload = (
@@ -152,6 +157,7 @@ class Mistakes(MachineTest):
             (["triple=aarch64-linux-gnu", "cpu_features=sve"], "expected a '+' or a '-'"),
             (["triple=aarch64-linux-gnu", "cpu_features=-neon"], "needs +neon"),
             (["triple=riscv64-linux-gnu", "cpu_features=+nonsense"], "-mattr=help"),
+            (["triple=riscv64-linux-gnu", "cpu_features=+zvl256b"], "requires 'v'"),
             (["cpu=sifive-u74"], "its triple is riscv64-linux-gnu"),
         ):
             with self.subTest(flags):
@@ -167,6 +173,11 @@ class Mistakes(MachineTest):
             payload = for_machine(triple, DOUBLE)
             done = run("graft-opt", "--config=cpu", "--emit=asm", *flags, stdin=payload)
             self.assert_fails(done, "<stdin>:1:1", words)
+
+    def test_a_conversion_that_llvm_lacks(self):
+        payload = NARROW.replace("i128", "i256")
+        done = run("graft-opt", "--config=cpu", ARM, "--emit=asm", stdin=payload)
+        self.assert_fails(done, "<stdin>:11:", "more than 128 bits on aarch64")
 
     def test_what_is_not_installed(self):
         file = self.write("k.mlir", DOUBLE)

@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Target/LLVMIR/Export.h"
 
 using namespace mlir;
@@ -57,6 +58,26 @@ static void dropLastBarriers(ModuleOp module) {
         is(op->getParentOp(), "omp.parallel"))
       op->setAttr("nowait", UnitAttr::get(op->getContext()));
   });
+}
+
+/// LLVM expands such a conversion only for x86, and otherwise aborts.
+static LogicalResult checkConversions(ModuleOp module,
+                                      const llvm::Triple &triple) {
+  auto isWide = [](Type type) {
+    auto integer = dyn_cast<IntegerType>(getElementTypeOrSelf(type));
+    return integer && integer.getWidth() > 128;
+  };
+  auto check = [&](Operation *op) -> WalkResult {
+    if (!isa<LLVM::SIToFPOp, LLVM::UIToFPOp, LLVM::FPToSIOp, LLVM::FPToUIOp>(
+            op) ||
+        !(isWide(op->getOperand(0).getType()) ||
+          isWide(op->getResult(0).getType())))
+      return WalkResult::advance();
+    return emitError(op->getLoc(), "cannot convert between a float and an "
+                                   "integer of more than 128 bits on ")
+           << triple.getArchName();
+  };
+  return success(triple.isX86() || !module.walk(check).wasInterrupted());
 }
 
 static void returnIf(llvm::IRBuilder<> &b, llvm::Value *condition,
@@ -173,7 +194,8 @@ static llvm::Function *defineEntry(const CFunction &function,
 FailureOr<Program> graft::buildProgram(ModuleOp module,
                                        llvm::TargetMachine &machine,
                                        llvm::LLVMContext &context) {
-  if (failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")))
+  if (failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")) ||
+      failed(checkConversions(module, machine.getTargetTriple())))
     return failure();
   module.getContext()->loadDialect<func::FuncDialect>();
   Program program;

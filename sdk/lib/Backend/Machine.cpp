@@ -9,6 +9,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/RISCVISAInfo.h"
 #include "llvm/TargetParser/RISCVTargetParser.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 #include "llvm/TargetParser/X86TargetParser.h"
@@ -143,6 +144,23 @@ static StringRef getRequiredFeatures(const Triple &triple) {
   return triple.isAArch64() ? "+neon" : "";
 }
 
+/// LLVM would abort on what this refuses.
+static Error checkConsistent(const MCSubtargetInfo &info) {
+  const Triple &triple = info.getTargetTriple();
+  for (StringRef word : split(getRequiredFeatures(triple), ','))
+    if (!word.empty() && word.starts_with("+") !=
+                             info.checkFeatures(("+" + word.substr(1)).str()))
+      return createStringError("code for " + triple.getArchName() + " needs " +
+                               word);
+  if (!triple.isRISCV())
+    return Error::success();
+  std::vector<std::string> extensions;
+  for (const SubtargetFeatureKV &feature : info.getEnabledProcessorFeatures())
+    if (RISCVISAInfo::isSupportedExtensionFeature(feature.Key))
+      extensions.push_back(std::string("+") + feature.Key);
+  return RISCVISAInfo::parseFeatures(64, extensions).takeError();
+}
+
 Expected<std::unique_ptr<TargetMachine>>
 graft::createMachine(const Triple &triple, StringRef cpu, StringRef features) {
   if (Error error = checkCpu(triple, cpu))
@@ -174,13 +192,9 @@ graft::createMachine(const Triple &triple, StringRef cpu, StringRef features) {
   if (!features.empty()) {
     std::unique_ptr<MCSubtargetInfo> info(
         target->createMCSubtargetInfo(triple, cpu, all.getString()));
-    for (StringRef word : split(getRequiredFeatures(triple), ','))
-      if (!word.empty() &&
-          word.starts_with("+") !=
-              info->checkFeatures(("+" + word.substr(1)).str()))
-        return createStringError("code for " + triple.getArchName() +
-                                 " needs " + word + ", which the features '" +
-                                 features + "' contradict");
+    if (Error error = checkConsistent(*info))
+      return createStringError("cannot use the features '" + features +
+                               "': " + toString(std::move(error)));
   }
   return std::unique_ptr<TargetMachine>(target->createTargetMachine(
       triple, cpu, all.getString(), options, Reloc::PIC_, std::nullopt,
