@@ -8,6 +8,7 @@
 #include "Pipeline/Stages.h"
 #include "Plugins/Folders.h"
 #include "Target/ConfigTarget.h"
+#include "graft/Inputs.h"
 #include "graft/Spelling.h"
 
 using namespace mlir;
@@ -60,6 +61,7 @@ LogicalResult Environment::setUp(int argc, char **argv) {
     if (failed(loaded))
       return failure();
     config = std::move(*loaded);
+    configFiles = getRecordedInputs();
   }
 
   registerStock(registry);

@@ -15,6 +15,8 @@ struct Environment {
   /// Empty without --config. If the command line brings schedules, a --set may
   /// still wait for their knobs.
   Config config;
+  /// The files that it consists of, and those that it names.
+  std::vector<std::string> configFiles;
   mlir::DialectRegistry registry;
 
   /// Registers all of MLIR, reads the config, and loads the plugins.

@@ -191,7 +191,8 @@ LogicalResult Runner::run() {
     else
       timing.print(flags.isOutputReserved() ? llvm::errs() : llvm::outs());
   }
-  return success();
+  return flags.profile ? tracer.addProfile(flags.path, profile.toJson())
+                       : success();
 }
 
 LogicalResult graft::runRun(int argc, char **argv) {

@@ -82,7 +82,8 @@ public:
     }
   }
 
-  LogicalResult run(const Payload &payload, const OpenDevice &device);
+  LogicalResult run(const Payload &payload, const OpenDevice &device,
+                    const DeclaredInputs &inputs);
 
 private:
   bool hasBudget() const;
@@ -194,7 +195,8 @@ LogicalResult Tuner::writeBest() const {
                      "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
 }
 
-LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device) {
+LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device,
+                         const DeclaredInputs &inputs) {
   if (space.searched.empty())
     return reportError("there is nothing to search: expected a param or a knob "
                        "that has 'options', and that --set does not give");
@@ -235,6 +237,7 @@ LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device) {
       trial = runTrial(setup, *candidate, records.getTrials(),
                        /*isQuiet=*/!candidate->empty());
     });
+    trial.inputs = inputs.get();
     if (failed(records.add(std::move(trial))))
       return failure();
     printProgress();
@@ -311,15 +314,26 @@ LogicalResult graft::runTune(int argc, char **argv) {
   if (failed(knobs) ||
       failed(environment.config.params.assignWaiting(knobs->params)))
     return failure();
+  // Plugins declare their inputs as they run.
+  Recipe recipe{*environment.arguments.config,
+                environment.arguments.assignments, passes, *knobs};
+  runIsolated(
+      [&] {
+        limitTime(flags.getTimeout());
+        return failed(recipe.lower(*payload->module, payload->function, {}));
+      },
+      /*isQuiet=*/true);
   FailureOr<SearchKey> key = getSearchKey(
       *payload, flags.tolerance, environment.config, *pipeline,
       getFixedParams(environment.arguments), *device, flags.hardware);
   if (failed(key))
     return failure();
+  DeclaredInputs inputs(environment.configFiles);
+  key->config += inputs.takeHash();
   FailureOr<Records> records = Records::open(recordsPath, *key, flags.merged);
   if (failed(records))
     return failure();
   records->forgetTimeouts(flags.getTimeout());
   return Tuner(flags, environment, passes, *knobs, std::move(*records), *shard)
-      .run(*payload, *device);
+      .run(*payload, *device, inputs);
 }

@@ -1,5 +1,7 @@
 #include "Support/Isolation.h"
 
+#include "graft/Inputs.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/ErrorHandling.h"
@@ -24,10 +26,27 @@ static void flushOutput() {
   std::fflush(nullptr);
 }
 
+/// Room for thousands of paths. Only what is used takes memory.
+constexpr size_t maxInputBytes = 4 << 20;
+
+/// Each path ends with a 0, and so does the list.
+static void writeInputs(char *memory) {
+  size_t size = 0;
+  for (const std::string &path : getRecordedInputs())
+    if (!path.empty() && size + path.size() + 2 <= maxInputBytes)
+      size += path.copy(memory + size, path.size()) + 1;
+}
+
+static void readInputs(const char *memory) {
+  for (llvm::StringRef path = memory; !path.empty(); path = path.end() + 1)
+    recordInput(path);
+}
+
 Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
   flushOutput();
   // If whoever started the tool ignores this, a child leaves no exit status.
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  std::shared_ptr<void> inputs = allocateShared(maxInputBytes);
   pid_t parent = getpid(), child = fork();
   if (child < 0)
     llvm::reportFatalUsageError("cannot start a process: " +
@@ -44,11 +63,13 @@ Ending graft::runIsolated(llvm::function_ref<int()> work, bool isQuiet) {
       dup2(null, STDERR_FILENO);
     }
     int status = work();
+    writeInputs(static_cast<char *>(inputs.get()));
     flushOutput();
     _exit(status);
   }
   int status = 0;
   llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  readInputs(static_cast<char *>(inputs.get()));
   if (!WIFSIGNALED(status))
     return {WEXITSTATUS(status), 0};
   if (llvm::is_contained({SIGHUP, SIGINT, SIGTERM}, WTERMSIG(status)))

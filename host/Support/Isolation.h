@@ -20,6 +20,7 @@ struct Ending {
 /// Does `work` in a copy of this process, which must have no other threads. The
 /// copy dies with this one. With `isQuiet`, what it prints is dropped. If the
 /// copy is told to stop, as by Ctrl-C or a scheduler, this process is too.
+/// The inputs that work which returns has recorded count as this process's.
 Ending runIsolated(llvm::function_ref<int()> work, bool isQuiet = false);
 
 /// Does `work`. With `isDiverted`, what it and the processes that it starts

@@ -4,7 +4,6 @@
 #include "graft/Report.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
@@ -17,7 +16,8 @@ static json::Value toJSON(StringRef text) {
 
 LogicalResult graft::writeReport(const std::string &path, StringRef title,
                                  ArrayRef<Event> events,
-                                 StringRef otherDiagnostics) {
+                                 StringRef otherDiagnostics,
+                                 const json::Value &profile) {
   std::string source = getInstallPath("share/graft/report/report.html");
   auto page = MemoryBuffer::getFile(source);
   if (!page)
@@ -30,6 +30,7 @@ LogicalResult graft::writeReport(const std::string &path, StringRef title,
   out.object([&] {
     out.attribute("title", toJSON(title));
     out.attribute("diagnostics", toJSON(otherDiagnostics));
+    out.attribute("profile", profile);
     out.attributeArray("events", [&] {
       for (const auto &[index, event] : enumerate(events))
         out.value(json::Object{

@@ -5,15 +5,17 @@
 
 #include "Trace/Event.h"
 
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/LogicalResult.h"
 
 namespace graft {
 
 /// Writes the page of --graft-report. `events` are in the order of their
-/// starts.
+/// starts. `profile` is null, or as graft-run --json has it.
 llvm::LogicalResult writeReport(const std::string &path, llvm::StringRef title,
                                 llvm::ArrayRef<Event> events,
-                                llvm::StringRef otherDiagnostics);
+                                llvm::StringRef otherDiagnostics,
+                                const llvm::json::Value &profile);
 
 } // namespace graft
 

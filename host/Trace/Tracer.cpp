@@ -270,7 +270,12 @@ LogicalResult Tracer::finish(StringRef title, bool hasFailed) {
         << " steps; the output is the IR after them all\n";
   if (reproducer && hasFailed)
     reproducer->write();
+  return addProfile(title, nullptr);
+}
+
+LogicalResult Tracer::addProfile(StringRef title,
+                                 const llvm::json::Value &profile) const {
   if (flags.report.empty())
     return success();
-  return writeReport(flags.report, title, events, otherDiagnostics);
+  return writeReport(flags.report, title, events, otherDiagnostics, profile);
 }

@@ -8,6 +8,10 @@
 
 #include "llvm/Support/CommandLine.h"
 
+namespace llvm::json {
+class Value;
+} // namespace llvm::json
+
 namespace graft {
 
 struct TraceFlags {
@@ -42,6 +46,10 @@ public:
 
   /// Writes the report and the reproducer, if they are wanted.
   llvm::LogicalResult finish(llvm::StringRef title, bool hasFailed);
+
+  /// Writes the report again, if it is wanted, with the profile of a run.
+  llvm::LogicalResult addProfile(llvm::StringRef title,
+                                 const llvm::json::Value &profile) const;
 
 private:
   using Work = llvm::function_ref<void()>;

@@ -47,6 +47,11 @@ static std::string print(const SearchKey &key, const Trial &trial) {
       out.attribute("limit", trial.limit);
     if (trial.program)
       out.attribute("program", utohexstr(trial.program, /*LowerCase=*/true));
+    if (!trial.inputs.empty())
+      out.attributeObject("inputs", [&] {
+        for (const auto &[path, hash] : trial.inputs)
+          out.attribute(json::fixUTF8(path), hash);
+      });
   });
   return line;
 }
@@ -69,6 +74,7 @@ static Error parse(const json::Value &value, Record &record) {
       !fields.map("hardware", record.key.hardware) ||
       !fields.map("params", trial.candidate) || !fields.map("status", status) ||
       !fields.mapOptional("program", program) ||
+      !fields.mapOptional("inputs", trial.inputs) ||
       !fields.mapOptional("limit", trial.limit))
     return root.getError();
   const auto *known = find(statusNames, status);
@@ -111,6 +117,14 @@ static LogicalResult read(StringRef path, std::vector<Record> &records) {
   return success();
 }
 
+/// A file that is missing may be one of the machine that ran the trial.
+static bool isCurrent(const Trial &trial) {
+  return all_of(trial.inputs, [](const auto &input) {
+    std::string now = hashFile(input.first);
+    return now.empty() || now == input.second;
+  });
+}
+
 FailureOr<Records> Records::open(StringRef path, SearchKey key,
                                  ArrayRef<std::string> merged) {
   std::vector<Record> all;
@@ -131,7 +145,7 @@ FailureOr<Records> Records::open(StringRef path, SearchKey key,
       continue;
     if (index >= numOwn)
       gained += record.line + "\n";
-    if (record.key == records.key)
+    if (record.key == records.key && isCurrent(record.trial))
       records.trials.push_back(std::move(record.trial));
   }
   if (failed(records.append(gained)))

@@ -4,6 +4,7 @@
 #define GRAFT_HOST_TUNE_RECORDS_H
 
 #include "Config/Params.h"
+#include "Tune/Inputs.h"
 
 namespace graft {
 
@@ -24,6 +25,8 @@ struct Trial {
   uint64_t program = 0;
   /// The --timeout under which it timed out; 0 if there was none.
   double limit = 0;
+  /// Those that are not in the key.
+  FileHashes inputs = {}; // NOLINT(*-redundant-member-init)
 
   bool isRight() const { return status == Status::Right; }
 };
@@ -44,7 +47,8 @@ public:
   static llvm::FailureOr<Records> open(llvm::StringRef path, SearchKey key,
                                        llvm::ArrayRef<std::string> merged);
 
-  /// Those of this search, in the order of the file.
+  /// Those of this search, in the order of the file, but for any whose inputs
+  /// have changed.
   llvm::ArrayRef<Trial> getTrials() const { return trials; }
 
   /// Lets the trials that timed out be tried again if `limit` gives them

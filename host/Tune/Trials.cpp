@@ -63,8 +63,12 @@ static Status measure(const TrialSetup &setup, const Candidate &candidate,
   std::erase_if(ofTarget, [&](const auto &param) {
     return !setup.readByTarget.contains(param.first);
   });
-  result.program =
-      llvm::xxh3_64bits(config->chip.text + toText(ofTarget) + print(*module));
+  ConfigOptions target(*config);
+  std::string code = config->chip.text + config->triple.text +
+                     config->features.text + toText(ofTarget);
+  for (const std::string &path : target.getLinkedFiles())
+    code += hashFile(path);
+  result.program = llvm::xxh3_64bits(code + print(*module));
   for (const Trial &trial : earlier) {
     if (trial.program == result.program) {
       result.seconds = trial.seconds;
@@ -73,7 +77,6 @@ static Status measure(const TrialSetup &setup, const Candidate &candidate,
   }
 
   const Trial *best = findBest(earlier);
-  ConfigOptions target(*config);
   Call call{target, *module, payload.function, payload.operands};
   ExecuteOptions options{best ? std::max(1.0, hopelessRatio * best->seconds)
                               : 0,
@@ -126,18 +129,14 @@ static std::string describe(const Payload &payload, double tolerance) {
 /// A pipeline, with the contents of the files that it names in place of their
 /// paths.
 static std::string describePasses(StringRef passes) {
-  auto hashFile = [](StringRef path) {
-    auto file = llvm::MemoryBuffer::getFile(path);
-    return file ? hash((*file)->getBuffer()) : "";
-  };
   std::string text = passes.str();
   // A path is replaced before that of its folder.
   std::vector<std::string> inputs = getRecordedInputs();
-  for (StringRef path : llvm::reverse(inputs))
+  for (const std::string &path : llvm::reverse(inputs))
     if (!path.empty() && passes.contains(path))
       text = llvm::join(llvm::split(text, path), hashFile(path));
   for (StringRef path : findLibraries(passes))
-    text += hashFile(path);
+    text += hashFile(path.str());
   return text;
 }
 
@@ -146,6 +145,8 @@ static FailureOr<std::string> describe(const Config &config, StringRef passes,
                                        ArrayRef<StringRef> fixed) {
   SmallVector<std::string> parts = {GRAFT_VERSION, config.targetKind.text,
                                     config.chip.text};
+  if (config.triple || config.features)
+    parts.push_back(config.triple.text + config.features.text);
   SmallVector<StringRef> files;
   for (const auto &[name, param] : config.params)
     parts.push_back(hash(name + (llvm::is_contained(fixed, name) ? "=" : "~") +

@@ -6,8 +6,8 @@ import re
 import shutil
 import sys
 import unittest
-from fractions import Fraction
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
 
 import numpy as np
 from harness import PACKAGE, SOURCE, FolderTest, output_of, run

@@ -117,10 +117,10 @@ class Nesting(FolderTest):
 
 
 class Report(FolderTest):
-    def render(self, text, address=""):
+    def render(self, text, address="", command=("graft-opt", "--graft-interpreter")):
         """The page's body, without its scripts, once a browser has run those."""
         page = self.folder / "report.html"
-        run("graft-opt", "--graft-interpreter", f"--graft-report={page}", stdin=text)
+        run(*command, f"--graft-report={page}", stdin=text)
         self.assertNotRegex(page.read_text(), "https?:")
         flags = ["--no-sandbox"] if os.geteuid() == 0 else []
         flags += ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run"]
@@ -136,6 +136,18 @@ class Report(FolderTest):
         self.assertIn("#2 transform.graft.structured.tile_using_for", body)
         self.assertRegex(body, '<div class="added">[^<]*' + re.escape(html.escape(markup)))
         self.assertNotIn("<img", body)
+
+    def test_profile(self):
+        text = """func.func @f(%x: tensor<99xf32>) -> tensor<99xf32> {
+          %y = arith.mulf %x, %x : tensor<99xf32> loc("</script><img>")
+          return %y : tensor<99xf32>
+        }"""
+        flags = ["--config=cpu", "--bench", "--repeat=1", "--profile"]
+        body = self.render(text, command=["graft-run", "-", *flags])
+        self.assertRegex(
+            body, '<table id="profile">(?s:.*)>loops 99<.*>&lt;/script&gt;&lt;img&gt;<'
+        )
+        self.assertIn("stage 'kernels'", body)
 
     def test_opens_on_the_failure(self):
         body = self.render(function() + schedule(MATCH + TILE.replace("[4]", "[-4]")))

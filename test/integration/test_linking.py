@@ -190,6 +190,22 @@ class Tools(LinkTest):
         changed = PLAIN.replace("2 *", "3 *")
         self.assertEqual([count_records(text) for text in (PLAIN, PLAIN, changed)], [0, 1, 0])
 
+    def test_a_file_that_only_a_candidate_links(self):
+        def tune(source):
+            self.build("other.o", source)
+            done = run("graft-tune", self.payload, config, "--trials=2", cwd=self.folder)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return [json.loads(line) for line in records.read_text().splitlines()]
+
+        self.build("twice.o", PLAIN)
+        records = self.folder / "k.trials.jsonl"
+        params = {"file": {"default": "twice.o", "options": ["other.o"]}}
+        config = self.config(self.folder / "${file}", params=params)
+        first = tune(PLAIN.replace("2 *", "3 *"))
+        self.assertEqual([trial["status"] for trial in first], ["right", "wrong"])
+        *_, again = tune(PLAIN + "int unused;")
+        self.assertEqual((again["params"], again["status"]), ({"file": "other.o"}, "right"))
+
     def test_cmake(self):
         self.config(self.build("twice.o", TWICE), self.build("my libs/libadd.so", ADD))
         self.write("g.mlir", PAYLOAD.replace("@f", "@g"))

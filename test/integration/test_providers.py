@@ -79,6 +79,39 @@ class AStrangersBackEnd(ToyTest):
         self.assertEqual(self.tool("graft-tune", *flags, "-o=tuned.yaml").returncode, 0)
         self.assertIn("extends:", (self.folder / "tuned.yaml").read_text())
 
+    def test_declared_inputs_outdate_records(self):
+        def count_records():
+            done = self.tool("graft-tune", "two.scale", "--config=sheet.yaml", "--trials=1")
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return int(done.stderr.split("of which ")[1].split()[0])
+
+        self.write("sheet.yaml", CONFIG.replace("maker:", "data_sheet: sheet.txt, maker:"))
+        self.write("sheet.txt", "slow")
+        self.assertEqual([count_records(), count_records()], [0, 1])
+        self.write("sheet.txt", "fast")
+        self.assertEqual(count_records(), 0)
+        self.write("plugins/libtoy.so", TOY.read_bytes() + b"\0")
+        self.assertEqual([count_records(), count_records()], [0, 1])
+
+    def test_its_output_and_linked_files_in_cmake(self):
+        linked = self.write("any.file", "")
+        self.write("toy.yaml", CONFIG + "link: [any.file]\nplugins: [plugins/libtoy.so]")
+        self.write(
+            "CMakeLists.txt",
+            """cmake_minimum_required(VERSION 3.25)
+            project(App NONE)
+            find_package(Graft REQUIRED COMPONENTS Kernels)
+            graft_add_kernel(k PAYLOAD two.scale CONFIG toy.yaml EMIT names)
+            file(GENERATE OUTPUT files.txt CONTENT
+                 "$<TARGET_PROPERTY:k,GRAFT_OUTPUT>;$<TARGET_PROPERTY:k,GRAFT_HEADER>")""",
+        )
+        build = self.folder / "build"
+        output_of("cmake", "-GNinja", "-S", self.folder, "-B", build, f"-DGraft_ROOT={BUILD}")
+        output_of("ninja", "-C", build)
+        output, header = (build / "files.txt").read_text().split(";")
+        self.assertEqual((build / output).read_text().splitlines()[-1], str(linked))
+        self.assertEqual((build / header).read_text(), "// For small\n")
+
     def test_a_device_for_another_target_is_not_its_default(self):
         flags = ["graft-run", "two.scale", "--config=cpu", "--check"]
         self.assertIn("on cpu:", self.succeeds(*flags))

@@ -3,6 +3,7 @@
 #include "Toy.h.inc"
 #include "graft/Backend/Device.h"
 #include "graft/Importer.h"
+#include "graft/Inputs.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/Parser/Parser.h"
@@ -18,6 +19,8 @@ public:
   explicit ToyBackend(const TargetOptions &options) : options(options) {}
 
   void describeHardware(Builder &builder, NamedAttrList &facts) const override {
+    if (std::optional<std::string> sheet = options.getParam("data_sheet"))
+      recordInput(*sheet);
     facts.set("maker",
               builder.getStringAttr(options.getParam("maker").value_or("")));
   }
@@ -28,6 +31,8 @@ public:
     module.walk([&](Operation *op) {
       names += op->getName().getStringRef().str() + "\n";
     });
+    for (const std::string &path : options.getLinkedFiles())
+      names += path + "\n";
     artifacts.setCode(names);
     artifacts.setHeader("// For " + options.getChip().str() + "\n");
     return success();
