@@ -14,7 +14,18 @@ from workloads import CHAINS, SHAPES, mlp
 
 SOURCE = Path(__file__).resolve().parents[2]
 EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
-PARTS = ["start", "cpu", "python", "tune", "gpu", "lengths", "interpreter", "reference"]
+PARTS = [
+    "start",
+    "cpu",
+    "layers",
+    "networks",
+    "python",
+    "tune",
+    "gpu",
+    "lengths",
+    "interpreter",
+    "reference",
+]
 
 
 class Cost(NamedTuple):
@@ -100,6 +111,13 @@ def run_script(path, *arguments):
     subprocess.run([sys.executable, path, *arguments], check=True)
 
 
+def compare_frameworks(tools, part):
+    python = SOURCE / ".deps/peers/bin/python"
+    if not python.exists():
+        return print("Skipped: ./dev bench could not install PyTorch and ONNX Runtime.")
+    return subprocess.run([python, SOURCE / "test/bench/networks.py", tools, part], check=True)
+
+
 def report_gpu_kernels(graft, folder):
     """Without a GPU, what can be shown is what the cubins hold."""
     bundle = folder / "bundle"
@@ -123,6 +141,8 @@ def main():
         parts = {
             "start": lambda: compare_start(graft, stock),
             "cpu": lambda: run_script(SOURCE / "test/bench/gemm.py", args.tools),
+            "layers": lambda: compare_frameworks(args.tools, "layers"),
+            "networks": lambda: compare_frameworks(args.tools, "networks"),
             "python": lambda: run_script(SOURCE / "test/bench/calls.py", args.tools),
             "tune": lambda: run_script(SOURCE / "test/bench/tune.py", args.tools),
             "gpu": lambda: report_gpu_kernels(graft, folder),
