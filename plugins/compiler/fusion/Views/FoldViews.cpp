@@ -41,6 +41,8 @@ void ViewFolder::replace(Operation *op, ValueRange values) {
           isa<TensorType>(operand.getType()))
         pending.insert(producer);
     recent.erase(next);
+    if (shared.erase(next))
+      tables.clear();
     rewriter.eraseOp(next);
   }
 }
@@ -144,7 +146,8 @@ void ViewFolder::visit(Operation *op) {
   rewriter.setInsertionPoint(op);
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](LinalgOp structured) {
-        if (!isPureStructured(op) || !hasKnownLoops(structured))
+        if (!isPureStructured(op) || !hasKnownLoops(structured) ||
+            shareTable(structured))
           return;
         remember(structured);
         foldReshapes(dropUnusedResults(structured));

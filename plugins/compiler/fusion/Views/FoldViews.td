@@ -15,7 +15,8 @@ def FoldViewsOp : Graft_EachOp<"graft.structured.fold_views", "::mlir::func::Fun
       that also computes its pieces, unless all but one of them can be computed
       in place. Insertions that fill an empty tensor count as a concatenation.
     - A result that nothing uses, such as the index beside a maximum, is no
-      longer computed.
+      longer computed. Nor is an elementwise op that only `tensor.extract`
+      reads, if an earlier one is the same.
 
     The time is linear in the size of the function.
   }];

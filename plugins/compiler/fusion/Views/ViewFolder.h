@@ -76,12 +76,21 @@ private:
                           mlir::ValueRange indices, bool isOnlyUse,
                           int64_t &budget);
 
+  // Tables.cpp
+  /// Replaces `op` with an earlier one that is the same, and says if it did.
+  bool shareTable(LinalgOp op);
+
   mlir::RewriterBase &rewriter;
   TensorSizes &sizes;
   int64_t maxPieces;
   /// The Linalg ops since the last op that may write to memory, past which no
   /// read moves, and whether each is a reduction or computes on from one.
   llvm::DenseMap<mlir::Operation *, bool> recent;
+  /// The ops whose results only tensor.extract reads, by their first input and
+  /// type.
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Type>, mlir::linalg::GenericOp>
+      tables;
+  llvm::DenseSet<mlir::Operation *> shared;
 };
 
 } // namespace graft

@@ -29,11 +29,13 @@ public:
     Value isZero = is(Compare::OLT, x, isDouble ? -746 : -104);
     x = select(isZero, get(0), atMost(x, isDouble ? 710 : 89));
     auto [n, excess] = splitExp(x);
-    // In two factors, since 2^n itself may be out of range.
-    Value half = e.create<arith::ShRSIOp>(n, getBits(1));
-    Value result = mul(mul(add(excess, get(1)), getPower(half)),
-                       getPower(e.create<arith::SubIOp>(n, half)));
-    return select(isZero, get(0), result);
+    // In two factors, since 2^n itself may be out of range. Their exponent
+    // fields add up to n and twice the bias.
+    Value both = e.create<arith::AddIOp>(n, getBits(2 * bias));
+    Value first = toExponent(e.create<arith::ShRUIOp>(both, getBits(1)));
+    Value second = fromBits(e.create<arith::SubIOp>(toExponent(both), first));
+    return select(isZero, get(0),
+                  mul(fma(excess, fromBits(first), fromBits(first)), second));
   }
 
   /// For x of at most 0, or NaN. What would be subnormal is 0.

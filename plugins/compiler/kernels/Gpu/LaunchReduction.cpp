@@ -18,6 +18,12 @@ using Values = Kernel::Values;
 /// A thread that takes this many steps is worth what it costs to merge.
 constexpr int64_t stepsPerThread = 8;
 
+/// A second launch costs more than it gains for a thread of fewer steps.
+constexpr int64_t maxUncutSteps = 64;
+
+/// The f32 in 32 bytes, the least that a GPU reads from its memory.
+constexpr int64_t minColumns = 8;
+
 namespace {
 
 struct Limits : BlockLimits {
@@ -71,6 +77,14 @@ ThreadGroups Launcher::chooseGroups(Value steps, bool isByColumns) const {
   groups.areInterleaved = isByColumns;
   if (isByColumns) {
     groups.size = cover(depth, limits.threads / cover(width, neighbours));
+    // Fewer columns to a block, down to a sector of memory, may spare a cut.
+    for (int64_t columns = neighbours; depth && columns >= minColumns;
+         columns /= 2)
+      if (int64_t size = cover(depth, limits.threads / cover(width, columns));
+          *depth < size * maxUncutSteps) {
+        groups.size = size;
+        break;
+      }
   } else {
     groups.size = cover(depth, neighbours);
     auto wantsMore = [&] {
@@ -91,9 +105,9 @@ Value Launcher::emitPartCount(const ThreadGroups &groups, Value outputTiles,
   Value room =
       index.div(index.get(limits.minBlocks), index.max(outputTiles, one));
   Value work = index.div(steps, index.get(groups.size * stepsPerThread));
-  // A second launch costs more than a few parts gain.
   if (getConstantIntValue(room).value_or(2) < 2 ||
-      getConstantIntValue(work).value_or(4) < 4)
+      getConstantIntValue(work).value_or(maxUncutSteps) * stepsPerThread <
+          maxUncutSteps)
     return one;
   return index.max(index.min(room, work), one);
 }
