@@ -54,6 +54,10 @@ ODD_MMA_TILES: Sequence[Params] = (
 
 FEW_MMA_TILES: Sequence[Params] = ({}, mma_tiles(128, 256, 64, 64, 64, 3))
 
+# Without a chip, a variant is for `sm_90` and its `mma.sync`.
+HOPPER: Params = {"chip": "sm_90a"}
+BOTH: Sequence[Params] = ({}, HOPPER)
+
 
 def product(op: str, a: str, b: str, result: str) -> str:
     """The ops that define %product as the product of %a and %b, summed in f32."""
@@ -260,14 +264,14 @@ CASES: list[Case | RecordedCase] = [
     matmul(2048, 2048, 2048, variants=DEFAULTS, layout="tt"),
     linear_relu(4096, 3072, 768),
     matmul(512, 512, 256, batch=32),
-    matmul(4096, 4096, 4096, "f16", variants=MMA_TILES),
+    matmul(4096, 4096, 4096, "f16", variants=[*MMA_TILES, HOPPER]),
     matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
-    matmul(8192, 8192, 8192, "f16", variants=FEW_MMA_TILES),
-    matmul(4096, 4096, 4096, "bf16", variants=FEW_MMA_TILES),
-    matmul(8192, 8192, 8192, "bf16", variants=FEW_MMA_TILES),
-    *(matmul(2056, 1544, 1000, "f16", 0, DEFAULTS, layout) for layout in ("nt", "tn", "tt")),
-    matmul(512, 512, 256, "bf16", 32, DEFAULTS),
-    linear_relu(4096, 3072, 768, DEFAULTS, "f16"),
+    matmul(8192, 8192, 8192, "f16", variants=[*FEW_MMA_TILES, HOPPER]),
+    matmul(4096, 4096, 4096, "bf16", variants=[*FEW_MMA_TILES, HOPPER]),
+    matmul(8192, 8192, 8192, "bf16", variants=[*FEW_MMA_TILES, HOPPER]),
+    *(matmul(2056, 1544, 1000, "f16", 0, BOTH, layout) for layout in ("nt", "tn", "tt")),
+    matmul(512, 512, 256, "bf16", 32, BOTH),
+    linear_relu(4096, 3072, 768, BOTH, "f16"),
     matmul(4096, 4096, 4096, "i8", 0, FEW_MMA_TILES, "nt"),
     matmul(2064, 1552, 1008, "i8", 0, DEFAULTS, "tn"),
     in_tf32(matmul(4096, 4096, 4096, variants=DEFAULTS)),
@@ -278,12 +282,12 @@ CASES: list[Case | RecordedCase] = [
     # A kernel has a version for rows that are aligned, and one for others.
     dynamic_matmul(2047, 1531, 1001, "f32"),
     dynamic_matmul(2047, 1531, 1001, "f16"),
-    dynamic_matmul(2056, 1544, 1000, "f16"),
+    dynamic_matmul(2056, 1544, 1000, "f16", BOTH),
     convolution(32, 56, 64, 128, "f32"),
     convolution(32, 56, 64, 128, "f16"),
-    attention(32, 2048, 64, "f16"),
+    attention(32, 2048, 64, "f16", BOTH),
     attention(16, 2000, 128, "bf16"),
-    encoder_layer(8, 512, 12, 64, "f16"),
+    encoder_layer(8, 512, 12, 64, "f16", BOTH),
     sums(8192, 4096, 1),
     sums(8192, 4096, 0),
     sums(2, 1 << 24, 1),

@@ -221,7 +221,7 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=root / "dist/gpu-bundle")
     parser.add_argument("--cases", type=Path, default=HERE / "cases.py", help="defines CASES")
     parser.add_argument("--chips", default="sm_80,sm_90,sm_90a", help="default: %(default)s")
-    parser.add_argument("--max-mib", type=float, default=30, help="default: %(default)s")
+    parser.add_argument("--max-mib", type=float, default=64, help="default: %(default)s")
     parser.add_argument("--graft-opt", type=Path, default=root / "build/bin/graft-opt")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count())
     try:

@@ -1,4 +1,4 @@
-"""The Python package with CUDA libraries, on the stand-in driver, which runs no kernel."""
+"""The Python package with CUDA libraries, on the stand-in driver and on the simulator."""
 
 import ctypes
 import gc
@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import numpy as np
 from cuda_driver import StandIn
 from dlpack import export_from_gpu, words
-from harness import PACKAGE, SOURCE, run
+from harness import BUILD, PACKAGE, SOURCE, run
 
 sys.path.insert(0, str(PACKAGE))
 import graft  # noqa: E402
@@ -115,6 +115,15 @@ for stream in (None, 5):
         result = run(sys.executable, "-c", script, env=environment)
         self.assertEqual(result.stderr, "")
         self.assertEqual([c["stream"] for c in self.driver.calls("cuLaunchKernel")], [3, 4, 5, 5])
+
+    def test_numbers_on_the_simulator(self):
+        script = f"""import graft, numpy
+x, w = (numpy.resize(numpy.arange(-4, 7, dtype="f"), shape) for shape in ((37, 3), (3, 2)))
+y = graft.load("{self.layer.path}")(graft.to_device(x), graft.to_device(w))
+numpy.testing.assert_array_equal(y.numpy(), numpy.maximum(x @ w, 0), strict=True)"""
+        environment = {"PYTHONPATH": PACKAGE, "LD_LIBRARY_PATH": BUILD / "test/simulated-driver"}
+        result = run(sys.executable, "-c", script, env=environment)
+        self.assertEqual([result.returncode, result.stderr], [0, ""])
 
     def test_failures_of_the_driver(self):
         script = f"import graft; graft.load('{self.layer.path}')(*map(graft.to_device, {{}}))"

@@ -62,6 +62,7 @@ const char *getSimulatorError() { return getDriver().error.c_str(); }
 void reverseSimulator(bool isReversed) { getDriver().isReversed = isReversed; }
 
 int cuInit(unsigned) { return Success; }
+int cuCtxSynchronize() { return Success; }
 int cuStreamSynchronize(void *) { return Success; }
 int cuMemFree_v2(uint64_t) { return Success; }
 

@@ -116,7 +116,7 @@ def compile(
     params: Mapping[str, object] | None = None,
     *,
     entry: str | None = None,
-    weights: PathLike | None = None,
+    weights: PathLike | Sequence[PathLike] = (),
     example_inputs: Any = None,
     export_options: Mapping[str, Any] | None = None,
     flags: Sequence[str] = (),
@@ -136,8 +136,8 @@ def compile(
         command.append(f"--set={name}={int(value) if isinstance(value, bool) else value}")
     if entry is not None:
         command.append(f"--entry={entry}")
-    if weights is not None:
-        command.append(f"--weights={os.fspath(weights)}")
+    for file in [weights] if isinstance(weights, (str, os.PathLike)) else weights:
+        command.append(f"--weights={os.fspath(file)}")
 
     with tempfile.TemporaryDirectory(prefix="graft-") as name:
         scratch = Path(name).resolve()

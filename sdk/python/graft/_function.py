@@ -21,6 +21,7 @@ _FAILURES = {
     5: "there is no CUDA driver or no GPU",
     6: "the device or its driver reported an error; set GRAFT_CUDA_VERBOSE=1 to see it",
     7: "this CPU lacks instructions that the code may use",
+    8: "the file of weights beside the library is missing, or is not its own",
 }
 
 
