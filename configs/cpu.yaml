@@ -20,6 +20,8 @@ pipeline:
   - name: extents
     passes: graft-add-extent-functions
   - include: stages/fuse.yaml
+  - name: layout
+    schedule: schedules/cpu-layout.mlir
   - name: kernels
     schedule: schedules/cpu-kernels.mlir
   - include: stages/memory.yaml

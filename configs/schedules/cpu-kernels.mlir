@@ -5,10 +5,20 @@
 !param = !transform.any_param
 
 module attributes {transform.with_named_sequence} {
+  transform.named_sequence @is_matvec(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_dot_products %op {max_rows = 4} : (!op) -> ()
+    transform.yield %op : !op
+  }
+
   // With fewer rows or columns, packing would cost more than it saves.
   transform.named_sequence @is_product(%op: !op {transform.readonly}) -> !op {
     transform.graft.kernel.match_contraction %op {min_rows = 2, min_columns = 4} : (!op) -> ()
     transform.graft.kernel.match_vectorizable %op : !op
+    transform.yield %op : !op
+  }
+
+  transform.named_sequence @is_windowed(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_windows %op : !op
     transform.yield %op : !op
   }
 
@@ -42,11 +52,19 @@ module attributes {transform.with_named_sequence} {
     }
 
     // Reductions go first, since they take their elementwise neighbours along.
+    %matvecs = transform.collect_matching @is_matvec in %module : (!op) -> !op
+    %dots = transform.graft.kernel.dot_products %matvecs params(threads = %threads)
+      : (!op, !param) -> !op
     %products = transform.collect_matching @is_product in %module : (!op) -> !op
-    %first = transform.graft.kernel.multiply_panels %products
+    %packed = transform.graft.kernel.pack_constants %products params(tile_vectors = %vectors)
+      : (!op, !param) -> !op
+    %first = transform.graft.kernel.multiply_panels %packed
       params(threads = %threads, tile_rows = %rows, tile_vectors = %vectors,
              block_columns = %columns, block_depth = %depth, unroll = %unroll)
       : (!op, !param, !param, !param, !param, !param, !param) -> !op
+    %windowed = transform.collect_matching @is_windowed in %module : (!op) -> !op
+    %slid = transform.graft.kernel.slide_windows %windowed params(threads = %threads)
+      : (!op, !param) -> !op
     %reductions = transform.collect_matching @is_reduction in %module : (!op) -> !op
     %second = transform.graft.kernel.vectorize_loops %reductions params(threads = %threads)
       : (!op, !param) -> !op

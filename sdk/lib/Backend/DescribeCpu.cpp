@@ -3,6 +3,7 @@
 #include "mlir/IR/Builders.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <unistd.h>
@@ -29,6 +30,28 @@ getRegisters(const llvm::TargetMachine &machine) {
       info.getNumberOfRegisters(info.getRegisterClassForType(/*Vector=*/true));
   return {std::clamp<int64_t>(static_cast<int64_t>(bits / 8), 16, 256),
           std::max<int64_t>(count, 8)};
+}
+
+/// The instructions for products of narrow numbers, on whole vectors.
+static ArrayAttr getDotInstructions(const llvm::TargetMachine &machine,
+                                    int64_t vectorBytes, Builder &builder) {
+  auto has = [&](StringRef feature) {
+    return machine.getMCSubtargetInfo()->checkFeatures(feature);
+  };
+  SmallVector<StringRef> names;
+  if (machine.getTargetTriple().isAArch64() && vectorBytes == 16 &&
+      has("+dotprod"))
+    names.push_back("sdot");
+  if (machine.getTargetTriple().isX86()) {
+    bool isWide = vectorBytes == 64;
+    if (has(isWide ? "+avx512vnni" : "+avxvnni"))
+      names.push_back("vpdpbusd");
+    if (vectorBytes == 16 || has(isWide ? "+avx512bw" : "+avx2"))
+      names.push_back("pmaddwd");
+    if (isWide && has("+avx512bf16"))
+      names.push_back("vdpbf16ps");
+  }
+  return builder.getStrArrayAttr(names);
 }
 
 void graft::describeCpu(const llvm::TargetMachine &machine, StringRef cpu,
@@ -58,4 +81,6 @@ void graft::describeCpu(const llvm::TargetMachine &machine, StringRef cpu,
   facts.set("vector_registers", builder.getI64IntegerAttr(registers));
   facts.set("l1_bytes", builder.getI64IntegerAttr(l1));
   facts.set("l2_bytes", builder.getI64IntegerAttr(l2));
+  facts.set("dot_instructions",
+            getDotInstructions(machine, vectorBytes, builder));
 }

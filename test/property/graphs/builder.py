@@ -114,8 +114,8 @@ class Builder:
             )
         return val
 
-    def new(self, shape, type, val=None):
-        """An argument, or now and then a constant."""
+    def new(self, shape, type, val=None, is_weight=False):
+        """An argument, or now and then a constant, which a weight most often is."""
         require(math.prod(shape) <= self.max_elements)
         splat = val is None and self.chance(0.04)
         if val is None:
@@ -123,7 +123,8 @@ class Builder:
         value = Value(
             self.fresh("a"), type, np.asarray(val), np.zeros(shape), (False,) * len(shape)
         )
-        if value.val.size and (splat or (value.val.size <= 200 and self.chance(0.15))):
+        most, share = (5000, 0.6) if is_weight else (200, 0.15)
+        if value.val.size and (splat or (value.val.size <= most and self.chance(share))):
             elements = nested(value.val.flat[0] if splat else value.val, type)
             line = f"{value.name} = arith.constant dense<{elements}> : {value.mlir}"
             self.nodes.append(Node("constant", [line], [], [value]))
@@ -149,10 +150,12 @@ class Builder:
         )
         return self.use(self.new([self.size() for _ in range(rank)], self.type()))
 
-    def shaped(self, shape, type):
+    def shaped(self, shape, type, is_weight=False):
         fitting = [v for v in self.values if v.shape == tuple(shape) and v.type == type]
         return self.use(
-            self.rng.choice(fitting) if fitting and self.chance(0.75) else self.new(shape, type)
+            self.rng.choice(fitting)
+            if fitting and self.chance(0.75)
+            else self.new(shape, type, is_weight=is_weight)
         )
 
     def mapped(self, extents):

@@ -206,9 +206,8 @@ class StructuredOps(Builder):
         if fitting and self.chance(0.5):
             y = self.use(self.rng.choice(fitting))
         else:
-            y = self.use(
-                self.new([extents[c][0] if c in extents else self.size() for c in second], x.type)
-            )
+            shape = [extents[c][0] if c in extents else self.size() for c in second]
+            y = self.use(self.new(shape, x.type, is_weight=True))
         extents = dict(zip(second, self.extents(y), strict=True)) | extents
         require(math.prod(n for n, _ in extents.values()) <= self.max_steps)
         ins = [x, y] if first is left else [y, x]
@@ -284,7 +283,7 @@ class StructuredOps(Builder):
             init, axes = self.init(out, x.type, op[2]), tuple(sorted(map(layout.index, summed)))
             number = self.fold("arith." + op[x.type in INTEGERS], windows, axes, init)
         else:
-            filter = self.shaped([extents[c][0] for c in filter_layout], x.type)
+            filter = self.shaped([extents[c][0] for c in filter_layout], x.type, is_weight=True)
             init, depth = (
                 self.init(out, self.sum_type(x.type)),
                 math.prod(extents[c][0] for c in summed),

@@ -20,7 +20,9 @@ using linalg::LinalgOp;
 
 Result<Machine> Machine::read(const Target &target) {
   Machine machine;
-  GRAFT_TRY(machine.threads, target.readNamedInt("threads", {0, 4096}));
+  if (target.findNamed("threads")) {
+    GRAFT_TRY(machine.threads, target.readNamedInt("threads", {0, 4096}));
+  }
   DictionaryAttr facts;
   for (Operation *op = target.getOp(); op; op = op->getParentOp()) {
     if (isa<scf::ParallelOp, scf::ForallOp>(op) ||

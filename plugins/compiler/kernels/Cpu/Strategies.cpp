@@ -1,5 +1,7 @@
 #include "Cpu/Strategies.h"
 
+#include "Cpu/Dot.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -38,23 +40,13 @@ Outcome ops::MultiplyPanelsOp::applyToOne(TransformRewriter &rewriter,
                                           linalg::LinalgOp op,
                                           ResultList &results, Target &target) {
   GRAFT_TRY(Machine machine, Machine::read(target));
-  PanelSizes sizes;
-  SmallVector<int64_t> options;
-  for (auto [name, field, most] : {std::tuple("tile_rows", &sizes.tileRows, 32),
-                                   {"tile_vectors", &sizes.tileVectors, 8},
-                                   {"block_columns", &sizes.blockColumns, 8192},
-                                   {"block_depth", &sizes.blockDepth, 8192},
-                                   {"unroll", &sizes.unroll, 16}}) {
-    GRAFT_TRY(*field, target.readNamedInt(name, {0, most}));
-    options.push_back(*field);
-  }
-  GRAFT_TRY(Kernel kernel, findVectorKernel(op, target));
-  GRAFT_TRY(std::ignore, kernel.matchContraction(target));
-  results.push_back(replaceWithCall(
-      rewriter, kernel, "panels", machine, options,
-      [&](Emitter &e, const Kernel &copy) {
-        emitPanelProducts(e, copy, copy.matchContraction(target).takeValue(),
-                          machine, sizes);
-      }));
+  ProductOptions options;
+  options.dotKinds = readDotKinds(op, machine);
+  GRAFT_TRY(options.tileRows, target.readNamedInt("tile_rows", {0, 32}));
+  GRAFT_TRY(options.tileVectors, target.readNamedInt("tile_vectors", {0, 8}));
+  GRAFT_TRY(options.unroll, target.readNamedInt("unroll", {0, 16}));
+  GRAFT_TRY(Operation * call,
+            multiplyPanels(rewriter, op, machine, options, target));
+  results.push_back(call);
   return Outcome::success();
 }

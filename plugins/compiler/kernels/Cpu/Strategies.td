@@ -82,7 +82,10 @@ def MultiplyPanelsOp : CpuKernelOp<"multiply_panels",
     stay in the second cache. Each `tile_rows` rows of the left factor are
     multiplied with it, `tile_vectors` vectors of columns at a time, in a loop
     that is unrolled `unroll` times. A size of 0 is chosen from the hardware
-    facts and the shape. Floats under 32 bits are summed as `f32`.
+    facts and the shape. Floats under 32 bits are summed as `f32`. Factors of
+    `i8`, `i16` and `bf16` take the CPU's dot instructions. After
+    `kernel.pack_constants`, the panels are used as they are, whatever
+    `tile_vectors` says.
 
     The function, its neighbours and `threads` are as for
     `kernel.vectorize_loops`.
