@@ -24,9 +24,13 @@ pipeline:
     schedule: schedules/cpu-layout.mlir
   - name: kernels
     schedule: schedules/cpu-kernels.mlir
+  - name: arena
+    passes: graft-plan-arena
   - include: stages/memory.yaml
   - name: threads
     passes: graft-parallelize{threads=${threads}}
+  - name: pointers
+    passes: graft-pass-pointers
   - include: stages/llvm.yaml
 
 target: {kind: cpu, chip: "${cpu}", triple: "${triple}", features: "${cpu_features}"}

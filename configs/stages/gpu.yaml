@@ -29,7 +29,12 @@ pipeline:
   - name: outline
     passes: >-
       graft-sink-into-launches,
-      graft-if-present{dialect=math pipeline="convert-math-to-funcs{min-width-of-fpowi-exponent=33}"},
+      graft-if-present{dialect=math.ipowi,math.fpowi
+                       pipeline="convert-math-to-funcs{min-width-of-fpowi-exponent=33}"},
       gpu-kernel-outlining,graft-merge-kernels,graft-expand-kernel-arguments,symbol-dce,
-      gpu.module(convert-complex-to-standard,math-expand-ops{ops=clampf},graft-expand-reshapes,
-      expand-strided-metadata,affine-expand-index-ops,lower-affine,cse)
+      graft-if-present{dialect=complex pipeline="gpu.module(convert-complex-to-standard)"},
+      graft-if-present{dialect=math.clampf pipeline="gpu.module(math-expand-ops{ops=clampf})"},
+      graft-if-present{dialect=memref.expand_shape pipeline="gpu.module(graft-expand-reshapes)"},
+      gpu.module(expand-strided-metadata),
+      graft-if-present{dialect=affine pipeline="gpu.module(affine-expand-index-ops,lower-affine)"},
+      gpu.module(cse)

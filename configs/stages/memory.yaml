@@ -4,7 +4,10 @@ description: Vectors that LLVM has, and a lifetime for each temporary.
 pipeline:
   - name: memory
     passes: >-
-      graft-if-present{dialect=vector pipeline="
+      graft-if-present{dialect=vector.mask,vector.multi_reduction,vector.transfer_read,vector.transfer_write,vector.print
+                       pipeline="
         func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
       graft-if-present{dialect=bufferization pipeline="graft-canonicalize"},
-      expand-realloc,lower-affine,graft-free-buffers,graft-check-sizes
+      graft-if-present{dialect=memref.realloc pipeline=expand-realloc},
+      graft-if-present{dialect=affine pipeline=lower-affine},
+      graft-free-buffers,graft-check-sizes

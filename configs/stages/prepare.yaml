@@ -10,6 +10,8 @@ pipeline:
         tosa-to-mlprogram,func.func(tosa-optional-decompositions,tosa-infer-shapes,tosa-make-broadcastable,
         tosa-to-scf,tosa-to-linalg-named,graft-canonicalize,tosa-make-broadcastable,tosa-to-linalg,
         tosa-to-arith{include-apply-rescale},tosa-to-tensor),graft-canonicalize"},
-      graft-resolve-sign-casts,symbol-dce,graft-check-sizes,graft-expand-sparse-constants,graft-check-inlining,
-      inline{default-pipeline=},symbol-dce,
+      graft-if-present{dialect=builtin.unrealized_conversion_cast pipeline=graft-resolve-sign-casts},
+      symbol-dce,graft-check-sizes,graft-expand-sparse-constants,
+      graft-if-present{dialect=func.call,llvm,emitc,spirv
+                       pipeline="graft-check-inlining,inline{default-pipeline=},symbol-dce"},
       graft-buffer-signature,graft-check-extents{late}

@@ -1,6 +1,6 @@
 #include "Driver/Arguments.h"
 
-#include "graft/Backend/Units.h"
+#include "graft/Backend/Cache.h"
 #include "graft/Report.h"
 
 #include "llvm/ADT/StringSwitch.h"

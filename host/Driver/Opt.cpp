@@ -177,7 +177,8 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
       return failure();
     if (hasDepfile)
       recordPassInputs(manager, environment.config);
-    if (failed(addStages(environment.config, stopAfter, manager)))
+    if (failed(addStages(environment.config, stopAfter, manager,
+                         emitter->getUnitTaker())))
       return failure();
     if (!emitter->printsIR())
       emitter->addPass(manager, files);

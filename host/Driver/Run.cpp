@@ -86,7 +86,7 @@ private:
 LogicalResult Runner::compile(ModuleOp module) const {
   if (failed(passes.run(module, config.params)))
     return failure();
-  return lowerByConfig(module, payload.function, config);
+  return lowerByConfig(module, payload.function, config, device.instance.get());
 }
 
 /// The compilations that a check or a bisection adds are not traced.

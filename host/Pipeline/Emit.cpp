@@ -1,6 +1,7 @@
 #include "Pipeline/Emit.h"
 
 #include "Pipeline/StageAction.h"
+#include "graft/Backend/Units.h"
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -114,6 +115,9 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
       failed(emitter.target.backend->prepare(emitter.kind)))
     return failure();
   emitter.replay = formatReplay(config, emitter.kind);
+  if (!(*output)->isText)
+    emitter.unitTaker =
+        dynamic_cast<TakesUnits *>(emitter.target.backend.get());
   return emitter;
 }
 

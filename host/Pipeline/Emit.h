@@ -12,6 +12,8 @@ class PassManager;
 
 namespace graft {
 
+class TakesUnits;
+
 class Emitter {
 public:
   /// `kind` is the value of --emit, or empty for the config's default. Fails
@@ -22,6 +24,9 @@ public:
 
   /// Whether the output is the IR as the pipeline leaves it.
   bool printsIR() const { return kind == "mlir"; }
+
+  /// The back end, if it lowers kernels itself. Text shows a whole program.
+  const TakesUnits *getUnitTaker() const { return unitTaker; }
 
   /// Adds a pass that compiles the module and appends the outputs to `files`.
   /// This object must outlive the run.
@@ -38,6 +43,7 @@ private:
   std::string replay;
   /// Without a back end if the config has no target.
   ConfigTarget target;
+  const TakesUnits *unitTaker = nullptr;
 };
 
 } // namespace graft

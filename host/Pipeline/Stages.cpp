@@ -3,7 +3,9 @@
 #include "Config/StageNames.h"
 #include "Pipeline/PassCalls.h"
 #include "Pipeline/PassText.h"
+#include "Pipeline/SplitUnits.h"
 #include "Pipeline/StageAction.h"
+#include "graft/Backend/Units.h"
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -41,6 +43,9 @@ public:
   }
 
   void runOnOperation() override {
+    // Each of its passes verifies the IR, and drops the analyses that it
+    // breaks.
+    markAllAnalysesPreserved();
     std::string replay;
     if (stage.passes)
       replay = "{version: 1, pipeline: [passes: \"" +
@@ -97,7 +102,7 @@ FailureOr<size_t> graft::countStages(ArrayRef<Stage> stages,
 }
 
 LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
-                               PassManager &manager) {
+                               PassManager &manager, const TakesUnits *taker) {
   FailureOr<size_t> count = countStages(config.pipeline, stopAfter);
   if (failed(count))
     return failure();
@@ -109,6 +114,8 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
   StageNames names(config.pipeline);
   for (auto [index, stage] :
        llvm::enumerate(ArrayRef(config.pipeline).take_front(*count))) {
+    if (taker && stage.name == taker->getFirstUnitStage())
+      addSplitPass(ArrayRef(config.pipeline).drop_front(index), manager);
     OpPassManager passes(manager.getOpAnchorName());
     if (failed(stage.schedule ? addSchedule(stage, config.params,
                                             manager.getContext(), passes)

@@ -4,6 +4,7 @@
 #include "Config/Paths.h"
 #include "Pipeline/Stages.h"
 #include "graft/Backend/Machine.h"
+#include "graft/Backend/Units.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -14,7 +15,7 @@ using namespace mlir;
 using namespace graft;
 
 LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
-                                   const Config &config) {
+                                   const Config &config, const Device *device) {
   bool hasOthers = false;
   for (auto other : module.getOps<func::FuncOp>()) {
     bool isEntry = other.getName() == function;
@@ -28,7 +29,8 @@ LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
   applyDefaultTimingPassManagerCLOptions(manager);
   if (hasOthers)
     manager.addPass(createSymbolDCEPass());
-  if (failed(addStages(config, /*stopAfter=*/"", manager)))
+  if (failed(addStages(config, /*stopAfter=*/"", manager,
+                       dynamic_cast<const TakesUnits *>(device))))
     return failure();
   return manager.run(module);
 }

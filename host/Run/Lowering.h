@@ -9,10 +9,12 @@
 namespace graft {
 
 /// Runs the stages of `config` on `module`, for the sake of one function: the
-/// others are dropped unless it calls them.
+/// others are dropped unless it calls them. If only `device` will see the
+/// outcome, kernels may be left for it to lower.
 llvm::LogicalResult lowerByConfig(mlir::ModuleOp module,
                                   llvm::StringRef function,
-                                  const Config &config);
+                                  const Config &config,
+                                  const Device *device = nullptr);
 
 struct PlainOptions {
   bool isReversed = false;

@@ -8,6 +8,8 @@
 
 namespace graft {
 
+class Device;
+
 struct Recipe {
   /// The values of --config and --set.
   llvm::StringRef config;
@@ -16,9 +18,10 @@ struct Recipe {
   const Knobs &knobs;
 
   /// Runs the passes and the stages on `module`, and gives the config with the
-  /// values of `candidate`.
+  /// values of `candidate`. `device` is as for lowerByConfig.
   llvm::FailureOr<Config> lower(mlir::ModuleOp module, llvm::StringRef function,
-                                const Candidate &candidate) const;
+                                const Candidate &candidate,
+                                const Device *device = nullptr) const;
 };
 
 } // namespace graft

@@ -54,8 +54,8 @@ static Status measure(const TrialSetup &setup, const Candidate &candidate,
                       ArrayRef<Trial> earlier, Finding &result) {
   const Payload &payload = setup.reference.getPayload();
   OwningOpRef<ModuleOp> module = payload.module.get().clone();
-  FailureOr<Config> config =
-      setup.recipe.lower(*module, payload.function, candidate);
+  FailureOr<Config> config = setup.recipe.lower(
+      *module, payload.function, candidate, setup.device.instance.get());
   if (failed(config))
     return Status::Refused;
 

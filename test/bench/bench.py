@@ -23,6 +23,7 @@ PARTS = [
     "tune",
     "gpu",
     "lengths",
+    "compiling",
     "interpreter",
     "reference",
 ]
@@ -147,6 +148,7 @@ def main():
             "tune": lambda: run_script(SOURCE / "test/bench/tune.py", args.tools),
             "gpu": lambda: report_gpu_kernels(graft, folder),
             "lengths": lambda: compare_lengths(graft, folder),
+            "compiling": lambda: run_script(SOURCE / "test/bench/compiling.py", args.tools),
             "interpreter": lambda: compare_interpreters(graft, stock, folder, args.with_checked),
             "reference": lambda: time_reference(args.tools, folder),
         }

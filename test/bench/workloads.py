@@ -1,4 +1,4 @@
-"""One schedule on three shapes of payload, and chains of ops for the configs."""
+"""One schedule on three shapes of payload, and chains of ops and models for the configs."""
 
 TENSOR = "tensor<64x64xf32>"
 STEPS = """
@@ -101,3 +101,98 @@ def mlp(element):
   %zeros = arith.constant dense<0.0> : {rows}{layers}
   return %x3 : {rows}
 }}"""
+
+
+def insertions(count):
+    """Writes the rows of a matrix one at a time."""
+    whole, row = f"tensor<{count}x64xf32>", "tensor<1x64xf32>"
+    body = "".join(
+        f"%x{i + 1} = tensor.insert_slice %row into %x{i}[{i}, 0] [1, 64] [1, 1]"
+        f" : {row} into {whole}\n"
+        for i in range(count)
+    )
+    return (
+        f"func.func @f(%x0: {whole}, %row: {row}) -> {whole} {{\n"
+        f"{body}return %x{count} : {whole}\n}}\n"
+    )
+
+
+def encoder(count, tokens=128, width=256, heads=4):
+    """Layers of a transformer, each with attention, two norms, a GELU and weights of its own."""
+    arguments, lines, shapes = [], ["%zero = arith.constant 0.0 : f32"], {}
+
+    def tensor(shape):
+        return f"tensor<{'x'.join(map(str, shape))}xf32>"
+
+    def typed(*values):
+        return f"{', '.join(values)} : {', '.join(tensor(shapes[value]) for value in values)}"
+
+    def define(shape, text=None):
+        name = f"%v{len(shapes)}"
+        shapes[name] = shape
+        if text:
+            lines.append(f"{name} = {text}".replace("@", tensor(shape)))
+        else:
+            arguments.append(f"{name}: {tensor(shape)}")
+        return name
+
+    def into(op, shape, inputs, tail="-> @", is_sum=False):
+        out = define(shape, "tensor.empty() : @")
+        if is_sum:
+            out = define(shape, f"linalg.fill ins(%zero : f32) outs({out} : @) -> @")
+        return define(shape, f"linalg.{op} ins({typed(*inputs)}) outs({out} : @) {tail}")
+
+    def each(op, *inputs):
+        shape = shapes[inputs[0]]
+        names = [
+            x if isinstance(x, str) else define(shape, f"arith.constant dense<{x:.8f}> : @")
+            for x in inputs
+        ]
+        return define(shape, f"{op} {', '.join(names)} : @")
+
+    def along(op, x, vector, axis):
+        return each(op, x, into("broadcast", shapes[x], [vector], f"dimensions = [{axis}]"))
+
+    def linear(x, columns):
+        weights = define((shapes[x][1], columns))
+        product = into("matmul", (tokens, columns), [x, weights], is_sum=True)
+        return along("arith.addf", product, define((columns,)), 0)
+
+    def mean(x):
+        total = into("reduce {arith.addf}", (tokens,), [x], "dimensions = [1]", is_sum=True)
+        return each("arith.mulf", total, 1 / width)
+
+    def norm(x):
+        x = along("arith.subf", x, mean(x), 1)
+        scale = each("math.rsqrt", each("arith.addf", mean(each("arith.mulf", x, x)), 1e-5))
+        x = along("arith.mulf", along("arith.mulf", x, scale, 1), define((width,)), 0)
+        return along("arith.addf", x, define((width,)), 0)
+
+    def transpose(x, *order):
+        shape = tuple(shapes[x][axis] for axis in order)
+        return into("transpose", shape, [x], f"permutation = {list(order)}")
+
+    def project(x, *order):
+        shape, flat = (tokens, heads, width // heads), linear(x, width)
+        sizes = f"[[0], [1, 2]] output_shape {list(shape)} : {tensor(shapes[flat])} into @"
+        return transpose(define(shape, f"tensor.expand_shape {flat} {sizes}"), *order)
+
+    def attend(x):
+        queries, keys, values = project(x, 1, 0, 2), project(x, 1, 2, 0), project(x, 1, 0, 2)
+        scores = into("batch_matmul", (heads, tokens, tokens), [queries, keys], is_sum=True)
+        scores = each("arith.mulf", scores, (width // heads) ** -0.5)
+        chances = into("softmax dimension(2)", shapes[scores], [scores])
+        mixed = into("batch_matmul", shapes[values], [chances, values], is_sum=True)
+        mixed = transpose(mixed, 1, 0, 2)
+        joined = f"tensor.collapse_shape {mixed} [[0], [1, 2]] : {tensor(shapes[mixed])} into @"
+        return linear(define((tokens, width), joined), width)
+
+    x = define((tokens, width))
+    for _ in range(count):
+        x = norm(each("arith.addf", attend(x), x))
+        hidden = linear(x, 4 * width)
+        gate = each("arith.addf", each("math.erf", each("arith.mulf", hidden, 0.5**0.5)), 1.0)
+        hidden = each("arith.mulf", each("arith.mulf", hidden, 0.5), gate)
+        x = norm(each("arith.addf", linear(hidden, width), x))
+    body = "\n".join([*lines, f"return {typed(x)}"])
+    return f"func.func @f({', '.join(arguments)}) -> {tensor(shapes[x])} {{\n{body}\n}}\n"

@@ -23,6 +23,7 @@ def GraftIfPresent : Graft_Pass<"graft-if-present", "::mlir::ModuleOp"> {
   let description = [{
     A payload without that dialect does not pay for the passes:
     `graft-if-present{dialect=tosa pipeline="func.func(tosa-to-linalg)"}`.
+    `dialect` may also be a list, with commas, of dialects and names of ops.
   }];
   let options = [
     Option<"dialect", "dialect", "std::string", "", "The dialect to look for">,

@@ -87,7 +87,7 @@ CompiledCall::compile(const Call &call, const CpuTarget &target, Form form) {
 
   compiled.usesThreads = graft::usesThreads(module);
   compiled.assertions = std::move(program->assertions);
-  FailureOr<std::string> object = emitLinkedObject(module, target);
+  FailureOr<std::string> object = emitLinkedObject(*program, target);
   if (failed(object))
     return failure();
   compiled.object = std::move(*object);

@@ -34,7 +34,7 @@ static std::string writeCpuComment(StringRef cpu,
 
 namespace {
 
-class CpuBackend : public Backend {
+class CpuBackend : public Backend, public TakesKernels {
 public:
   CpuBackend(const TargetOptions &options,
              std::unique_ptr<llvm::TargetMachine> likely)
@@ -62,13 +62,14 @@ private:
 
 } // namespace
 
-static FailureOr<std::string> emit(llvm::Module &code, const CpuTarget &target,
-                                   StringRef kind) {
+static FailureOr<std::string> emit(const Program &program,
+                                   const CpuTarget &target, StringRef kind) {
+  llvm::Module &code = *program.module;
   if (kind == "llvm")
     return debugString(code);
   if (kind == "asm")
     return emitAssembly(*target.machine, code);
-  FailureOr<std::string> object = emitLinkedObject(code, target);
+  FailureOr<std::string> object = emitLinkedObject(program, target);
   if (failed(object) || kind == "object")
     return object;
   return linkLibrary(*object, target, usesThreads(code));
@@ -81,7 +82,8 @@ LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
     return failure();
   llvm::TargetMachine &machine = *target->machine;
   llvm::LLVMContext context;
-  FailureOr<Program> program = buildProgram(module, machine, context);
+  FailureOr<Program> program = buildProgram(
+      module, machine, context, /*isWhole=*/kind == "llvm" || kind == "asm");
   if (failed(program) ||
       failed(checkCNames(program->functions, module.getLoc())) ||
       failed(finishProgram(*program, *target)))
@@ -98,7 +100,7 @@ LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
     handleForks(code);
   addDescription(program->functions, "cpu", code);
 
-  FailureOr<std::string> bytes = emit(code, *target, kind);
+  FailureOr<std::string> bytes = emit(*program, *target, kind);
   if (failed(bytes))
     return failure();
   artifacts.setCode(std::move(*bytes));

@@ -139,7 +139,7 @@ static LogicalResult load(const CpuTarget &target, CpuExecution &execution) {
 }
 
 namespace {
-struct CpuDevice : Device {
+struct CpuDevice : Device, TakesKernels {
   Loaded load(const Call &call) const override;
   bool canProfile() const override { return true; }
 };

@@ -6,6 +6,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 using namespace graft;
@@ -44,8 +45,9 @@ static SetVector<Function *> findFunctionsWithState(Module &module) {
     auto needsState = [](const CallInst *call) {
       return call->isIndirectCall() || isPrimitive(*call);
     };
-    if (!function.isDeclaration() && (any_of(function.uses(), isTaken) ||
-                                      any_of(getCalls(function), needsState)))
+    if (function.isDeclaration() ? function.hasFnAttribute(takesStateAttrName)
+                                 : any_of(function.uses(), isTaken) ||
+                                       any_of(getCalls(function), needsState))
       found.insert(&function);
   }
   for (size_t next = 0; next < found.size(); ++next)
@@ -157,6 +159,8 @@ SetVector<Function *> graft::propagateFailures(Module &module) {
       ->addRetAttr(Attribute::getWithAlignment(module.getContext(),
                                                Align(CpuBufferAlignment)));
   for (Function *function : stateful) {
+    if (function->isDeclaration())
+      continue;
     gatherAllocas(*function);
     // From the last, so that each split moves few instructions.
     SmallVector<CallInst *> calls = getCalls(*function);
@@ -168,14 +172,16 @@ SetVector<Function *> graft::propagateFailures(Module &module) {
 
 Value *graft::callWithState(IRBuilder<> &builder, Function *callee,
                             SmallVector<Value *> arguments) {
-  static_assert(sizeof(CpuCallState) == 2 * sizeof(uint32_t) + sizeof(void *));
-  Type *type = StructType::get(builder.getInt32Ty(), builder.getInt32Ty(),
-                               builder.getPtrTy());
+  Module &module = *callee->getParent();
+  if (Function *unload = module.getFunction("graft.free_spares");
+      unload->use_empty())
+    appendToGlobalDtors(module, unload, /*Priority=*/65535);
+  Type *type = ArrayType::get(builder.getInt64Ty(),
+                              sizeof(CpuCallState) / sizeof(uint64_t));
   BasicBlock &entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   Value *state = IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
   builder.CreateStore(Constant::getNullValue(type), state);
   arguments.push_back(state);
   builder.CreateCall(callee, arguments);
-  return builder.CreateCall(callee->getParent()->getFunction("graft.finish"),
-                            state);
+  return builder.CreateCall(module.getFunction("graft.finish"), state);
 }

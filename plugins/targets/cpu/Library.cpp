@@ -49,6 +49,10 @@ static Function *takePlaceOf(Function *entry) {
   entry->replaceAllUsesWith(guard);
   entry->setLinkage(GlobalValue::InternalLinkage);
   compileForAnyCpu(*guard);
+  if (entry->hasOptNone()) {
+    guard->addFnAttr(Attribute::OptimizeNone);
+    guard->addFnAttr(Attribute::NoInline);
+  }
   return guard;
 }
 

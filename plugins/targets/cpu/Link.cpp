@@ -27,11 +27,13 @@ std::vector<StringRef> graft::getMissingSymbols(const Module &module,
   std::vector<StringRef> names;
   for (const GlobalObject &symbol : module.global_objects()) {
     StringRef name = symbol.getName();
-    // The linker defines __dso_handle.
+    // The linker defines __dso_handle, and the kernels have their own objects.
     if (symbol.isDeclaration() && !symbol.use_empty() &&
-        !symbol.hasExternalWeakLinkage() && !name.starts_with("llvm.") &&
-        name != "__dso_handle" && !isThreadFunction(symbol) &&
-        !linked.defines(name) && !dlsym(libraries, name.str().c_str()))
+        !symbol.hasExternalWeakLinkage() &&
+        !(symbol.hasHiddenVisibility() && name.starts_with("graft.")) &&
+        !name.starts_with("llvm.") && name != "__dso_handle" &&
+        !isThreadFunction(symbol) && !linked.defines(name) &&
+        !dlsym(libraries, name.str().c_str()))
       names.push_back(name);
   }
   return names;
@@ -42,14 +44,16 @@ bool graft::isExported(const GlobalValue &symbol) {
          !symbol.hasAppendingLinkage() && symbol.hasDefaultVisibility();
 }
 
-FailureOr<std::string> graft::emitLinkedObject(Module &module,
+FailureOr<std::string> graft::emitLinkedObject(const Program &program,
                                                const CpuTarget &target) {
+  Module &module = *program.module;
   std::vector<std::string> exported;
   for (const GlobalValue &symbol : module.global_values())
     if (isExported(symbol))
       exported.emplace_back(symbol.getName());
   FailureOr<std::string> object = emitObject(*target.machine, module);
-  if (failed(object))
+  if (failed(object) ||
+      failed(object = program.kernels.addTo(std::move(*object))))
     return failure();
   return target.linked.addObjects(std::move(*object), exported);
 }

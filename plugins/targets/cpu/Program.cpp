@@ -2,6 +2,7 @@
 
 #include "Runtime.h"
 #include "graft/Backend/Attributes.h"
+#include "graft/Backend/Calls.h"
 #include "graft/Backend/Lowered.h"
 #include "graft/Backend/Object.h"
 #include "graft/Profile.h"
@@ -92,9 +93,10 @@ static void returnIf(llvm::IRBuilder<> &b, llvm::Value *condition,
 }
 
 /// Checks the pointer and the extents at `next`, moves past them, and appends
-/// the fields of MLIR's descriptor.
+/// the fields of MLIR's descriptor. A bad pointer only joins `hasBadPointer`,
+/// since a branch for each would cost LLVM quadratic time.
 static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
-                       llvm::Argument *&next,
+                       llvm::Argument *&next, llvm::Value *&hasBadPointer,
                        SmallVectorImpl<llvm::Value *> &fields) {
   llvm::Argument *pointer = next++;
   pointer->addAttr(llvm::Attribute::NoAlias);
@@ -105,7 +107,13 @@ static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
                           : b.getInt64(extent));
 
   llvm::Value *isBad = b.getFalse();
-  auto multiply = [&](llvm::Value *x, llvm::Value *y) {
+  auto multiply = [&](llvm::Value *x, llvm::Value *y) -> llvm::Value * {
+    auto *left = dyn_cast<llvm::ConstantInt>(x);
+    auto *right = dyn_cast<llvm::ConstantInt>(y);
+    if (int64_t product = 0; left && right &&
+                             !llvm::MulOverflow(left->getSExtValue(),
+                                                right->getSExtValue(), product))
+      return b.getInt64(product);
     llvm::Value *both =
         b.CreateBinaryIntrinsic(llvm::Intrinsic::smul_with_overflow, x, y);
     isBad = b.CreateOr(isBad, b.CreateExtractValue(both, 1));
@@ -119,13 +127,17 @@ static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
     count = multiply(count, extents[dim]);
   }
   multiply(count, b.getInt64(getElementBytes(type.getElementType())));
-  returnIf(b, isBad, Status::BadExtents);
+  if (isBad != b.getFalse()) {
+    returnIf(b, std::exchange(hasBadPointer, b.getFalse()), Status::BadPointer);
+    returnIf(b, isBad, Status::BadExtents);
+  }
 
   llvm::Value *excess = b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()),
                                     getCAlignment(type.getElementType()) - 1);
   llvm::Value *isNull = b.CreateIsNull(pointer);
   isBad = b.CreateOr(isNull, b.CreateIsNotNull(excess));
-  returnIf(b, b.CreateAnd(isBad, b.CreateIsNotNull(count)), Status::BadPointer);
+  hasBadPointer =
+      b.CreateOr(b.CreateAnd(isBad, b.CreateIsNotNull(count)), hasBadPointer);
 
   fields.append({pointer, pointer, b.getInt64(0)});
   fields.append(extents);
@@ -166,12 +178,14 @@ static llvm::Function *defineEntry(const CFunction &function,
   b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", body));
   SmallVector<llvm::Value *> arguments;
   llvm::Argument *next = body->arg_begin();
+  llvm::Value *hasBadPointer = b.getFalse();
   for (CParameter parameter : function.getParameters()) {
     if (auto buffer = dyn_cast<MemRefType>(parameter.getType()))
-      passBuffer(b, buffer, next, arguments);
+      passBuffer(b, buffer, next, hasBadPointer, arguments);
     else
       arguments.push_back(next++);
   }
+  returnIf(b, hasBadPointer, Status::BadPointer);
   if (arguments.size() + (hasState ? 1 : 0) != lowered->arg_size())
     return nullptr;
   for (auto [argument, wanted] : llvm::zip(arguments, lowered->args())) {
@@ -191,11 +205,64 @@ static llvm::Function *defineEntry(const CFunction &function,
   return body;
 }
 
+LogicalResult graft::checkTranslatable(ModuleOp module,
+                                       const llvm::TargetMachine &machine) {
+  return failure(
+      failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")) ||
+      failed(checkConversions(module, machine.getTargetTriple())));
+}
+
+/// Under its own name, a definition might catch a call of the C library that
+/// LLVM adds.
+constexpr StringLiteral prefix = "payload.";
+
+llvm::Function *Translation::getDefinition(StringRef name) const {
+  return module->getFunction((prefix + name).str());
+}
+
+FailureOr<Translation> graft::translate(ModuleOp module,
+                                        llvm::TargetMachine &machine,
+                                        llvm::LLVMContext &context) {
+  // Inlined, a long chain of kernels would take LLVM quadratic time.
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (function->hasAttr(kernelAttrName))
+      function.setNoInline(true);
+  Translation result;
+  dropLastBarriers(module);
+  Builder builder(module);
+  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                  builder.getStringAttr(
+                      machine.createDataLayout().getStringRepresentation()));
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
+                  builder.getStringAttr(machine.getTargetTriple().str()));
+  result.module = translateModuleToLLVMIR(module, context, "graft");
+  if (!result.module)
+    return failure();
+
+  for (llvm::GlobalObject &symbol : result.module->global_objects()) {
+    if (symbol.isDeclaration() || symbol.hasAppendingLinkage())
+      continue;
+    symbol.setComdat(nullptr);
+    symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
+    symbol.setName(prefix + symbol.getName().str());
+  }
+  result.stateful = propagateFailures(*result.module);
+  if (StringRef missing = lowerOpenMP(*result.module, result.stateful);
+      !missing.empty())
+    return emitError(module.getLoc(),
+                     "cannot lower the OpenMP construct that calls '")
+           << missing
+           << "'; expected only parallel regions, loops with a static "
+              "schedule, reductions and barriers";
+
+  return result;
+}
+
 FailureOr<Program> graft::buildProgram(ModuleOp module,
                                        llvm::TargetMachine &machine,
-                                       llvm::LLVMContext &context) {
-  if (failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")) ||
-      failed(checkConversions(module, machine.getTargetTriple())))
+                                       llvm::LLVMContext &context,
+                                       bool isWhole) {
+  if (failed(checkTranslatable(module, machine)))
     return failure();
   module.getContext()->loadDialect<func::FuncDialect>();
   Program program;
@@ -217,45 +284,24 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
                      "CPU runs graft-prepare-llvm before it converts one");
 
   OwningOpRef<ModuleOp> copy = module.clone();
-  numberAssertions(*copy, program);
-  dropLastBarriers(*copy);
-  Builder builder(module);
-  (*copy)->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
-                   builder.getStringAttr(
-                       machine.createDataLayout().getStringRepresentation()));
-  (*copy)->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
-                   builder.getStringAttr(machine.getTargetTriple().str()));
-  program.module = translateModuleToLLVMIR(*copy, context, "graft");
-  if (!program.module)
-    return failure();
-
-  // Under its own name, a definition might catch a call of the C library that
-  // LLVM adds.
-  constexpr StringRef prefix = "payload.";
-  for (llvm::GlobalObject &symbol : program.module->global_objects()) {
-    if (symbol.isDeclaration() || symbol.hasAppendingLinkage())
-      continue;
-    symbol.setComdat(nullptr);
-    symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
-    symbol.setName(prefix + symbol.getName().str());
+  if (!isWhole) {
+    FailureOr<Kernels> kernels = Kernels::compile(*copy, machine);
+    if (failed(kernels))
+      return failure();
+    program.kernels = std::move(*kernels);
   }
-  SetVector<llvm::Function *> stateful = propagateFailures(*program.module);
-  if (StringRef missing = lowerOpenMP(*program.module, stateful);
-      !missing.empty())
-    return emitError(module.getLoc(),
-                     "cannot lower the OpenMP construct that calls '")
-           << missing
-           << "'; expected only parallel regions, loops with a static "
-              "schedule, reductions and barriers";
-
-  if (program.module->getFunction(profileStartName))
-    linkRuntime(*program.module, RuntimePart::Profile);
+  numberAssertions(*copy, program);
+  FailureOr<Translation> translation = translate(*copy, machine, context);
+  if (failed(translation))
+    return failure();
+  if (translation->module->getFunction(profileStartName))
+    linkRuntime(*translation->module, RuntimePart::Profile);
 
   for (auto [function, op] : llvm::zip(program.functions, exported)) {
-    llvm::Function *lowered =
-        program.module->getFunction((prefix + op.getName()).str());
+    llvm::Function *lowered = translation->getDefinition(op.getName());
     program.bodies.push_back(
-        lowered ? defineEntry(function, lowered, stateful.contains(lowered))
+        lowered ? defineEntry(function, lowered,
+                              translation->stateful.contains(lowered))
                 : nullptr);
     if (!program.bodies.back())
       return emitError(op.getLoc(), "expected '")
@@ -263,6 +309,7 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
              << "' to take a descriptor for each buffer; convert it without "
                 "use-bare-ptr-memref-call-conv";
   }
+  program.module = std::move(translation->module);
   return program;
 }
 
@@ -276,6 +323,9 @@ Location Program::locate(StringRef symbol) const {
 
 LogicalResult graft::finishProgram(Program &program, const CpuTarget &target) {
   llvm::Module &module = *program.module;
+  program.kernels.attachTo(module);
+  for (llvm::Function *body : program.bodies)
+    simplifyCallList(*body);
   if (failed(target.linked.addBitcode(
           module, [&](StringRef symbol) { return program.locate(symbol); })) ||
       failed(optimizeFor(*target.machine, module)))

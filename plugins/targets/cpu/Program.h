@@ -4,7 +4,10 @@
 #define GRAFT_CPU_PROGRAM_H
 
 #include "CpuTarget.h"
+#include "Kernels.h"
 #include "graft/Backend/CInterface.h"
+
+#include "llvm/ADT/SetVector.h"
 
 namespace llvm {
 class GlobalValue;
@@ -33,13 +36,36 @@ struct Program {
   /// For each function, one like its entry that returns the whole code.
   std::vector<llvm::Function *> bodies;
   std::vector<Assertion> assertions;
+  /// Those that the module only declares.
+  Kernels kernels;
 };
 
+struct Translation {
+  /// By its name in MLIR.
+  llvm::Function *getDefinition(llvm::StringRef name) const;
+
+  std::unique_ptr<llvm::Module> module;
+  /// What propagateFailures gave.
+  llvm::SetVector<llvm::Function *> stateful;
+};
+
+/// Reports an op that LLVM cannot compile for the machine.
+llvm::LogicalResult checkTranslatable(mlir::ModuleOp module,
+                                      const llvm::TargetMachine &machine);
+
+/// The LLVM IR of `module`, which it changes, with the runtime that it needs.
+/// All that it defines is internal.
+llvm::FailureOr<Translation> translate(mlir::ModuleOp module,
+                                       llvm::TargetMachine &machine,
+                                       llvm::LLVMContext &context);
+
 /// Translates a module in the LLVM dialect, and adds an entry for each function
-/// that graft-prepare-llvm saw. Nothing else is exported.
+/// that graft-prepare-llvm saw. Nothing else is exported. Unless it `isWhole`,
+/// as an output that is text must be, its kernels are compiled apart.
 llvm::FailureOr<Program> buildProgram(mlir::ModuleOp module,
                                       llvm::TargetMachine &machine,
-                                      llvm::LLVMContext &context);
+                                      llvm::LLVMContext &context,
+                                      bool isWhole = false);
 
 /// Adds the linked bitcode, optimizes the module, and adds what its machine
 /// code will call.
@@ -56,8 +82,8 @@ std::vector<llvm::StringRef> getMissingSymbols(const llvm::Module &module,
 /// Whether the program that links the module can see `symbol`.
 bool isExported(const llvm::GlobalValue &symbol);
 
-/// The module's machine code, with the linked objects.
-llvm::FailureOr<std::string> emitLinkedObject(llvm::Module &module,
+/// The program's machine code, with its kernels and the linked objects.
+llvm::FailureOr<std::string> emitLinkedObject(const Program &program,
                                               const CpuTarget &target);
 
 /// Makes a shared library of that.

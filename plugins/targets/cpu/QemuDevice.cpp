@@ -135,7 +135,7 @@ private:
   sys::ProcessInfo guest;
 };
 
-struct QemuDevice : Device {
+struct QemuDevice : Device, TakesKernels {
   Loaded load(const Call &call) const override;
 };
 

@@ -29,6 +29,10 @@ enum class RuntimePart : uint8_t {
 llvm::SmallVector<llvm::Function *> linkRuntime(llvm::Module &module,
                                                 RuntimePart part);
 
+/// Marks the declaration of a function to which propagateFailures gave the
+/// state in another module.
+inline constexpr llvm::StringLiteral takesStateAttrName = "graft-takes-state";
+
 /// Makes a failed assertion or allocation return through every caller. Each
 /// function in which that can happen, or that frees memory, gets a last
 /// argument: the state of the call, which holds the first failure's code and
@@ -45,6 +49,10 @@ llvm::Value *callWithState(llvm::IRBuilder<> &builder, llvm::Function *callee,
 llvm::StringRef
 lowerOpenMP(llvm::Module &module,
             const llvm::SetVector<llvm::Function *> &mayReturnEarly);
+
+/// If the `body` of an entry runs a long list of calls of kernels, keeps LLVM
+/// from optimizing it.
+void simplifyCallList(llvm::Function &body);
 
 /// Defines the functions of compiler-rt that the machine code may call. It
 /// comes after optimization, which would erase them or turn them into calls of

@@ -5,6 +5,7 @@
 #include "Nvptx.h"
 #include "graft/Backend/Backend.h"
 #include "graft/Backend/Object.h"
+#include "graft/Backend/Units.h"
 #include "graft/Hardware.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -15,7 +16,7 @@ using namespace graft;
 
 namespace {
 
-class CudaBackend : public Backend {
+class CudaBackend : public Backend, public TakesUnits {
 public:
   explicit CudaBackend(const TargetOptions &options)
       : options(options), chip(llvm::join(splitChips(options.getChip()), ",")) {
@@ -24,6 +25,8 @@ public:
   void describeHardware(Builder &builder, NamedAttrList &facts) const override {
     describeNvidiaGpus(chip, builder, facts);
   }
+
+  StringRef getFirstUnitStage() const override { return "nvvm"; }
 
   LogicalResult prepare(StringRef kind) override {
     bool hasSeveral = StringRef(chip).contains(',');

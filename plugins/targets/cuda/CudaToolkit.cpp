@@ -1,5 +1,6 @@
 #include "CudaToolkit.h"
 
+#include "graft/Backend/Cache.h"
 #include "graft/Backend/Programs.h"
 #include "graft/Report.h"
 
@@ -46,9 +47,14 @@ FailureOr<std::string> graft::findPtxas() {
               "--emit=ptx");
 }
 
+constexpr StringLiteral libdevicePath = "nvvm/libdevice/libdevice.10.bc";
+
+std::optional<std::string> graft::searchLibdevice() {
+  return findUnder(getRoots(), libdevicePath);
+}
+
 FailureOr<std::string> graft::findLibdevice(StringRef user) {
-  return find("nvvm/libdevice/libdevice.10.bc",
-              "the call of '" + user + "' needs libdevice",
+  return find(libdevicePath, "the call of '" + user + "' needs libdevice",
               "cuda-nvvm-tools and set GRAFT_CUDA_ROOT to its folder");
 }
 
@@ -80,20 +86,31 @@ static std::string explainRefusal(const std::string &ptxas, StringRef chip) {
          "use --emit=ptx";
 }
 
-FailureOr<std::string> graft::assemblePtx(StringRef ptx, StringRef chip) {
-  FailureOr<std::string> ptxas = findPtxas();
-  if (failed(ptxas))
-    return failure();
+static FailureOr<std::string> runPtxas(const std::string &ptxas, StringRef ptx,
+                                       StringRef chip) {
   return runOnFiles(
       {{"kernels.ptx", ptx.str()}},
       [&](ArrayRef<std::string> inputs, const std::string &output) {
         return std::vector<std::string>{
-            *ptxas,    "-arch", chip.str(), "--warn-on-spills",
+            ptxas,     "-arch", chip.str(), "--warn-on-spills",
             inputs[0], "-o",    output};
       },
       [&] {
-        return "made no cubin for " + chip.str() + explainRefusal(*ptxas, chip);
+        return "made no cubin for " + chip.str() + explainRefusal(ptxas, chip);
       });
+}
+
+FailureOr<std::string> graft::assemblePtx(StringRef ptx, StringRef chip) {
+  FailureOr<std::string> ptxas = findPtxas();
+  if (failed(ptxas))
+    return failure();
+  FailureOr<std::vector<std::string>> cubins = compileCached(
+      {ptx.str()},
+      {identifyLibrary(libdevicePath.data()), identifyFile(*ptxas), chip.str()},
+      [&](size_t) { return runPtxas(*ptxas, ptx, chip); });
+  if (failed(cubins))
+    return failure();
+  return std::move(cubins->front());
 }
 
 FailureOr<std::string> graft::packFatbin(ArrayRef<CudaImage> images) {

@@ -12,6 +12,7 @@
 namespace graft {
 
 bool hasPtxas();
+std::optional<std::string> searchLibdevice();
 
 /// Each reports the cause and the remedy if it finds nothing. `user` is the
 /// function that needs libdevice.

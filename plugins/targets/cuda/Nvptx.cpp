@@ -1,14 +1,20 @@
 #include "Nvptx.h"
 
 #include "CudaToolkit.h"
+#include "graft/Backend/Cache.h"
 #include "graft/Backend/GpuKernels.h"
+#include "graft/Backend/Units.h"
 
+#include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+
+#include <mutex>
 
 using namespace mlir;
 using namespace graft;
@@ -22,10 +28,13 @@ static int getCapability(StringRef chip) {
 }
 
 static std::unique_ptr<llvm::TargetMachine> createMachine(StringRef chip) {
-  LLVMInitializeNVPTXTargetInfo();
-  LLVMInitializeNVPTXTarget();
-  LLVMInitializeNVPTXTargetMC();
-  LLVMInitializeNVPTXAsmPrinter();
+  static std::once_flag isRegistered;
+  std::call_once(isRegistered, [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
   llvm::Triple triple("nvptx64-nvidia-cuda");
   // LLVM takes the chip's first version of PTX, but shuffles need 6.0.
   StringRef features = getCapability(chip) < 70 ? "+ptx60" : "";
@@ -90,32 +99,117 @@ static LogicalResult checkStaticShared(ModuleOp module, const HostProgram &host,
   return success();
 }
 
+/// Adds what `program`, made of `module`, needs of libdevice, and optimizes it.
+static LogicalResult
+optimize(ModuleOp module, llvm::Module &program, llvm::TargetMachine &machine,
+         function_ref<FailureOr<std::string>(StringRef)> findLibrary) {
+  defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
+  return failure(failed(linkLibrary(program, "__nv_", findLibrary)) ||
+                 failed(optimizeKernels(module, program, machine,
+                                        {"vprintf", "__assertfail"})) ||
+                 failed(checkInstructions(module.getLoc(), program,
+                                          machine.getTargetCPU())));
+}
+
+static std::string emitPtx(llvm::Module &program,
+                           llvm::TargetMachine &machine) {
+  SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  llvm::legacy::PassManager passes;
+  machine.addPassesToEmitFile(passes, os, nullptr,
+                              llvm::CodeGenFileType::AssemblyFile);
+  passes.run(program);
+  return std::string(text);
+}
+
+/// A kernel is compiled under this name, and all that it defines has names that
+/// start with it. So its PTX serves any program, after a replacement.
+constexpr StringLiteral placeholder = "graft_this_kernel";
+
+/// Gives a line with the bytes of static shared memory, and then the PTX.
+static FailureOr<std::string>
+compileKernel(ModuleOp unit, Launch launch, llvm::TargetMachine &machine,
+              function_ref<FailureOr<std::string>(StringRef)> findLibrary) {
+  llvm::LLVMContext context;
+  llvm::Module program("kernels", context);
+  FailureOr<uint64_t> sharedBytes = linkKernel(
+      &unit.getBody()->back(), launch, placeholder, "nvvm", machine, program);
+  if (failed(sharedBytes) ||
+      failed(optimize(unit, program, machine, findLibrary)))
+    return failure();
+  for (llvm::GlobalValue &symbol : program.global_values())
+    if (symbol.hasLocalLinkage())
+      symbol.setName(placeholder + "$" + symbol.getName().str());
+  return std::to_string(*sharedBytes) + "\n" + emitPtx(program, machine);
+}
+
+/// Appends a kernel's PTX under its `name`. Only the first keeps its header.
+static void appendKernel(std::string &text, StringRef ptx, StringRef name) {
+  if (!text.empty())
+    ptx = ptx.split(".address_size 64\n").second;
+  text += llvm::join(llvm::to_vector(llvm::split(ptx, placeholder)), name);
+}
+
+static FailureOr<std::string>
+compilePtx(ModuleOp module, const HostProgram &host, StringRef chip) {
+  FailureOr<std::vector<LaunchedKernel>> kernels = collectKernels(module, host);
+  if (failed(kernels))
+    return failure();
+  if (kernels->empty()) {
+    std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
+    llvm::LLVMContext context;
+    llvm::Module program("kernels", context);
+    program.setTargetTriple(machine->getTargetTriple());
+    program.setDataLayout(machine->createDataLayout());
+    return emitPtx(program, *machine);
+  }
+
+  std::vector<Unit> units;
+  for (const LaunchedKernel &kernel : *kernels)
+    units.push_back({kernel.source, describeKernelUse(kernel.launches[0])});
+  std::optional<std::string> library = searchLibdevice();
+  std::once_flag isReported;
+  auto findLibrary = [&](StringRef user) -> FailureOr<std::string> {
+    if (library)
+      return *library;
+    std::call_once(isReported, [&] { std::ignore = findLibdevice(user); });
+    return failure();
+  };
+  FailureOr<std::vector<std::string>> pieces =
+      compileUnits(units,
+                   {identifyLibrary(placeholder.data()), chip.str(),
+                    identifyFile(library.value_or(""))},
+                   [&](size_t index, ModuleOp unit) {
+                     return compileKernel(unit, (*kernels)[index].launches[0],
+                                          *createMachine(chip), findLibrary);
+                   });
+  if (failed(pieces))
+    return failure();
+
+  std::string text;
+  for (auto [kernel, piece] : llvm::zip_equal(*kernels, *pieces)) {
+    auto [line, ptx] = StringRef(piece).split('\n');
+    uint64_t sharedBytes = 0;
+    line.getAsInteger(10, sharedBytes);
+    for (Launch launch : kernel.launches)
+      launch.setStaticSharedBytes(sharedBytes);
+    appendKernel(text, ptx, kernel.name);
+  }
+  if (failed(checkStaticShared(module, host, chip)))
+    return failure();
+  return text;
+}
+
 FailureOr<std::string> graft::compileNvptx(ModuleOp module,
                                            const HostProgram &host,
                                            StringRef chip, NvptxForm form) {
+  if (form == NvptxForm::Ptx)
+    return compilePtx(module, host, chip);
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
   llvm::LLVMContext context;
   llvm::Module program("kernels", context);
-  if (failed(linkKernels(module, host, "nvvm", *machine, program)))
+  if (failed(linkKernels(module, host, "nvvm", *machine, program)) ||
+      failed(optimize(module, program, *machine, findLibdevice)))
     return failure();
-  defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
-  if (failed(linkLibrary(program, "__nv_", findLibdevice)) ||
-      failed(optimizeKernels(module, program, *machine,
-                             {"vprintf", "__assertfail"})) ||
-      failed(checkInstructions(module.getLoc(), program, chip)))
-    return failure();
-
-  SmallString<0> text;
-  llvm::raw_svector_ostream os(text);
-  if (form == NvptxForm::OptimizedIR) {
-    os << program;
-  } else {
-    if (failed(checkStaticShared(module, host, chip)))
-      return failure();
-    llvm::legacy::PassManager passes;
-    machine->addPassesToEmitFile(passes, os, nullptr,
-                                 llvm::CodeGenFileType::AssemblyFile);
-    passes.run(program);
-  }
-  return std::string(text);
+  return debugString(program);
 }

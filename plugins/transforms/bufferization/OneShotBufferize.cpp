@@ -54,6 +54,15 @@ static SmallVector<Type> getTypes(Operation *op) {
   return types;
 }
 
+/// Without any, bufferization has nothing to fail on.
+static bool hasTensors(Operation *op) {
+  SmallVector<Type> types = getTypes(op);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(types, block.getArgumentTypes());
+  return llvm::any_of(types, llvm::IsaPred<bufferization::TensorLikeType>);
+}
+
 static bool isValidMemorySpace(Attribute space) {
   if (!space)
     return true;
@@ -144,7 +153,8 @@ Outcome ops::OneShotBufferizeOp::checkOne(Operation *op, Target &target) {
   op->walk([&](Operation *each) { nested.push_back(each); });
   for (Operation *each : nested)
     GRAFT_CHECK(checkBufferizable(each, options, target));
-  return rehearse(op, options, target);
+  return llvm::any_of(nested, hasTensors) ? rehearse(op, options, target)
+                                          : Outcome::success();
 }
 
 Outcome ops::OneShotBufferizeOp::applyToOne(TransformRewriter &rewriter,

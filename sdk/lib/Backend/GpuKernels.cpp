@@ -6,6 +6,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
@@ -83,16 +84,21 @@ static llvm::GlobalVariable *declareDynamicShared(llvm::Module &module) {
   return dynamic;
 }
 
-/// An identifier that PTX and C accept, and that `program` does not have.
-static std::string makeSymbolName(StringRef wanted, const llvm::Module &program,
+/// After a kernel's name, it gives that of its dynamic shared memory.
+constexpr StringLiteral sharedSuffix = "_shared";
+
+/// An identifier that PTX and C accept, and that is not yet `taken`.
+static std::string makeSymbolName(StringRef wanted, llvm::StringSet<> &taken,
                                   llvm::StringMap<int> &suffixes) {
   std::string base = wanted.str();
   std::ranges::replace_if(base, std::not_fn(llvm::isAlnum), '_');
   if (!llvm::isAlpha(base.front()))
     base.insert(0, "k");
   std::string name = base;
-  while (program.getNamedValue(name))
+  while (taken.contains(name) || taken.contains(name + sharedSuffix.str()))
     name = base + "_" + std::to_string(++suffixes[base]);
+  taken.insert(name);
+  taken.insert(name + sharedSuffix.str());
   return name;
 }
 
@@ -120,45 +126,48 @@ static bool takesBufferTwice(Launch launch) {
   });
 }
 
-namespace {
+std::string graft::describeKernelUse(Launch launch) {
+  return (launch.getSymbol().getLeafReference().getValue() + "(" +
+          Twine(launch.getArguments().size()) +
+          (takesBufferTwice(launch) ? " that overlap)" : ")"))
+      .str();
+}
 
-/// Links kernels into one program, each as the only visible symbol of its part.
-class KernelLinker {
-public:
-  KernelLinker(ModuleOp module, StringRef dialect, llvm::Module &program)
-      : symbols(module), dialect(dialect), program(program), linker(program) {}
-
-  /// Fills in the launch's name and shared memory.
-  LogicalResult add(Launch launch);
-
-private:
-  SymbolTable symbols;
-  StringRef dialect;
-  llvm::Module &program;
-  llvm::Linker linker;
+FailureOr<std::vector<LaunchedKernel>>
+graft::collectKernels(ModuleOp module, const HostProgram &host) {
+  SymbolTable symbols(module);
+  std::vector<LaunchedKernel> kernels;
+  DenseMap<std::pair<SymbolRefAttr, unsigned>, size_t> positions;
   llvm::StringMap<int> suffixes;
-  /// The first launch of each kernel whose buffers are distinct.
-  DenseMap<SymbolRefAttr, Launch> linked;
-};
-
-} // namespace
-
-LogicalResult KernelLinker::add(Launch launch) {
-  bool isDistinct = !takesBufferTwice(launch);
-  if (isDistinct) {
-    auto [first, isNew] = linked.try_emplace(launch.getSymbol(), launch);
-    if (!isNew) {
-      launch.setName(first->second.getName());
-      launch.setStaticSharedBytes(first->second.getStaticSharedBytes());
-      return success();
+  llvm::StringSet<> taken;
+  for (Launch launch : host.getLaunches()) {
+    auto [position, isNew] = positions.try_emplace(
+        {launch.getSymbol(), takesBufferTwice(launch)}, kernels.size());
+    if (isNew) {
+      Operation *root = symbols.lookup(launch.getSymbol().getRootReference());
+      auto source = dyn_cast<gpu::GPUModuleOp>(root);
+      if (!source)
+        return emitError(root->getLoc(),
+                         "expected the config to leave a gpu.module "
+                         "for its target to compile");
+      kernels.push_back(
+          {root, makeSymbolName(source.getName(), taken, suffixes), {}});
     }
+    LaunchedKernel &kernel = kernels[position->second];
+    kernel.launches.push_back(launch);
+    launch.setName(kernel.name);
   }
-  Operation *root = symbols.lookup(launch.getSymbol().getRootReference());
-  auto kernels = dyn_cast<gpu::GPUModuleOp>(root);
-  if (!kernels)
-    return emitError(root->getLoc(),
-                     "expected the config to leave a gpu.module "
-                     "for its target to compile");
+  return kernels;
+}
+
+FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
+                                      StringRef name, StringRef dialect,
+                                      const llvm::TargetMachine &machine,
+                                      llvm::Module &program) {
+  program.setTargetTriple(machine.getTargetTriple());
+  program.setDataLayout(machine.createDataLayout());
+  auto kernels = cast<gpu::GPUModuleOp>(source);
+  bool isDistinct = !takesBufferTwice(launch);
   if (failed(checkLowered(kernels, {"llvm", dialect}, "in a kernel",
                           "LLVM or " + dialect.upper())) ||
       failed(checkWholeBytes(kernels)))
@@ -194,13 +203,19 @@ LogicalResult KernelLinker::add(Launch launch) {
     argument.addAttr(llvm::Attribute::getWithAlignment(
         program.getContext(), llvm::Align(deviceAlignment)));
   }
-  kernel->setName(makeSymbolName(kernels.getName(), program, suffixes));
+  // Another symbol of the part may have that name.
+  auto rename = [&](llvm::GlobalValue *symbol, const Twine &wanted) {
+    if (llvm::GlobalValue *owner = part->getNamedValue(wanted.str()))
+      owner->setName("local");
+    symbol->setName(wanted);
+  };
+  rename(kernel, name);
   if (llvm::GlobalVariable *dynamic = declareDynamicShared(*part))
-    dynamic->setName(makeSymbolName((kernel->getName() + "_shared").str(),
-                                    program, suffixes));
-  launch.setName(kernel->getName());
-  launch.setStaticSharedBytes(getSharedBytes(*part));
-  return failure(linker.linkInModule(std::move(part)));
+    rename(dynamic, name + sharedSuffix);
+  uint64_t sharedBytes = getSharedBytes(*part);
+  if (llvm::Linker::linkModules(program, std::move(part)))
+    return failure();
+  return sharedBytes;
 }
 
 LogicalResult graft::linkKernels(ModuleOp module, const HostProgram &host,
@@ -209,10 +224,18 @@ LogicalResult graft::linkKernels(ModuleOp module, const HostProgram &host,
                                  llvm::Module &program) {
   program.setTargetTriple(machine.getTargetTriple());
   program.setDataLayout(machine.createDataLayout());
-  KernelLinker linker(module, dialect, program);
-  for (Launch launch : host.getLaunches())
-    if (failed(linker.add(launch)))
+  FailureOr<std::vector<LaunchedKernel>> kernels = collectKernels(module, host);
+  if (failed(kernels))
+    return failure();
+  for (const LaunchedKernel &kernel : *kernels) {
+    FailureOr<uint64_t> sharedBytes =
+        linkKernel(kernel.source, kernel.launches.front(), kernel.name, dialect,
+                   machine, program);
+    if (failed(sharedBytes))
       return failure();
+    for (Launch launch : kernel.launches)
+      launch.setStaticSharedBytes(*sharedBytes);
+  }
   return success();
 }
 

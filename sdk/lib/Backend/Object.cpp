@@ -2,7 +2,6 @@
 
 #include "graft/Report.h"
 
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -10,6 +9,8 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 
@@ -43,6 +44,27 @@ static void extendInts(Function &function) {
       argument.addAttr(Attribute::SExt);
 }
 
+/// Unlike MLIR's makeOptimizingTransformer, it heeds `optnone`.
+static void optimize(TargetMachine &machine, Module &module) {
+  PassInstrumentationCallbacks callbacks;
+  OptNoneInstrumentation optNone(/*DebugLogging=*/false);
+  optNone.registerCallbacks(callbacks);
+  PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(OptimizationLevel::O3)
+      .run(module, modules);
+}
+
 LogicalResult graft::optimizeFor(TargetMachine &machine, Module &module) {
   module.setTargetTriple(machine.getTargetTriple());
   module.setDataLayout(machine.createDataLayout());
@@ -67,8 +89,7 @@ LogicalResult graft::optimizeFor(TargetMachine &machine, Module &module) {
   std::string problem;
   if (raw_string_ostream os(problem); verifyModule(module, &os))
     return reportError("the LLVM IR is not valid: " + problem);
-  if (Error error = mlir::makeOptimizingTransformer(3, 0, &machine)(&module))
-    return reportError(toString(std::move(error)));
+  optimize(machine, module);
   return success();
 }
 

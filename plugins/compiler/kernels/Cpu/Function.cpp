@@ -147,10 +147,25 @@ static func::FuncOp copyToFunction(ArrayRef<Operation *> members, Location loc,
   func::ReturnOp::create(builder, loc);
   function.setType(builder.getFunctionType(body->getArgumentTypes(), {}));
   function.setPrivate();
-  // Inlined, a long chain of kernels would take LLVM quadratic time.
   function.setNoInline(true);
   function->setAttr(kernelAttrName, builder.getUnitAttr());
   return function;
+}
+
+/// Tells LLVM which buffers overlap no other, as the calling convention of a
+/// public function lets the `caller` know.
+static void markDistinct(func::FuncOp function, ValueRange arguments,
+                         func::FuncOp caller) {
+  if (!caller || !caller.isPublic())
+    return;
+  auto isBuffer = [](Value value) { return isa<MemRefType>(value.getType()); };
+  for (auto [position, buffer] : llvm::enumerate(arguments))
+    if (isBuffer(buffer) && llvm::none_of(arguments, [&](Value other) {
+          return other != buffer && isBuffer(other) &&
+                 mayAliasInSameIteration(buffer, other, Kernel::arguments);
+        }))
+      function.setArgAttr(position, "llvm.noalias",
+                          UnitAttr::get(function.getContext()));
 }
 
 Operation *cpu::replaceWithCall(
@@ -162,6 +177,8 @@ Operation *cpu::replaceWithCall(
   Values arguments;
   OwningOpRef<func::FuncOp> function =
       copyToFunction(members, loc, copies, arguments);
+  markDistinct(*function, arguments,
+               members.back()->getParentOfType<func::FuncOp>());
 
   std::string key;
   llvm::raw_string_ostream os(key);

@@ -100,7 +100,7 @@ struct Parallelize : graft::impl::GraftParallelizeBase<Parallelize> {
       return signalPassFailure();
     }
     if (threads == 1)
-      return;
+      return markAllAnalysesPreserved();
 
     IRRewriter rewriter(&getContext());
     module.walk([&](linalg::LinalgOp op) { parallelize(rewriter, op); });

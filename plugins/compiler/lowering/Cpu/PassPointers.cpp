@@ -45,6 +45,11 @@ public:
         pointerType(LLVM::LLVMPointerType::get(context)) {}
 
   void rewrite(func::FuncOp kernel) {
+    SmallVector<Type> types(kernel.getArgumentTypes());
+    std::ranges::replace_if(types, isKnownByAddress, pointerType);
+    kernel.setType(builder.getFunctionType(types, kernel.getResultTypes()));
+    if (kernel.isExternal())
+      return;
     builder.setInsertionPointToStart(&kernel.front());
     for (BlockArgument argument : kernel.getArguments()) {
       if (!isKnownByAddress(argument.getType()))
@@ -62,8 +67,6 @@ public:
       buffer.getInputsMutable().assign(Value(MemRefDescriptor::fromStaticShape(
           before, loc, converter, fromStart, argument)));
     }
-    kernel.setType(builder.getFunctionType(kernel.front().getArgumentTypes(),
-                                           kernel.getResultTypes()));
   }
 
   void rewrite(func::CallOp call) {
@@ -147,8 +150,7 @@ struct PassPointers : graft::impl::GraftPassPointersBase<PassPointers> {
     PointerPasser passer(&getContext());
     DenseSet<StringRef> kernels;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
-      if (!function->hasAttr(kernelAttrName) || function.isExternal() ||
-          !function.isPrivate())
+      if (!function->hasAttr(kernelAttrName) || !function.isPrivate())
         continue;
       kernels.insert(function.getName());
       passer.rewrite(function);

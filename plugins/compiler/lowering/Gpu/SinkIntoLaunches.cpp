@@ -229,6 +229,9 @@ static void sinkIntoLaunches(func::FuncOp function,
       if (!symbols.lookup(name))
         launch.setModule(name);
     }
+    // The function's own name has a number, which would enter a cache's key.
+    if (function->hasAttr(launchesAttrName) && !launch.getFunction())
+      launch.setFunction("kernel");
   }
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (!isa<gpu::LaunchOp>(op) && isOpTriviallyDead(&op))

@@ -322,6 +322,8 @@ struct CheckExtents : graft::impl::GraftCheckExtentsBase<CheckExtents> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (llvm::none_of(getOperation().getOps<func::FuncOp>(), needsChecks))
+      return markAllAnalysesPreserved();
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (function.isPublic() && !function.isExternal())
         markUnwrittenArguments(function);

@@ -40,6 +40,8 @@ struct ElementwiseToLinalg
                               GreedyRewriteStrictness::ExistingOps));
     if (failed(runPipeline(conversion, getOperation())))
       signalPassFailure();
+    // The nested pass has verified the outcome.
+    markAllAnalysesPreserved();
   }
 
   OpPassManager conversion;

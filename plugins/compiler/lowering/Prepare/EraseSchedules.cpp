@@ -11,13 +11,15 @@ namespace {
 
 struct EraseSchedules : graft::impl::GraftEraseSchedulesBase<EraseSchedules> {
   void runOnOperation() override {
-    getOperation().walk([](ModuleOp module) {
+    bool hasErased = false;
+    getOperation().walk([&](ModuleOp module) {
       for (Operation &op : llvm::make_early_inc_range(module.getOps())) {
         auto nested = dyn_cast<ModuleOp>(op);
         if (nested ? nested.getBody()->empty()
                    : op.getName().getDialectNamespace() == "transform") {
           op.dropAllUses();
           op.erase();
+          hasErased = true;
         }
       }
       module->removeAttr("transform.with_named_sequence");
@@ -29,7 +31,10 @@ struct EraseSchedules : graft::impl::GraftEraseSchedulesBase<EraseSchedules> {
       body->getOperations().splice(body->end(),
                                    only.getBody()->getOperations());
       only.erase();
+      hasErased = true;
     }
+    if (!hasErased)
+      markAllAnalysesPreserved();
   }
 };
 

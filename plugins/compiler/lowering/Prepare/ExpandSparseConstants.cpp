@@ -99,6 +99,8 @@ struct ExpandSparseConstants
     });
     if (result.wasInterrupted())
       signalPassFailure();
+    if (expanded.empty())
+      markAllAnalysesPreserved();
   }
 };
 

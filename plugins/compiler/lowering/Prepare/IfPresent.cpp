@@ -9,6 +9,10 @@ namespace graft {
 
 using namespace mlir;
 
+static bool matches(OperationName name, StringRef word) {
+  return name.getStringRef() == word || name.getDialectNamespace() == word;
+}
+
 namespace {
 
 struct IfPresent : graft::impl::GraftIfPresentBase<IfPresent> {
@@ -31,13 +35,23 @@ struct IfPresent : graft::impl::GraftIfPresentBase<IfPresent> {
   }
 
   void runOnOperation() override {
+    SmallVector<StringRef> wanted;
+    StringRef(dialect).split(wanted, ',');
+    llvm::SmallDenseSet<OperationName, 64> seen;
     WalkResult search = getOperation().walk([&](Operation *op) {
-      return op->getName().getDialectNamespace() == dialect
+      OperationName name = op->getName();
+      return seen.insert(name).second &&
+                     llvm::any_of(wanted,
+                                  [&](StringRef word) {
+                                    return matches(name, word.trim());
+                                  })
                  ? WalkResult::interrupt()
                  : WalkResult::advance();
     });
     if (search.wasInterrupted() && failed(runPipeline(passes, getOperation())))
       signalPassFailure();
+    // Each pass that ran was verified, and dropped the analyses that it broke.
+    markAllAnalysesPreserved();
   }
 
   OpPassManager passes{ModuleOp::getOperationName()};

@@ -17,6 +17,9 @@ struct CpuCallState {
   uint32_t lock;
   /// The list of the live temporaries.
   struct CpuBlock *newest;
+  /// The list of the large blocks that are free.
+  struct CpuBlock *spares;
+  bool hasLookedForSpares;
 };
 
 #endif // GRAFT_CPU_RUNTIME_HEAP_H

@@ -20,6 +20,31 @@ mlir::LogicalResult linkKernels(mlir::ModuleOp module, const HostProgram &host,
                                 const llvm::TargetMachine &machine,
                                 llvm::Module &program);
 
+/// A kernel that is compiled once. The layout is final.
+struct LaunchedKernel {
+  /// Its gpu.module.
+  mlir::Operation *source;
+  /// Of its symbol in the binary.
+  std::string name;
+  std::vector<Launch> launches;
+};
+
+/// The first half of linkKernels, for a target that compiles each kernel alone.
+/// Fills in each launch's name.
+mlir::FailureOr<std::vector<LaunchedKernel>>
+collectKernels(mlir::ModuleOp module, const HostProgram &host);
+
+/// The second half, for one kernel, whose `source` may be a copy in another
+/// context. Gives the bytes of its static shared memory.
+mlir::FailureOr<uint64_t> linkKernel(mlir::Operation *source, Launch launch,
+                                     llvm::StringRef name,
+                                     llvm::StringRef dialect,
+                                     const llvm::TargetMachine &machine,
+                                     llvm::Module &program);
+
+/// All that linkKernel reads of `launch`, for the key of a cache.
+std::string describeKernelUse(Launch launch);
+
 /// Device libraries give square roots, or their reciprocals, as the hardware's
 /// approximations. This defines the functions of these names, if `program`
 /// declares them, by a square root and a division that are correctly rounded.

@@ -1,40 +1,59 @@
-// Compiling a program in parts: on several threads, and each part only once.
+// Kernels that are lowered and compiled apart from the rest of their module,
+// and so on several threads, and only if the cache does not have them.
+//
+//   stages ──► splitUnits ──► the last stages ──► back end
+//                  │                                 │ compileUnits
+//                  └─► each kernel, as bytecode ─────┴─► the same last stages
+//
+// A unit is a gpu.module, or a function that is marked graft.kernel. Its code
+// follows from its own IR alone, whatever else the module or the cache holds.
 
 #ifndef GRAFT_BACKEND_UNITS_H
 #define GRAFT_BACKEND_UNITS_H
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/ADT/StringRef.h"
-#include "llvm/Support/LogicalResult.h"
-
-#include <string>
-#include <vector>
+#include "mlir/IR/BuiltinOps.h"
 
 namespace graft {
 
-/// For a host: makes `folder`, if it does not exist, the cache of this process.
-llvm::LogicalResult setCacheFolder(llvm::StringRef folder);
+/// A further base of a Backend or a Device that calls compileUnits. Only such a
+/// one is ever given the stubs that splitUnits leaves.
+class TakesUnits {
+public:
+  virtual ~TakesUnits();
 
-/// For a host: the most threads of compileUnits; 0, as at first, for one on
-/// each core that the process may use.
-void setCompileThreads(unsigned threads);
+  /// The name of the stage, in the target's shipped config, from which on no
+  /// pass needs to see a kernel together with its callers.
+  virtual llvm::StringRef getFirstUnitStage() const = 0;
+};
 
-/// A part of a key that changes when the file does, such as a tool's.
-std::string identifyFile(llvm::StringRef path);
+/// For a host: leaves a stub of each unit, which holds its IR and the `passes`
+/// that are still to lower it. `identity` stands for the code of those passes.
+void splitUnits(mlir::ModuleOp module, llvm::StringRef passes,
+                llvm::StringRef identity);
 
-/// The same for the library that holds `address`, such as the caller's plugin.
-std::string identifyLibrary(const void *address);
+/// Whether `op` is a stub, or a unit that is lowered in place. A function that
+/// uses a symbol other than a function of the C libraries is no unit.
+bool isUnit(mlir::Operation *op, const mlir::SymbolTable &symbols);
 
-/// Gives what `compile` gives for each of `units`, or finds it in the cache.
-/// The result must follow from the unit's bytes and `settings` alone, apart
-/// from the versions of LLVM and of the SDK, which the key also has.
+/// The layout is final.
+struct Unit {
+  /// One of which isUnit holds.
+  mlir::Operation *op;
+  /// What else shapes its code, such as the way that it is launched.
+  std::string variant;
+};
+
+/// Gives what `compile` gives for each of `units`, through compileCached, which
+/// has the rest of the contract. `compile` gets a position, and that unit,
+/// lowered, as the last op of a module in a context of the thread's own. A
+/// gpu.module has lost its name there.
 ///
-/// `compile` reports its own errors, and runs on several threads at once. All
-/// have ended on return, so the process may then fork.
+/// The diagnostics of the first unit that fails are emitted at their places in
+/// the original module.
 llvm::FailureOr<std::vector<std::string>> compileUnits(
-    llvm::ArrayRef<std::string> units, llvm::ArrayRef<std::string> settings,
-    llvm::function_ref<llvm::FailureOr<std::string>(llvm::StringRef)> compile);
+    llvm::ArrayRef<Unit> units, llvm::ArrayRef<std::string> settings,
+    llvm::function_ref<llvm::FailureOr<std::string>(size_t, mlir::ModuleOp)>
+        compile);
 
 } // namespace graft
 
