@@ -110,7 +110,8 @@ class Outputs(MachineTest):
         payload = MATMUL.replace("67", "192")
         code = output_of("graft-opt", "--config=cpu", *N1, "--emit=asm", stdin=payload)
         loop = max(re.split(r"\n\.LBB|\n\tb\.", code), key=lambda block: block.count("fmla"))
-        self.assertGreaterEqual(len(set(re.findall(r"fmla\s+(v\d+)\.4s", loop))), 20)
+        self.assertEqual(len(set(re.findall(r"fmla\s+(v\d+)\.4s", loop))), 24)
+        self.assertLess(2 * len(re.findall(r"\tld", loop)), loop.count("fmla"))
         self.assertNotRegex(loop, r"[qv]\d.*\[sp")
 
     def test_a_library_refuses_an_older_cpu(self):

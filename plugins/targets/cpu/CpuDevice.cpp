@@ -117,7 +117,7 @@ static llvm::Error loadLibrary(const MemoryFile &file,
         problem + "; the config's `link` must hold all that its files need");
   }
   execution.caller =
-      reinterpret_cast<Caller *>(dlsym(library, callerName.data()));
+      reinterpret_cast<Caller *>(dlsym(library, callerName.str().c_str()));
   return llvm::Error::success();
 }
 
@@ -128,7 +128,9 @@ static LogicalResult load(const CpuTarget &target, CpuExecution &execution) {
   if (!target.linked.empty()) {
     FailureOr<std::string> library =
         linkLibrary(execution.call.object, target, execution.call.usesThreads);
-    if (failed(library) || failed(file = MemoryFile::create(*library)))
+    if (succeeded(library))
+      file = MemoryFile::create(*library);
+    if (failed(file))
       return failure();
   }
   if (llvm::Error error = succeeded(file)

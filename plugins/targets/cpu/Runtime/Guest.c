@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-long atol(const char *text);
+long strtol(const char *text, char **end, int base);
 int fflush(void *stream);
 void *mmap(void *address, size_t size, int protection, int flags, int file,
            long offset);
@@ -16,14 +16,16 @@ long write(int file, const void *bytes, size_t size);
 
 uint32_t call(const uint64_t *words) asm("graft.call");
 
+static long parse(const char *text) { return strtol(text, nullptr, 10); }
+
 int main(int, char **arguments) {
   // Linux has these numbers on every architecture.
   constexpr int setParentDeathSignal = 1, readAndWrite = 3, shared = 1;
   constexpr long kill = 9;
   prctl(setParentDeathSignal, kill);
-  int socket = (int)atol(arguments[1]), file = (int)atol(arguments[2]);
+  int socket = (int)parse(arguments[1]), file = (int)parse(arguments[2]);
   const uint64_t *words =
-      mmap(nullptr, atol(arguments[3]), readAndWrite, shared, file, 0);
+      mmap(nullptr, parse(arguments[3]), readAndWrite, shared, file, 0);
   if ((intptr_t)words == -1)
     return 1;
   write(socket, (const void *)&words, sizeof(uint64_t));
