@@ -55,7 +55,10 @@ int64_t Product::countRows(const Machine &machine, int64_t vectorCount) const {
 
 void Product::chooseTile(const Machine &machine, const ProductOptions &wanted) {
   std::optional<int64_t> rowCount = rows.total.getConstant();
-  tileVectors = 2;
+  // Cores with many small vectors, as in NEON, issue few loads for each
+  // multiply-add, and a squarer tile needs fewer.
+  tileVectors =
+      machine.vectorBytes == 16 && machine.vectorRegisters >= 32 ? 4 : 2;
   while (rowCount && tileVectors < 4 &&
          countRows(machine, tileVectors + 1) >= *rowCount)
     ++tileVectors;
