@@ -203,6 +203,10 @@ FailureOr<YamlNode> graft::readYaml(StringRef path, const Place &reference) {
       return converter.locate(mark).reportError(
           "invalid YAML: a tab cannot indent a line; use spaces");
     }
+    if (StringRef(text).ltrim().starts_with("```"))
+      return converter.locate(exception.mark)
+          .reportError("invalid YAML: the file starts with Markdown's fence of "
+                       "backticks; remove it");
     bool hasOddSpace = StringRef(text).contains("\u00A0");
     return converter.locate(exception.mark)
         .reportError("invalid YAML: " + exception.msg +

@@ -232,6 +232,7 @@ class Mistakes(ConfigTest):
         self.check("", "1:1", "expected the key 'version: 1'")
         self.check("version: one", "1:10", "positive integer")
         self.check("\ufeffversion: 2\nnew_key: 1", "1:10", "upgrade Graft")
+        self.check("```yaml\nversion: 1\n```", "1:1", "Markdown's fence")
         self.check("- version", "1:1", "to be a map, found a list")
 
     def test_form(self):

@@ -53,6 +53,15 @@ static std::string getElement(Value buffer, const std::string &variable,
                  variable, llvm::join(terms, " + "));
 }
 
+void Writer::allocate(Value buffer, const Texts &extents) {
+  auto type = cast<MemRefType>(buffer.getType());
+  declare(buffer, describeDense("NULL", type, extents));
+  line("{0}.base = GRAFT_allocate(&heap, GRAFT_measure({0}, {1}, {2}));",
+       name(buffer), type.getRank(),
+       graft::getElementBytes(type.getElementType()));
+  returnUnless(name(buffer) + ".base", "GRAFT_ERROR_MEMORY");
+}
+
 bool Writer::writeBufferOp(Operation *op, const Texts &in) {
   Value out = op->getNumResults() == 1 ? op->getResult(0) : Value();
   if (auto load = dyn_cast<memref::LoadOp>(op)) {
@@ -71,16 +80,18 @@ bool Writer::writeBufferOp(Operation *op, const Texts &in) {
     line("  {0} = {1};", getElement(copy.getTarget(), in[1], indices),
          getElement(copy.getSource(), in[0], indices));
   } else if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
-    auto type = cast<MemRefType>(out.getType());
-    if (!type.getLayout().isIdentity())
+    if (!cast<MemRefType>(out.getType()).getLayout().isIdentity())
       return false;
-    declare(out, describeDense("NULL", type, in));
-    line("{0}.base = GRAFT_allocate(&heap, GRAFT_measure({0}, {1}, {2}));",
-         name(out), type.getRank(),
-         graft::getElementBytes(type.getElementType()));
-    returnUnless(name(out) + ".base", "GRAFT_ERROR_MEMORY");
+    allocate(out, in);
   } else if (isa<memref::DeallocOp>(op)) {
     line("GRAFT_release({0}.base);", in[0]);
+  } else if (auto splat = dyn_cast<memref::GetGlobalOp>(op);
+             splat && splats.contains(splat.getName())) {
+    allocate(out, {});
+    line("for (uint64_t i = 0; i < {0}; ++i) (({1} *){2}.base)[i] = {3};",
+         splat.getType().getNumElements(),
+         getScalarType(splat.getType().getElementType()), name(out),
+         splats.at(splat.getName()));
   } else if (auto global = dyn_cast<memref::GetGlobalOp>(op)) {
     declare(out, describeDense("(void *)" + globals.at(global.getName()),
                                global.getType(), {}));
@@ -137,19 +148,26 @@ LogicalResult Writer::writeGlobal(memref::GlobalOp global) {
   MemRefType type = global.getType();
   Type element = type.getElementType();
   DenseElementsAttr dense = getElements(global);
+  bool isSplat = dense && dense.isSplat() && global.getConstant();
   if (getScalarType(element).empty() || (!dense && !global.isUninitialized()) ||
-      (dense && type.getNumElements() > maxListedElements))
+      (dense && !isSplat && type.getNumElements() > maxListedElements))
     return emitError(global.getLoc(), "the target 'c' cannot write this ")
            << type << "; expected at most " << maxListedElements
            << " numbers, all of them given";
+  if (dense && isa<FloatType>(element))
+    dense = dense.bitcast(
+        IntegerType::get(global.getContext(), element.getIntOrFloatBitWidth()));
+  // C cannot repeat an initializer, and a compiler is slow on a million.
+  if (isSplat) {
+    splats[global.getName()] =
+        writeLiteral(element, dense.getSplatValue<APInt>());
+    return success();
+  }
   std::string &variable = globals[global.getName()];
   variable = formatv("GRAFT_global{0}", globals.size());
   os << formatv("static {0}{1} {2}[{3}] = {{",
                 global.getConstant() ? "const " : "", getScalarType(element),
                 variable, std::max<int64_t>(1, type.getNumElements()));
-  if (dense && isa<FloatType>(element))
-    dense = dense.bitcast(
-        IntegerType::get(global.getContext(), element.getIntOrFloatBitWidth()));
   if (!dense || dense.empty())
     os << "0";
   else

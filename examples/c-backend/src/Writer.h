@@ -39,6 +39,7 @@ private:
   /// Without `sources`, they start as zeros.
   void declare(mlir::ValueRange values, mlir::ValueRange sources);
   void assign(mlir::ValueRange variables, mlir::ValueRange values);
+  void allocate(mlir::Value buffer, const Texts &extents);
   void returnUnless(const std::string &condition, llvm::StringRef status);
 
   /// A line that ends in a brace opens a level, and a lone brace closes one.
@@ -53,7 +54,9 @@ private:
   size_t depth = 0, numVariables = 0;
   /// The variable of each value, or the literal of a constant.
   llvm::DenseMap<mlir::Value, std::string> names;
-  llvm::StringMap<std::string> globals;
+  /// The array of each global, or the one element of a constant that repeats
+  /// it.
+  llvm::StringMap<std::string> globals, splats;
   bool hasFailed = false;
 };
 
