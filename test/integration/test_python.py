@@ -303,6 +303,10 @@ class Compiling(FolderTest):
         first.path.unlink()
         self.assertEqual(graft.compile(constant(1))(), 1)
 
+    def test_kernels_are_cached_too(self):
+        graft.compile(MATMUL_RELU)
+        self.assertTrue(any(path.is_file() for path in (self.cache / "kernels").rglob("*")))
+
     def test_no_cache(self):
         function = graft.compile(constant(1), cache=False)
         path = function.path

@@ -87,7 +87,7 @@ def _run_cached(command: list[str], scratch: Path, root: Path) -> Path:
     with cache.draft() as draft:
         # The time comes from the clock that stamps files, which lags behind the system's.
         start_ns, depfile = draft.stat().st_ctime_ns, scratch / "inputs.d"
-        _run([*command, f"--depfile={depfile}"], scratch, draft)
+        _run([*command, f"--depfile={depfile}", f"--cache-dir={root / 'kernels'}"], scratch, draft)
         inputs = [name for name in _cache.read_depfile(depfile) if Path(name).parent != scratch]
         return cache.publish(key, draft, inputs, start_ns)
 
