@@ -44,6 +44,7 @@ LogicalResult ConfigOptions::reportError(const Twine &message) const {
 
 std::vector<std::string> ConfigOptions::getLinkedFiles() const {
   std::vector<std::string> paths;
+  paths.reserve(config.link.size());
   for (const Setting &file : config.link)
     paths.push_back(file.text);
   return paths;
