@@ -4,6 +4,7 @@
 #include "Runtime.h"
 #include "graft/Backend/CInterface.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;
@@ -17,6 +18,20 @@ static void compileForAnyCpu(Function &function) {
     return;
   function.addFnAttr("target-cpu", triple.isX86() ? "x86-64" : "generic");
   function.addFnAttr("target-features", triple.isX86() ? "+sse2" : "+neon");
+}
+
+/// The same for an optimized function and all that it calls.
+static void compileCalleesForAnyCpu(Function *root) {
+  SetVector<Function *> found;
+  found.insert(root);
+  for (size_t next = 0; next < found.size(); ++next) {
+    compileForAnyCpu(*found[next]);
+    for (Instruction &instruction : instructions(found[next]))
+      if (auto *call = dyn_cast<CallBase>(&instruction))
+        if (Function *callee = call->getCalledFunction();
+            callee && !callee->isDeclaration())
+          found.insert(callee);
+  }
 }
 
 /// Returns what the C file exports first.
@@ -59,6 +74,9 @@ static Function *takePlaceOf(Function *entry) {
 void graft::guardEntries(Module &module, ArrayRef<CpuFeature> features) {
   if (features.empty())
     return;
+  // It runs when the code is unloaded, even if each call was refused.
+  if (Function *unload = module.getFunction("graft.free_spares"))
+    compileCalleesForAnyCpu(unload);
   SmallVector<Function *> entries;
   for (Function &function : module)
     if (isExported(function))
