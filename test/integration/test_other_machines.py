@@ -90,8 +90,11 @@ class Numbers(MachineTest):
         }"""
         done = self.emulate(payload, ARM, "--input=0", "--input=0", "--input=0")
         self.assert_fails(done, "k.mlir:2:", "assertion failed: not ok")
-        done = self.emulate(payload, ARM, "--input=1", "--input=0", f"--input={1 << 44}")
+        done = self.emulate(
+            payload, ARM, "--input=1", "--input=0", f"--input={1 << 44}", cwd=self.folder
+        )
         self.assert_fails(done, "crashed under qemu: Segmentation fault")
+        self.assertEqual([path.name for path in self.folder.iterdir()], ["k.mlir"])
 
     def test_an_instruction_that_the_cpu_lacks(self):
         flags = [*N1, "--input=1", "--input=1"]

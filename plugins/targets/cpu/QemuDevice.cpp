@@ -16,6 +16,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -186,6 +187,9 @@ LogicalResult QemuExecution::start(std::vector<std::string> command) {
   append_range(command, ArrayRef{std::to_string(ends[1]),
                                  std::to_string(file->descriptor),
                                  std::to_string(size)});
+  // Under any other limit, qemu leaves a file for a guest that crashes.
+  rlimit noCore = {};
+  setrlimit(RLIMIT_CORE, &noCore);
   std::string problem;
   guest = sys::ExecuteNoWait(command[0], to_vector_of<StringRef>(command),
                              std::nullopt, {}, 0, &problem);
