@@ -20,6 +20,14 @@ params:
   mma_warp_m: {default: 0, options: [0, 32, 64], help: Rows of a warp's tile; 0 suits the tile.}
   mma_warp_n: {default: 0, options: [0, 32, 64], help: Columns of a warp's tile; 0 suits the tile.}
   mma_stages: {default: 4, options: [2, 3, 4, 5], help: Slabs in shared memory for tensor cores.}
+  wgmma: {default: 1, help: 1 to use wgmma and TMA for f16 and bf16 on sm_90a; 0 for mma.sync.}
+  wgmma_tile_m: {default: 0, options: [0, 64, 128, 256], help: tile_m for wgmma.}
+  wgmma_tile_n: {default: 0, options: [0, 64, 128, 256], help: tile_n for wgmma.}
+  wgmma_stages: {default: 6, options: [3, 4, 6, 8], help: "Slabs in shared memory for wgmma, if so many fit."}
+  wgmma_producer: {default: 1, options: [0, 1], help: 1 for a warpgroup that only starts the copies.}
+  wgmma_blocks: {default: 132, options: [0, 114, 128, 132], help: "Persistent blocks, best one for each multiprocessor; 0 for a block for each tile."}
+  wgmma_cluster: {default: 2, options: [1, 2, 4], help: Blocks that share their copies of the right factor.}
+  wgmma_parity: {default: 1, help: "1 to wait at barriers by parity; 0 by tokens, without clusters."}
   shared_bytes: {default: 101376, help: "The most shared memory for a block, if the chip has it."}
   threads: {default: 256, options: [128, 256, 512], help: Threads of a block outside contractions.}
   min_blocks: {default: 1024, options: [512, 1024, 2048], help: Blocks that a deep reduction is cut to fill.}

@@ -70,5 +70,6 @@ graft_add_test(property/graphs/vulkan 600 ${graphs} --config vulkan --seeds 60:6
 graft_add_test(property/layers/cpu 600 ${graphs} --layers --config cpu --seeds 0:40)
 graft_add_test(property/layers/cuda 600 ${graphs} --layers --config cuda --device sim --seeds 40:64)
 graft_add_test(property/layers/vulkan 600 ${graphs} --layers --config vulkan --seeds 64:76)
+graft_add_test(property/hopper 600 Python3::Interpreter ${property}/hopper.py --seeds 0:8)
 # These use every core.
 set_tests_properties(property/linalg property/loops property/gpu PROPERTIES RUN_SERIAL ON)

@@ -22,6 +22,35 @@ module attributes {transform.with_named_sequence} {
     transform.yield %op : !op
   }
 
+  transform.named_sequence @is_wgmma_contraction(%op: !op {transform.readonly}) -> !op {
+    transform.graft.kernel.match_wgmma_contraction %op : !op
+    transform.graft.kernel.match_contraction %op {min_rows = 4, min_columns = 4} : (!op) -> ()
+    transform.yield %op : !op
+  }
+
+  transform.named_sequence @launch_wgmma_contractions(%module: !op {transform.readonly}) {
+    %wgmma = transform.tune.knob<"wgmma"> = 1 from options = [1] -> !param
+    transform.tune.alternatives<"wgmma"> selected_region = %wgmma : !param {
+      transform.yield
+    }, {
+      %tile_m = transform.tune.knob<"wgmma_tile_m"> = 0 from options = [0] -> !param
+      %tile_n = transform.tune.knob<"wgmma_tile_n"> = 0 from options = [0] -> !param
+      %stages = transform.tune.knob<"wgmma_stages"> = 6 from options = [6] -> !param
+      %producer = transform.tune.knob<"wgmma_producer"> = 1 from options = [1] -> !param
+      %blocks = transform.tune.knob<"wgmma_blocks"> = 132 from options = [132] -> !param
+      %cluster = transform.tune.knob<"wgmma_cluster"> = 2 from options = [2] -> !param
+      %parity = transform.tune.knob<"wgmma_parity"> = 1 from options = [1] -> !param
+      %tile = transform.merge_handles %tile_m, %tile_n : !param
+      %matched = transform.collect_matching @is_wgmma_contraction in %module : (!op) -> !op
+      transform.graft.kernel.launch_wgmma_contraction %matched
+        params(block_tile = %tile, stages = %stages, producer = %producer, blocks = %blocks,
+               cluster = %cluster, parity = %parity)
+        : (!op, !param, !param, !param, !param, !param, !param) -> !op
+      transform.yield
+    }
+    transform.yield
+  }
+
   transform.named_sequence @launch_contractions(
       %module: !op {transform.readonly}, %vector_bytes: !param {transform.readonly},
       %shared_bytes: !param {transform.readonly}, %max_blocks: !param {transform.readonly}) {
@@ -32,6 +61,7 @@ module attributes {transform.with_named_sequence} {
     transform.tune.alternatives<"tensor_cores"> selected_region = %tensor_cores : !param {
       transform.yield
     }, {
+      transform.include @launch_wgmma_contractions failures(propagate) (%module) : (!op) -> ()
       %tile_m = transform.tune.knob<"mma_tile_m"> = 0 from options = [0] -> !param
       %tile_n = transform.tune.knob<"mma_tile_n"> = 0 from options = [0] -> !param
       %tile_k = transform.tune.knob<"mma_tile_k"> = 0 from options = [0] -> !param

@@ -257,6 +257,16 @@ def gelu(m: int, n: int) -> Case:
     return Case(f"gelu_f32_{m}x{n}", payload, call, [call], DEFAULTS, bytes_moved=8 * m * n)
 
 
+WGMMA_VARIANTS: Sequence[Params] = (
+    HOPPER,
+    {**HOPPER, "wgmma_tile_m": 256, "wgmma_tile_n": 128},
+    {**HOPPER, "wgmma_tile_n": 128},
+    {**HOPPER, "wgmma_cluster": 1},
+    {**HOPPER, "wgmma_blocks": 0},
+    {**HOPPER, "wgmma_producer": 0},
+    {**HOPPER, "wgmma_parity": 0},
+)
+
 CASES: list[Case | RecordedCase] = [
     matmul(4096, 4096, 4096),
     matmul(1024, 1024, 1024),
@@ -264,7 +274,7 @@ CASES: list[Case | RecordedCase] = [
     matmul(2048, 2048, 2048, variants=DEFAULTS, layout="tt"),
     linear_relu(4096, 3072, 768),
     matmul(512, 512, 256, batch=32),
-    matmul(4096, 4096, 4096, "f16", variants=[*MMA_TILES, HOPPER]),
+    matmul(4096, 4096, 4096, "f16", variants=[*MMA_TILES, *WGMMA_VARIANTS]),
     matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
     matmul(8192, 8192, 8192, "f16", variants=[*FEW_MMA_TILES, HOPPER]),
     matmul(4096, 4096, 4096, "bf16", variants=[*FEW_MMA_TILES, HOPPER]),

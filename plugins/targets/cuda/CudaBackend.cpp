@@ -47,8 +47,12 @@ public:
     FailureOr<HostProgram> host = readLaunches(module);
     if (failed(host))
       return failure();
+    FailureOr<KernelDeclarations> declared = KernelDeclarations::read(module);
+    if (failed(declared))
+      return failure();
+    declared->describe(*host);
     if (kind == "object" || kind == "shared")
-      return addHostCode(module, *host, kind == "shared", artifacts);
+      return addHostCode(module, *host, *declared, kind == "shared", artifacts);
     FailureOr<std::string> code =
         kind == "fatbin" ? compileFatbin(module, *host, chip)
                          : compileNvptx(module, *host, chip,
@@ -65,7 +69,8 @@ public:
 
 private:
   LogicalResult addHostCode(ModuleOp module, const HostProgram &host,
-                            bool isShared, Artifacts &artifacts) const {
+                            const KernelDeclarations &declared, bool isShared,
+                            Artifacts &artifacts) const {
     SymbolTable symbols(module);
     std::vector<CFunction> entries;
     for (HostFunction function : host.getFunctions()) {
@@ -81,7 +86,8 @@ private:
     if (failed(images))
       return failure();
     FailureOr<std::string> code = emitCudaObject(
-        encodeCudaProgram(host, images->binary, images->ptx), entries);
+        encodeCudaProgram(host, declared, images->binary, images->ptx),
+        entries);
     if (succeeded(code) && isShared)
       code = linkShared(*code, {"libdl.so.2", "libpthread.so.0"});
     if (failed(code))

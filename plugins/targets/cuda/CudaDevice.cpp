@@ -47,6 +47,10 @@ public:
     FailureOr<HostProgram> host = readLaunches(call);
     if (failed(host))
       return failure();
+    FailureOr<KernelDeclarations> declared =
+        KernelDeclarations::read(call.module);
+    if (failed(declared))
+      return failure();
     FailureOr<DriverImages> images = compileForDriver(call.module, *host, chip);
     if (failed(images))
       return failure();
@@ -54,7 +58,7 @@ public:
     FailureOr<Plan> plan = planCall(call, *host, maxCudaGrid);
     if (failed(plan))
       return failure();
-    program = encodeCudaProgram(*host, images->binary, images->ptx);
+    program = encodeCudaProgram(*host, *declared, images->binary, images->ptx);
     inputs = plan->getInputs();
     return upload(*plan, host->getFunctions().front().getOperands().take_front(
                              call.operands.size()));

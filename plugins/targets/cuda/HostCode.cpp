@@ -36,6 +36,8 @@ namespace {
 
 class Encoder {
 public:
+  explicit Encoder(const KernelDeclarations &declared) : declared(declared) {}
+
   std::string encode(const HostProgram &host, StringRef cubin, StringRef ptx) {
     bytes.resize(sizeof(CudaProgram));
     auto encoded =
@@ -87,8 +89,12 @@ private:
     int64_t &most = kernels[position->second].dynamicSharedBytes;
     most = std::max(most, launch.getDynamicSharedBytes());
 
-    CudaLaunch result{
-        position->second, {}, {}, launch.getDynamicSharedBytes(), {}};
+    CudaLaunch result{position->second,
+                      {},
+                      {},
+                      launch.getDynamicSharedBytes(),
+                      {},
+                      append(declared.getTensorMaps(launch))};
     llvm::transform(launch.getGrid(), result.grid,
                     std::mem_fn(&Size::getPosition));
     llvm::copy(launch.getBlock(), result.block);
@@ -123,7 +129,8 @@ private:
     for (Launch launch : function.getLaunches()) {
       launches.push_back(encode(launch));
       result.maxArguments = std::max<int64_t>(
-          result.maxArguments, std::ssize(launch.getArguments()));
+          result.maxArguments,
+          launches.back().arguments.count + launches.back().tensorMaps.count);
     }
     result.sizes = append(nodes);
     result.extents = append(extents);
@@ -138,6 +145,7 @@ private:
     return result;
   }
 
+  const KernelDeclarations &declared;
   std::string bytes;
   std::vector<CudaKernel> kernels;
   std::vector<CudaConstant> constants;
@@ -147,9 +155,10 @@ private:
 
 } // namespace
 
-std::string graft::encodeCudaProgram(const HostProgram &host, StringRef cubin,
-                                     StringRef ptx) {
-  return Encoder().encode(host, cubin, ptx);
+std::string graft::encodeCudaProgram(const HostProgram &host,
+                                     const KernelDeclarations &declared,
+                                     StringRef cubin, StringRef ptx) {
+  return Encoder(declared).encode(host, cubin, ptx);
 }
 
 /// Stores each parameter of `entry` but the stream in a word of a new array.

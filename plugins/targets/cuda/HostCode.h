@@ -3,6 +3,7 @@
 #ifndef GRAFT_CUDA_HOSTCODE_H
 #define GRAFT_CUDA_HOSTCODE_H
 
+#include "TensorMaps.h"
 #include "graft/Backend/CInterface.h"
 #include "graft/Backend/Launches.h"
 
@@ -10,8 +11,9 @@ namespace graft {
 
 /// The bytes of a CudaProgram, for a program that compileNvptx has seen.
 /// `cubin` may be empty.
-std::string encodeCudaProgram(const HostProgram &host, llvm::StringRef cubin,
-                              llvm::StringRef ptx);
+std::string encodeCudaProgram(const HostProgram &host,
+                              const KernelDeclarations &declared,
+                              llvm::StringRef cubin, llvm::StringRef ptx);
 
 /// An object file that holds `program` and the runtime, and exports only
 /// `entries`: one for each of the program's functions, in order.

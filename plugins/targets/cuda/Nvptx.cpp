@@ -1,6 +1,7 @@
 #include "Nvptx.h"
 
 #include "CudaToolkit.h"
+#include "TensorMaps.h"
 #include "graft/Backend/Cache.h"
 #include "graft/Backend/GpuKernels.h"
 #include "graft/Backend/Units.h"
@@ -103,6 +104,7 @@ static LogicalResult checkStaticShared(ModuleOp module, const HostProgram &host,
 static LogicalResult
 optimize(ModuleOp module, llvm::Module &program, llvm::TargetMachine &machine,
          function_ref<FailureOr<std::string>(StringRef)> findLibrary) {
+  applyDeclarations(program);
   defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
   return failure(failed(linkLibrary(program, "__nv_", findLibrary)) ||
                  failed(optimizeKernels(module, program, machine,

@@ -55,4 +55,12 @@ void graft::describeNvidiaGpus(StringRef chips, Builder &builder,
                         {builder.getF16Type(), builder.getBF16Type()})},
                    {"mma.sync.m16n8k32",
                     builder.getTypeArrayAttr({builder.getI8Type()})}}));
+
+  // No other chip has these, not even a later one.
+  if (llvm::all_of(llvm::split(chips, ','),
+                   [](StringRef name) { return name.trim() == "sm_90a"; })) {
+    NamedAttrList all(cast<DictionaryAttr>(facts.get("matrix_instructions")));
+    all.set("wgmma.m64k16", all.get("mma.sync.m16n8k16"));
+    facts.set("matrix_instructions", all.getDictionary(builder.getContext()));
+  }
 }

@@ -55,12 +55,33 @@ struct CudaBuffer {
   int64_t size;
 };
 
+enum { CudaMaxTensorMaps = 4, CudaMaxRank = 5 };
+
+/// Of CUtensorMapDataType.
+enum { CudaFloat16 = 6, CudaBFloat16 = 9 };
+
+/// Of the buffer that is a launch's `argument`, whose bytes are the size
+/// `size`. The offset and the strides are in bytes, and the first dimension has
+/// no stride. If the last extent is negative, it is all that the buffer holds.
+struct CudaTensorMap {
+  int64_t argument, size, offset, type, rank, swizzleBytes;
+  int64_t extents[CudaMaxRank], strides[CudaMaxRank - 1], box[CudaMaxRank];
+};
+
+static inline int64_t getCudaExtent(const struct CudaTensorMap *map,
+                                    int64_t dimension, int64_t bufferBytes) {
+  return dimension == 0 || map->extents[dimension] >= 0
+             ? map->extents[dimension]
+             : bufferBytes / map->strides[dimension - 1];
+}
+
 struct CudaLaunch {
   int64_t kernel;
   /// The grid is of sizes, and the block of numbers.
   int64_t grid[3], block[3];
   int64_t dynamicSharedBytes;
-  struct CudaList arguments;
+  /// The kernel takes its arguments, and then its tensor maps.
+  struct CudaList arguments, tensorMaps;
 };
 
 /// What the `index` of an argument counts. For CudaFromProgram, it is the

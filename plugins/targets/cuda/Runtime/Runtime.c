@@ -325,6 +325,41 @@ static bool layOutStorages(const char *program, struct Frame *frame) {
   return true;
 }
 
+/// A CUtensorMap.
+struct EncodedMap {
+  _Alignas(128) uint64_t words[16];
+};
+
+static bool encodeMap(const struct CudaTensorMap *map,
+                      const struct Frame *frame, struct EncodedMap *encoded,
+                      struct CudaError *error) {
+  uint64_t extents[CudaMaxRank], lastByte = 1;
+  uint32_t box[CudaMaxRank], steps[CudaMaxRank];
+  for (int64_t i = 0; i < map->rank; ++i) {
+    extents[i] = getCudaExtent(map, i, frame->sizes[map->size]);
+    box[i] = map->box[i];
+    steps[i] = 1;
+    lastByte += (extents[i] - 1) * (i ? map->strides[i - 1] : 2);
+    // A kernel's coordinates have 32 bits.
+    if (extents[i] > INT32_MAX)
+      return noteCudaResult(error, "cuTensorMapEncodeTiled", CudaInvalidValue);
+  }
+  uint64_t address = *(const uint64_t *)frame->arguments[map->argument];
+  int swizzle = map->swizzleBytes ? __builtin_ctz(map->swizzleBytes / 16) : 0;
+  int version = 0;
+  if (!GRAFT_CUDA(error, cuTensorMapEncodeTiled, encoded, map->type, map->rank,
+                  address + map->offset, extents,
+                  (const uint64_t *)map->strides, box, steps, /*interleave=*/0,
+                  swizzle, CudaPromoteTo128Bytes,
+                  /*fill=*/0) ||
+      !GRAFT_CUDA(error, cuDriverGetVersion, &version))
+    return false;
+  // CUTLASS clears this bit for a small tensor, up to the drivers of CUDA 13.1.
+  if (version <= 13010 && lastByte + 1 < 128 << 10)
+    encoded->words[1] &= ~(UINT64_C(1) << 21);
+  return true;
+}
+
 /// The driver reads a narrow scalar from the first bytes of its word.
 static bool enqueue(const char *program, const struct CudaModule *module,
                     const struct Frame *frame, const struct CudaLaunch *launch,
@@ -344,6 +379,13 @@ static bool enqueue(const char *program, const struct CudaModule *module,
         AT(struct CudaArgument, launch->arguments)[i];
     frame->arguments[i] =
         (const int64_t *)sources[argument.source] + argument.index;
+  }
+  struct EncodedMap maps[CudaMaxTensorMaps];
+  for (int64_t i = 0; i < launch->tensorMaps.count; ++i) {
+    if (!encodeMap(&AT(struct CudaTensorMap, launch->tensorMaps)[i], frame,
+                   &maps[i], error))
+      return false;
+    frame->arguments[launch->arguments.count + i] = &maps[i];
   }
   return GRAFT_CUDA(
       error, cuLaunchKernel, module->kernels[launch->kernel], grid[0], grid[1],

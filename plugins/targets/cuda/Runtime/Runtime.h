@@ -39,6 +39,9 @@ struct CudaPoolProperties {
   X(cuFuncSetAttribute, void *, int, int)                                      \
   X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned,  \
     unsigned, unsigned, void *, void **, void **)                              \
+  X(cuDriverGetVersion, int *)                                                 \
+  X(cuTensorMapEncodeTiled, void *, int, uint32_t, uint64_t, const uint64_t *, \
+    const uint64_t *, const uint32_t *, const uint32_t *, int, int, int, int)  \
   X(cuMemAlloc_v2, uint64_t *, size_t)                                         \
   X(cuMemFree_v2, uint64_t)                                                    \
   X(cuMemPoolCreate, void **, const struct CudaPoolProperties *)               \
@@ -65,6 +68,7 @@ struct CudaDriver {
 
 /// The values of cuda.h that Graft uses.
 enum {
+  CudaInvalidValue = 1,
   CudaOutOfMemory = 2,
   CudaStubLibrary = 34,
   CudaNoDevice = 100,
@@ -80,6 +84,7 @@ enum {
   CudaPinnedAllocation = 1,
   CudaDeviceLocation = 1,
   CudaReleaseThresholdAttribute = 4,
+  CudaPromoteTo128Bytes = 2,
 };
 
 /// The values of graft::Status.

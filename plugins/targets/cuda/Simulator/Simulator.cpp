@@ -3,6 +3,8 @@
 #include "Cuda.h.inc"
 #include "Nvptx.h"
 #include "Simulator/Program.h"
+#include "Simulator/TensorMap.h"
+#include "TensorMaps.h"
 #include "graft/Backend/Plan.h"
 #include "graft/Report.h"
 
@@ -29,6 +31,17 @@ static LogicalResult addLineTables(mlir::ModuleOp module) {
   return passes.run(module);
 }
 
+static Expected<TensorMap> encode(const CudaTensorMap &map,
+                                  const Region &buffer) {
+  SmallVector<uint64_t> extents,
+      strides(map.strides, map.strides + map.rank - 1);
+  for (int64_t dimension : seq(map.rank))
+    extents.push_back(getCudaExtent(&map, dimension, buffer.size));
+  return TensorMap::encode(
+      buffer.start + map.offset, /*elementBytes=*/2, extents, strides,
+      SmallVector<uint32_t>(map.box, map.box + map.rank), map.swizzleBytes);
+}
+
 namespace {
 
 class Simulation : public Execution {
@@ -39,7 +52,10 @@ public:
     if (failed(host))
       return failure();
     FailureOr<Plan> planned = planCall(call, *host, maxCudaGrid);
-    if (failed(planned) || failed(addLineTables(call.module)))
+    FailureOr<KernelDeclarations> declared = failure();
+    if (failed(planned) ||
+        failed(declared = KernelDeclarations::read(call.module)) ||
+        failed(addLineTables(call.module)))
       return failure();
     plan = std::move(*planned);
 
@@ -53,7 +69,7 @@ public:
         failed(report(allocateBuffers())))
       return failure();
     for (PlannedLaunch step : plan.getLaunches())
-      if (failed(report(addLaunch(step, call.isReversed))))
+      if (failed(report(addLaunch(step, *declared, call.isReversed))))
         return failure();
     return success();
   }
@@ -107,7 +123,8 @@ private:
     return Error::success();
   }
 
-  Error addLaunch(PlannedLaunch step, bool isReversed) {
+  Error addLaunch(PlannedLaunch step, const KernelDeclarations &declared,
+                  bool isReversed) {
     Launch launch = step.getLaunch();
     auto &[grid, arguments] = launches.emplace_back();
     grid = {memory.get(),
@@ -122,6 +139,14 @@ private:
           buffer ? StringRef(reinterpret_cast<char *>(&buffers[*buffer].start),
                              sizeof(uint64_t))
                  : argument.getValue());
+    }
+    for (const CudaTensorMap &map : declared.getTensorMaps(launch)) {
+      Expected<TensorMap> encoded =
+          encode(map, buffers[*step.getArguments()[map.argument].getBuffer()]);
+      if (!encoded)
+        return encoded.takeError();
+      arguments.emplace_back(reinterpret_cast<char *>(&*encoded),
+                             sizeof *encoded);
     }
     return program->check(grid);
   }

@@ -116,6 +116,13 @@ int64_t Access::getWidth(LoopList loops, int64_t most,
   return most;
 }
 
+SmallVector<int64_t> Access::getStaticStrides() const {
+  if (!hasAlignedBase(buffer) ||
+      llvm::any_of(strides, std::mem_fn(&Multiple::isDynamic)))
+    return {};
+  return llvm::map_to_vector(strides, std::mem_fn(&Multiple::factor));
+}
+
 Access::View Access::emitView(const IndexBuilder &index) const {
   auto type = cast<MemRefType>(buffer.getType());
   auto parts = memref::ExtractStridedMetadataOp::create(index.builder,

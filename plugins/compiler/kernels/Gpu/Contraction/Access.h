@@ -32,6 +32,10 @@ public:
   int64_t getWidth(LoopList loops, int64_t most,
                    bool isCheckedAtRuntime = false) const;
 
+  /// For each loop, and then the offset from an aligned address. Empty unless
+  /// all are static.
+  llvm::SmallVector<int64_t> getStaticStrides() const;
+
   /// The buffer as one dimension.
   struct View {
     mlir::Value flat, offset;

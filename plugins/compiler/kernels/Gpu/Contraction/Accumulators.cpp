@@ -18,7 +18,7 @@ namespace {
 /// Emits the scalar code of neighbouring columns, and joins its accesses.
 class ColumnGroups {
 public:
-  ColumnGroups(const TileBuilder &tile, const Multiplier &multiplier);
+  ColumnGroups(const TileBuilder &tile, const Fragments &fragments);
 
   /// Calls `emitLane` for the `width` points that start at `row` and `column`.
   void emit(Value row, Value column,
@@ -37,13 +37,12 @@ private:
 
 } // namespace
 
-ColumnGroups::ColumnGroups(const TileBuilder &tile,
-                           const Multiplier &multiplier)
+ColumnGroups::ColumnGroups(const TileBuilder &tile, const Fragments &fragments)
     : tile(tile) {
   const Side &side = tile.plan.sides[1];
   width = ShapedType::isDynamic(side.extent)
               ? 1
-              : std::gcd(multiplier.width, side.extent);
+              : std::gcd(fragments.width, side.extent);
   if (tile.partials)
     isWide[tile.partials] =
         width <= getMostLanes(getElementTypeOrSelf(tile.partials),
@@ -117,31 +116,31 @@ void ColumnGroups::emit(
     join(lanes);
 }
 
-Values gemm::emitStart(const TileBuilder &tile, const Multiplier &multiplier) {
+Values gemm::emitStart(const TileBuilder &tile, const Fragments &fragments) {
   if (tile.partials) {
     Value zero = emitEmptySum(tile.builder, tile.loc,
                               getElementTypeOrSelf(tile.partials));
-    return Values(multiplier.rows.size() * multiplier.columns.size(),
-                  tile.pack(Values(multiplier.width, zero)));
+    return Values(fragments.rows.size() * fragments.columns.size(),
+                  tile.pack(Values(fragments.width, zero)));
   }
-  ColumnGroups groups(tile, multiplier);
+  ColumnGroups groups(tile, fragments);
   Values sums;
-  for (Value row : multiplier.rows)
-    for (Value column : multiplier.columns) {
+  for (Value row : fragments.rows)
+    for (Value column : fragments.columns) {
       Value sum;
-      for (int64_t first = 0; first < multiplier.width; first += groups.width)
+      for (int64_t first = 0; first < fragments.width; first += groups.width)
         groups.emit(tile.clamp(0, row, 1),
                     tile.clamp(1, tile.add(column, first), groups.width),
                     [&](int64_t lane, const Values &point) {
                       Value start =
                           tile.kernel.emitStart(tile.builder, point).front();
-                      if (multiplier.width == 1) {
+                      if (fragments.width == 1) {
                         sum = start;
                         return;
                       }
                       if (!sum)
                         sum = tile.getZero(
-                            VectorType::get(multiplier.width, start.getType()));
+                            VectorType::get(fragments.width, start.getType()));
                       sum = vector::InsertOp::create(tile.builder, tile.loc,
                                                      start, sum, first + lane);
                     });
@@ -150,9 +149,9 @@ Values gemm::emitStart(const TileBuilder &tile, const Multiplier &multiplier) {
   return sums;
 }
 
-void gemm::emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
+void gemm::emitFinish(const TileBuilder &tile, const Fragments &fragments,
                       ValueRange sums) {
-  ColumnGroups groups(tile, multiplier);
+  ColumnGroups groups(tile, fragments);
   auto emitInside = [&](int number, Value offset,
                         function_ref<void(Value)> emit) {
     const Side &side = tile.plan.sides[number];
@@ -170,12 +169,12 @@ void gemm::emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
     else
       tile.kernel.emitFinish(tile.builder, point, sum);
   };
-  for (Value rowOffset : multiplier.rows)
+  for (Value rowOffset : fragments.rows)
     emitInside(0, rowOffset, [&](Value row) {
-      for (Value columnOffset : multiplier.columns) {
+      for (Value columnOffset : fragments.columns) {
         Values lanes = tile.unpack(sums.front());
         sums = sums.drop_front();
-        for (int64_t first = 0; first < multiplier.width; first += groups.width)
+        for (int64_t first = 0; first < fragments.width; first += groups.width)
           emitInside(1, tile.add(columnOffset, first), [&](Value column) {
             groups.emit(row, column, [&](int64_t lane, const Values &point) {
               emitLane(lanes[first + lane], row, tile.add(column, lane), point);

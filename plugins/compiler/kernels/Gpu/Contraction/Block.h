@@ -110,8 +110,15 @@ private:
   llvm::SmallVector<Piece, 0> pieces;
 };
 
+/// A thread has a sum for each of `rows` and, within that, each of `columns`.
+/// It is a group of `width` columns.
+struct Fragments {
+  Values rows, columns;
+  int64_t width = 1;
+};
+
 /// How the threads share a tile, and multiply slabs into their registers.
-class Multiplier {
+class Multiplier : public Fragments {
 public:
   virtual ~Multiplier() = default;
 
@@ -120,10 +127,6 @@ public:
   virtual void multiply(mlir::ValueRange operands,
                         llvm::MutableArrayRef<mlir::Value> sums) const = 0;
 
-  /// A thread has a sum for each of `rows` and, within that, each of `columns`.
-  /// It is a group of `width` columns.
-  Values rows, columns;
-  int64_t width = 1;
   /// The steps of a slab.
   int64_t steps = 0;
 };
@@ -135,9 +138,14 @@ std::unique_ptr<Multiplier> createTensorCores(const TileBuilder &tile,
                                               llvm::ArrayRef<Slab> slabs);
 
 /// The first values of the sums, and all that follows from their last.
-Values emitStart(const TileBuilder &tile, const Multiplier &multiplier);
-void emitFinish(const TileBuilder &tile, const Multiplier &multiplier,
+Values emitStart(const TileBuilder &tile, const Fragments &fragments);
+void emitFinish(const TileBuilder &tile, const Fragments &fragments,
                 mlir::ValueRange sums);
+
+/// Sets the batch, the slice and the starts of the tile with this `number`,
+/// among `high` by `wide` for each batch.
+void placeTile(TileBuilder &tile, mlir::Value number, mlir::Value high,
+               mlir::Value wide);
 
 /// All the code of a tile. If it `isCheckedAtRuntime`, loads have their
 /// `checkedWidth`.

@@ -35,7 +35,7 @@ static void emitVersions(const TileBuilder &tile) {
 
 /// Tiles are numbered down bands of 8 rows of tiles, so that the blocks that
 /// run together share their rows and columns in the L2 cache.
-static void placeTile(TileBuilder &tile, Value number, Value high, Value wide) {
+void gemm::placeTile(TileBuilder &tile, Value number, Value high, Value wide) {
   constexpr int64_t band = 8;
   const Plan &plan = tile.plan;
   tile.batch = tile.slice = tile.get(0);

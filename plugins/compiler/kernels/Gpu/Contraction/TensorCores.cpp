@@ -17,10 +17,10 @@ namespace {
 /// A warp's loads of one factor, in blocks of 16 rows or columns by one step.
 /// Whatever the type, a lane gets four words of a block: from two of its lines,
 /// and from the two halves of its depth. The PTX manual gives the layouts.
-class Fragments {
+class FactorFragments {
 public:
-  Fragments(const TileBuilder &tile, const Slab &slab, bool isLeft, Value first,
-            Value lane)
+  FactorFragments(const TileBuilder &tile, const Slab &slab, bool isLeft,
+                  Value first, Value lane)
       : tile(tile), slab(slab), isLeft(isLeft),
         bytes(getElementBytes(tile.plan.getStagedType())) {
     auto getBit = [&](int64_t bit) { return tile.rem(tile.div(lane, bit), 2); };
@@ -163,7 +163,7 @@ public:
 
   Values read(Value stage, int64_t step) const override {
     Values words;
-    for (const Fragments &factor : factors)
+    for (const FactorFragments &factor : factors)
       factor.read(stage, step, words);
     return words;
   }
@@ -230,7 +230,7 @@ private:
   }
 
   const TileBuilder &tile;
-  SmallVector<Fragments, 2> factors;
+  SmallVector<FactorFragments, 2> factors;
 };
 
 } // namespace
