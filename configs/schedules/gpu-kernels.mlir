@@ -149,12 +149,23 @@ module attributes {transform.with_named_sequence} {
     // Reductions go first, since they take their elementwise neighbours along.
     transform.include @launch_contractions failures(propagate) (%module, %vector_bytes, %shared_bytes, %max_blocks)
       : (!op, !param, !param, !param) -> ()
-    %deep = transform.collect_matching @is_deep_reduction in %module : (!op) -> !op
+    // Searching only the Linalg ops spares the matchers the code of the kernels so far.
+    %left = transform.structured.match interface{LinalgOp} in %module : (!op) -> !op
+    %deep = transform.foreach %left : !op -> !op {
+    ^bb0(%op: !op):
+      %found = transform.collect_matching @is_deep_reduction in %op : (!op) -> !op
+      transform.yield %found : !op
+    }
     transform.graft.kernel.launch_reduction %deep
       params(threads = %threads, warp_size = %warp_size, min_blocks = %min_blocks,
              max_blocks = %max_blocks, vector_bytes = %vector_bytes, shared_bytes = %shared_bytes)
       : (!op, !param, !param, !param, !param, !param, !param) -> !op
-    %reductions = transform.collect_matching @has_reduction in %module : (!op) -> !op
+    %others = transform.structured.match interface{LinalgOp} in %module : (!op) -> !op
+    %reductions = transform.foreach %others : !op -> !op {
+    ^bb0(%op: !op):
+      %found = transform.collect_matching @has_reduction in %op : (!op) -> !op
+      transform.yield %found : !op
+    }
     transform.graft.kernel.launch_threads %reductions
       params(threads = %threads, max_blocks = %max_blocks) : (!op, !param, !param) -> !op
 

@@ -27,11 +27,15 @@ pipeline:
   - name: map
     schedule: ../schedules/gpu-map.mlir
   - name: outline
+    part: modules
     passes: >-
       graft-sink-into-launches,
       graft-if-present{dialect=math.ipowi,math.fpowi
                        pipeline="convert-math-to-funcs{min-width-of-fpowi-exponent=33}"},
-      gpu-kernel-outlining,graft-merge-kernels,graft-expand-kernel-arguments,symbol-dce,
+      gpu-kernel-outlining,graft-merge-kernels,graft-expand-kernel-arguments,symbol-dce
+  - name: outline
+    part: kernels
+    passes: >-
       graft-if-present{dialect=complex pipeline="gpu.module(convert-complex-to-standard)"},
       graft-if-present{dialect=math.clampf pipeline="gpu.module(math-expand-ops{ops=clampf})"},
       graft-if-present{dialect=memref.expand_shape pipeline="gpu.module(graft-expand-reshapes)"},

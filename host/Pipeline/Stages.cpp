@@ -114,7 +114,7 @@ LogicalResult graft::addStages(const Config &config, StringRef stopAfter,
   StageNames names(config.pipeline);
   for (auto [index, stage] :
        llvm::enumerate(ArrayRef(config.pipeline).take_front(*count))) {
-    if (taker && stage.name == taker->getFirstUnitStage())
+    if (taker && names[index] == taker->getFirstUnitStage())
       addSplitPass(ArrayRef(config.pipeline).drop_front(index), manager);
     OpPassManager passes(manager.getOpAnchorName());
     if (failed(stage.schedule ? addSchedule(stage, config.params,

@@ -160,6 +160,20 @@ class Repeats(FolderTest):
                 checked = output_of("graft-run", path, flag, f"--device={device}", "--check")
                 self.assertIn("matches", checked)
 
+    def test_kernels_that_need_the_same_helper(self):
+        powers = "".join(
+            f"""%y{n} = math.fpowi %x{n}, %n{n} : tensor<{n}xf32>, tensor<{n}xi32>\n"""
+            for n in (3, 5, 7)
+        )
+        arguments = ", ".join(f"%x{n}: tensor<{n}xf32>, %n{n}: tensor<{n}xi32>" for n in (3, 5, 7))
+        types = "tensor<3xf32>, tensor<5xf32>, tensor<7xf32>"
+        text = (
+            f"func.func @f({arguments}) -> ({types}) {{ {powers} return %y3, %y5, %y7 : {types} }}"
+        )
+        path = self.write("f.mlir", text)
+        checked = output_of("graft-run", path, "--config=cpu", "--check", "--compile-threads=1")
+        self.assertIn("matches", checked)
+
     def test_a_long_list_of_calls_on_several_threads(self):
         count, rows = 140, 700
         text = layers(count, rows)

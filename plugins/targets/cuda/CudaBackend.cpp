@@ -26,7 +26,7 @@ public:
     describeNvidiaGpus(chip, builder, facts);
   }
 
-  StringRef getFirstUnitStage() const override { return "nvvm"; }
+  StringRef getFirstUnitStage() const override { return "outline/kernels"; }
 
   LogicalResult prepare(StringRef kind) override {
     bool hasSeveral = StringRef(chip).contains(',');

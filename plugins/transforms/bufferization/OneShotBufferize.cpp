@@ -160,7 +160,16 @@ Outcome ops::OneShotBufferizeOp::checkOne(Operation *op, Target &target) {
 Outcome ops::OneShotBufferizeOp::applyToOne(TransformRewriter &rewriter,
                                             Operation *op, ResultList &results,
                                             Target &target) {
-  if (failed(bufferize(rewriter, op, getOptions(*this))))
+  OneShotBufferizationOptions options = getOptions(*this);
+  // Inferred layouts also change functions that return buffers.
+  bool hasWork = options.testAnalysisOnly ||
+                 (options.bufferizeFunctionBoundaries &&
+                  options.inferFunctionResultLayout) ||
+                 op->walk([](Operation *each) {
+                     return hasTensors(each) ? WalkResult::interrupt()
+                                             : WalkResult::advance();
+                   }).wasInterrupted();
+  if (hasWork && failed(bufferize(rewriter, op, options)))
     return target.fail("bufferization failed, though it succeeded on a copy");
   results.push_back(op);
   return Outcome::success();

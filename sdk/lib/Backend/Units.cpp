@@ -191,7 +191,7 @@ struct Message {
   std::optional<size_t> place;
 };
 
-/// A context, with the pipelines that it has parsed.
+/// A context that serves one unit after another.
 class Worker {
 public:
   explicit Worker(const DialectRegistry &registry)
@@ -204,17 +204,12 @@ public:
     });
   }
 
-  /// Passes register their options, so only one thread at a time may call this.
+  /// Some passes remember the module that they ran on, so each unit gets new
+  /// ones. They register their options, so one thread at a time may call this.
   LogicalResult prepare(StringRef passes) {
-    if (passes.empty() || managers.contains(passes))
-      return success();
-    auto manager =
-        std::make_unique<PassManager>(&context, ModuleOp::getOperationName());
+    manager.emplace(&context, ModuleOp::getOperationName());
     manager->enableVerifier(false);
-    if (failed(parsePassPipeline(passes, *manager)))
-      return failure();
-    managers[passes] = std::move(manager);
-    return success();
+    return passes.empty() ? success() : parsePassPipeline(passes, *manager);
   }
 
   /// Null after an error.
@@ -230,8 +225,7 @@ public:
     if (source.passes.empty())
       return module;
     StringAttr name = SymbolTable::getSymbolName(&module->getBody()->back());
-    if (failed(managers.at(source.passes)->run(*module)) ||
-        failed(verify(*module)))
+    if (failed(manager->run(*module)) || failed(verify(*module)))
       return nullptr;
     Operation *unit = module->lookupSymbol(name);
     unit->moveBefore(module->getBody(), module->end());
@@ -248,7 +242,7 @@ private:
   }
 
   MLIRContext context;
-  llvm::StringMap<std::unique_ptr<PassManager>> managers;
+  std::optional<PassManager> manager;
   std::vector<Message> messages;
 };
 

@@ -96,13 +96,18 @@ namespace {
 struct ExpandKernelArguments
     : graft::impl::GraftExpandKernelArgumentsBase<ExpandKernelArguments> {
   void runOnOperation() override {
-    getOperation().walk([](Operation *op) {
-      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op))
+    bool hasChanged = false;
+    getOperation().walk([&](Operation *op) {
+      if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op)) {
         expandOperands(launch);
-      else if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
-               kernel && kernel.isKernel())
+      } else if (auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+                 kernel && kernel.isKernel()) {
+        hasChanged |= llvm::any_of(kernel.getArgumentTypes(), getPointerType);
         expandArguments(kernel);
+      }
     });
+    if (!hasChanged)
+      markAllAnalysesPreserved();
   }
 };
 

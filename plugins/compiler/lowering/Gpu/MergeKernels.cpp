@@ -37,7 +37,9 @@ static bool isSame(gpu::GPUModuleOp a, gpu::GPUModuleOp b) {
 }
 
 /// Replaces each call of a function that holds a repeated kernel's launches.
-static void inlineLaunches(ModuleOp module) {
+/// Returns whether there was any.
+static bool inlineLaunches(ModuleOp module) {
+  bool hasInlined = false;
   SymbolTable symbols(module);
   module.walk([&](func::CallOp call) {
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
@@ -51,7 +53,9 @@ static void inlineLaunches(ModuleOp module) {
     for (Operation &op : callee.front().without_terminator())
       builder.clone(op, copies)->setLoc(call.getLoc());
     call.erase();
+    hasInlined = true;
   });
+  return hasInlined;
 }
 
 namespace {
@@ -78,7 +82,8 @@ struct MergeKernels : graft::impl::GraftMergeKernelsBase<MergeKernels> {
         launch.setKernelAttr(
             SymbolRefAttr::get(name, launch.getKernel().getNestedReferences()));
     });
-    inlineLaunches(getOperation());
+    if (!inlineLaunches(getOperation()) && renamed.empty())
+      markAllAnalysesPreserved();
   }
 };
 
