@@ -8,6 +8,7 @@ import ctypes
 import os
 import random
 import re
+import shutil
 import unittest
 
 import numpy as np
@@ -134,6 +135,19 @@ class Layers(FolderTest):
             flags = ["--config=cpu", "--emit=asm", *(f"--set={x}" for x in settings.split())]
             code = output_of("graft-opt", *flags, stdin=narrow_matmul(*how).text("f"))
             self.assertGreaterEqual(len(re.findall(instruction, code)), 8, settings)
+
+    @unittest.skipUnless(shutil.which("qemu-aarch64"), "needs qemu")
+    def test_sdot_is_exact(self):
+        rng = random.Random(0)
+        layers = (Linear(rng) for _ in range(100))
+        layers = [x for x in layers if x.wide == "i32" and x.extents["m"] > 4]
+        layers = [x for x in layers if not x.results[0].is_dynamic][:4]
+        flags = "--config=cpu", "--set=triple=aarch64-linux-gnu", "--set=cpu=neoverse-n1"
+        for layer in layers:
+            path = self.write("layer.mlir", layer.text("f"))
+            self.assertIn(
+                "matches", output_of("graft-run", path, *flags, "--device=qemu", "--check")
+            )
 
     def test_first_calls_may_start_together(self):
         layer = Convolutions(random.Random(1))

@@ -7,13 +7,15 @@ import dataclasses
 
 import numpy as np
 
-DTYPES = {"f16": "e", "f32": "f", "bf16": "H", "i8": "b", "i16": "h", "i32": "i"}
+DTYPES = {"f16": "e", "f32": "f", "bf16": "H", "i4": "b", "i8": "b", "i16": "h", "i32": "i"}
 
 
 def stored(values, element):
     """`values` as they lie in memory. Integers wrap around."""
     if element == "bf16":
         return (values.astype("f").view("I") >> 16).astype("H")
+    if element == "i4":
+        return (values & 15).astype("b")
     return values.astype(DTYPES[element])
 
 
@@ -235,6 +237,7 @@ class Linear(Layer):
         )
         kinds = [("f32", "f32")] * 3 + [("i8", "i8")] * 6 + [("bf16", "bf16")] * 2
         kinds += [("f32", "i8"), ("f32", "f16"), ("i16", "i8"), ("i16", "i16")]
+        kinds += [("f32", "i4"), ("i8", "i4")]
         left_type, right_type = rng.choice(kinds)
         self.wide = "i32" if "i" in left_type else "f32"
         self.inputs, self.body = [], []

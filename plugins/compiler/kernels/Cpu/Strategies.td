@@ -21,7 +21,7 @@ def MatchVectorizableOp : Graft_EachOp<"graft.kernel.match_vectorizable",
   let summary = "Matches an op on buffers that the strategies for CPUs take";
   let description = [{
     The body may hold `arith` and `math` ops, loads, indices and `scf.if`. The
-    elements are integers of 1, 8, 16, 32 or 64 bits, `index`, `f16`, `bf16`,
+    elements are integers of 1, 4, 8, 16, 32 or 64 bits, `index`, `f16`, `bf16`,
     `f32` or `f64`.
   }];
   let refuses = ["an op on tensors, outside a function, or of at most one iteration.",

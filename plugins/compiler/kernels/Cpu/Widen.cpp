@@ -23,7 +23,7 @@ static bool isWidenable(Type type) {
            isWidenable(element);
   }
   if (type.isSignlessInteger())
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+    return llvm::is_contained({1U, 4U, 8U, 16U, 32U, 64U},
                               type.getIntOrFloatBitWidth());
   return isa<IndexType, BFloat16Type, Float16Type, Float32Type, Float64Type>(
       type);

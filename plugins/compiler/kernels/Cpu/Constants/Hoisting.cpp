@@ -90,6 +90,8 @@ private:
         rewriter, op, alloc.getType(), [&](OpBuilder &builder, Value buffer) {
           builder.clone(*op)->setOperand(init->getOperandNumber(), buffer);
         });
+    if (!prepared)
+      return false;
     rewriter.replaceAllUsesWith(alloc, prepared);
     replaced.append({op, alloc});
     return true;
@@ -132,6 +134,8 @@ private:
         rewriter, op, type, [&](OpBuilder &builder, Value buffer) {
           emitTable(builder, op.getLoc(), buffer, element);
         });
+    if (!table)
+      return;
     rewriter.modifyOpInPlace(op, [&] {
       value.replaceAllUsesWith(
           addInput(op, table,

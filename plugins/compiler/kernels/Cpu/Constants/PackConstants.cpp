@@ -212,6 +212,8 @@ Operation *cpu::packConstants(RewriterBase &rewriter, LinalgOp original,
                     return packer.emit(b, indices);
                   });
       });
+  if (!bytes)
+    return op;
 
   rewriter.setInsertionPointAfterValue(bytes);
   Value panels = createView(rewriter, bytes, layout->shape, element);

@@ -1,6 +1,7 @@
 #include "Cpu/Constants/Preparation.h"
 
 #include "Cpu/Function.h"
+#include "graft/Hardware.h"
 #include "graft/Types.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -152,6 +153,26 @@ static void closeOver(Block &block) {
   });
 }
 
+/// Code reaches 2 GiB for its globals. On x86, weights lie beyond that.
+static bool hasRoom(ModuleOp module, MemRefType wanted) {
+  constexpr int64_t maxBytes = int64_t{3} << 29;
+  auto triple =
+      dyn_cast_if_present<StringAttr>(findHardwareFact(module, "triple"));
+  bool areWeightsApart = triple && triple.strref().starts_with("x86_64");
+  int64_t room = maxBytes;
+  auto take = [&](MemRefType type) {
+    int64_t bytes = getElementBytes(type.getElementType());
+    room = type.getNumElements() > room / bytes
+               ? -1
+               : room - type.getNumElements() * bytes;
+  };
+  take(wanted);
+  for (auto global : module.getOps<memref::GlobalOp>())
+    if (!global.getConstant() || !areWeightsApart)
+      take(global.getType());
+  return room >= 0;
+}
+
 Value Preparation::prepare(RewriterBase &rewriter, Operation *user,
                            MemRefType type,
                            function_ref<void(OpBuilder &, Value)> fill) {
@@ -173,6 +194,8 @@ Value Preparation::prepare(RewriterBase &rewriter, Operation *user,
                                       /*LowerCase=*/true);
   OpBuilder::InsertionGuard guard(rewriter);
   if (!module.lookupSymbol(name)) {
+    if (!hasRoom(module, type))
+      return nullptr;
     Operation *end = getBlock(rewriter)->getTerminator()->getPrevNode();
     rewriter.setInsertionPoint(function);
     createGlobal(rewriter, loc, name, type, rewriter.getUnitAttr())

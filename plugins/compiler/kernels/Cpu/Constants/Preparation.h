@@ -24,7 +24,8 @@ public:
   bool isConstant(mlir::Value value);
 
   /// A buffer for use in front of `user`. `fill` writes it with an elementwise
-  /// op, and may use any constant value. Equal buffers are shared.
+  /// op, and may use any constant value. Equal buffers are shared. Null if
+  /// the module has no room for it.
   mlir::Value
   prepare(mlir::RewriterBase &rewriter, mlir::Operation *user,
           mlir::MemRefType type,
