@@ -22,7 +22,7 @@ pipeline:
     name: nvgpu
     passes: >-
       gpu.module(graft-reference-guard{undefined=${undefined} bounds=false},
-      graft-reference-shared-memory,convert-nvgpu-to-nvvm)
+      graft-reference-shared-memory,graft-prepare-nvvm,convert-nvgpu-to-nvvm)
   - replace: nvvm
     passes: >-
       gpu.module(convert-scf-to-cf,convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
