@@ -12,6 +12,11 @@ target_link_libraries(GraftSDK PUBLIC Graft::MLIR PRIVATE GraftManifest ${CMAKE_
 graft_use_precompiled_header(GraftSDK)
 set_source_files_properties(lib/Backend/Link.cpp PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_LLVM_TOOLS=\"${LLVM_TOOLS_BINARY_DIR}\";GRAFT_LLVM_MAJOR=\"${LLVM_VERSION_MAJOR}\"")
+# It serves any 64-bit Linux, as the runtime of the target `cpu` does.
+graft_embed_bitcode(GraftSDK graftWeightsBitcode lib/Runtime/Weights.c LINT
+                    OPTIONS --target=x86_64-linux-gnu -nostdlibinc -fno-builtin
+                            -fno-asynchronous-unwind-tables
+                    PASSES "function(sroa,simplifycfg)")
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/abi/exports.map)
 target_link_options(GraftSDK PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--exclude-libs,ALL
                     "LINKER:--version-script=${exports}")

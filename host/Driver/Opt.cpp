@@ -5,6 +5,7 @@
 #include "Driver/Tools.h"
 #include "Driver/VerifyOnce.h"
 #include "Pipeline/Emit.h"
+#include "Pipeline/Entry.h"
 #include "Pipeline/Knobs.h"
 #include "Pipeline/LinkFlags.h"
 #include "Pipeline/PassCalls.h"
@@ -12,7 +13,9 @@
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
 #include "Support/Depfile.h"
+#include "Support/Progress.h"
 #include "Trace/Tracer.h"
+#include "Weights/Resources.h"
 #include "graft/Nesting.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -32,6 +35,14 @@ struct Flags {
   cl::opt<std::string> emit{
       "emit", cl::value_desc("kind"),
       cl::desc("What to write: mlir, or an output of the config's target")};
+  cl::opt<std::string> entry{
+      "entry", cl::value_desc("function"),
+      cl::desc("Keep only this function, and what it calls")};
+  cl::list<std::string> weights{"weights", cl::value_desc("file"),
+                                cl::desc(weightsHelp)};
+  cl::opt<bool> externalWeights{
+      "external-weights", cl::desc("Keep large constants beside the output, in "
+                                   "NAME.weights.safetensors")};
   cl::opt<std::string> depfile{
       "depfile", cl::value_desc("file"),
       cl::desc("Write the files that were read, as a rule for Make or Ninja")};
@@ -54,7 +65,8 @@ struct Flags {
 
 /// The input as MLIR's text or bytecode; null after an error.
 static std::unique_ptr<llvm::MemoryBuffer>
-readInput(StringRef path, const DialectRegistry &registry) {
+readInput(StringRef path, const DialectRegistry &registry,
+          ImportedModule &imported) {
   if (path == "-" && llvm::sys::Process::StandardInIsUserInput())
     llvm::errs() << "(reading standard input; end it with ctrl-d)\n";
   std::string problem;
@@ -63,7 +75,7 @@ readInput(StringRef path, const DialectRegistry &registry) {
     llvm::errs() << problem << "\n";
     return nullptr;
   }
-  return hasImporter(path) ? importAsBytecode(*input, registry)
+  return hasImporter(path) ? imported.read(std::move(input), registry)
                            : std::move(input);
 }
 
@@ -123,15 +135,12 @@ static LogicalResult applyParams(Config &config, PassManager &manager,
 
 /// `what` names the file in the message.
 static LogicalResult addFile(StringRef what, StringRef path,
-                             FailureOr<std::string> contents,
-                             std::vector<OutputFile> &files) {
-  for (const OutputFile &file : files)
-    if (makeAbsolute(file.path) == makeAbsolute(path))
-      return reportError(what + " would overwrite the output '" + file.path +
-                         "'");
-  if (succeeded(contents))
-    files.push_back({path.str(), std::move(*contents)});
-  return contents;
+                             const FailureOr<std::string> &contents,
+                             Outputs &outputs) {
+  for (const std::string &output : outputs.paths)
+    if (makeAbsolute(output) == makeAbsolute(path))
+      return reportError(what + " would overwrite the output '" + output + "'");
+  return failed(contents) ? failure() : outputs.add(path, *contents);
 }
 
 static LogicalResult compile(Environment &environment, const Flags &flags,
@@ -154,20 +163,32 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     return failure();
   FailureOr<Emitter> emitter =
       Emitter::create(environment.config, kind, outputPath);
-  if (failed(emitter))
+  if (failed(emitter) || (flags.externalWeights &&
+                          failed(emitter->keepWeightsBeside(flags.weights))))
     return failure();
   if (!emitter->printsIR() && !stock.inputSplitMarker().empty())
     return reportError("--split-input-file goes only with --emit=mlir");
+  std::optional<ProgressLine> reading;
+  if (environment.arguments.config && inputPath != "-")
+    reading.emplace("reading the input");
+  ImportedModule imported;
   std::unique_ptr<llvm::MemoryBuffer> input =
-      readInput(inputPath, environment.registry);
+      readInput(inputPath, environment.registry, imported);
   if (!input || failed(checkTextNesting(*input)))
     return failure();
 
   Tracer tracer(flags.tracing, PluginSet::get().getFlags());
-  std::vector<OutputFile> files;
+  Outputs outputs;
+  llvm::MemoryBuffer &source = *input;
   MlirOptMainConfig options = stock;
   llvm::MemoryBufferRef inputText = *input;
   options.setPassPipelineSetupFn([&](PassManager &manager) {
+    reading.reset();
+    // Text that holds weights is twice their size, and has been parsed.
+    source.dontNeedIfMmap();
+    imported.restoreResources(manager.getContext());
+    if (!flags.weights.empty())
+      addFillPass({{flags.weights.begin(), flags.weights.end()}}, manager);
     tracer.attach(manager.getContext());
     if (stock.shouldVerifyPasses())
       verifyOnlyOnce(manager);
@@ -177,11 +198,13 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
       return failure();
     if (hasDepfile)
       recordPassInputs(manager, environment.config);
+    if (!flags.entry.empty())
+      addEntryPass(flags.entry, manager);
     if (failed(addStages(environment.config, stopAfter, manager,
                          emitter->getUnitTaker())))
       return failure();
     if (!emitter->printsIR())
-      emitter->addPass(manager, files);
+      emitter->addPass(manager, outputs);
     // MLIR has shown only the passes of the command line.
     if (stock.shouldDumpPassPipeline() && environment.arguments.config) {
       manager.dump();
@@ -200,19 +223,22 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
       failed(MlirOptMain(os, std::move(input), environment.registry, options));
   if (failed(tracer.finish(inputPath, hasFailed)) || hasFailed)
     return failure();
-  if (emitter->printsIR() && !isDirect)
-    files.push_back({outputPath, std::move(text)});
+  if (emitter->printsIR() && !isDirect && failed(outputs.add(outputPath, text)))
+    return failure();
+  for (const std::string &path : flags.weights)
+    if (path != randomWeights)
+      recordInput(path);
   recordInput(inputPath);
   recordInput(getInstallPath("lib/libGraftSDK.so.1"));
   recordInput(stock.getIrdlFile());
   if (!flags.linkFlags.empty() &&
       failed(addFile("--link-flags", flags.linkFlags,
-                     formatLinkFlags(environment.config), files)))
+                     formatLinkFlags(environment.config), outputs)))
     return failure();
   if (hasDepfile && failed(addFile("the depfile", flags.depfile,
-                                   formatDepfile(outputPath), files)))
+                                   formatDepfile(outputPath), outputs)))
     return failure();
-  return writeFiles(files);
+  return outputs.drafts.commit();
 }
 
 LogicalResult graft::runOpt(int argc, char **argv) {
@@ -249,6 +275,8 @@ LogicalResult graft::runOpt(int argc, char **argv) {
     printConfig(environment.config, llvm::outs());
     return success();
   }
+  if (flags.printStockFlags && (!flags.entry.empty() || !flags.weights.empty()))
+    return reportError("mlir-opt has no flags for --entry and --weights");
   if (flags.printStockFlags)
     return arguments.config
                ? printStockFlags(environment)

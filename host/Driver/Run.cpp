@@ -230,8 +230,9 @@ LogicalResult graft::runRun(int argc, char **argv) {
   Workspace workspace(environment.registry);
   FailureOr<Payload> payload;
   divertOutput(flags.isOutputReserved(), [&] {
-    payload = loadPayload(flags.getRequest(), {&environment.config, &*device},
-                          workspace);
+    payload =
+        loadPayload(flags.getRequest(flags.bench && flags.outputs.empty()),
+                    {&environment.config, &*device}, workspace);
   });
   if (failed(payload))
     return failure();

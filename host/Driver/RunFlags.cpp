@@ -47,6 +47,7 @@ static std::filesystem::path resolve(StringRef path) {
 LogicalResult RunFlags::checkOutputs(ArrayRef<std::string> outputs,
                                      std::vector<std::string> kept) const {
   append_range(kept, getRecordedInputs());
+  append_range(kept, weights);
   kept.push_back(path);
   for (const std::string &output : outputs) {
     if (isStream(output))

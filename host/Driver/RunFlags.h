@@ -27,6 +27,8 @@ struct RunFlags {
       "input", llvm::cl::value_desc("file.npy"), in,
       llvm::cl::desc("The next argument: a file, a number, 'random', or "
                      "'random:4x8' to give its shape")};
+  llvm::cl::list<std::string> weights{"weights", llvm::cl::value_desc("file"),
+                                      in, llvm::cl::desc(weightsHelp)};
   llvm::cl::opt<uint64_t> seed{"seed", llvm::cl::value_desc("N"), in,
                                llvm::cl::desc("Seeds what is random")};
   llvm::cl::opt<double> tolerance{
@@ -36,8 +38,9 @@ struct RunFlags {
       "timeout", llvm::cl::value_desc("seconds"), in,
       llvm::cl::desc("Stop a run that takes longer than this")};
 
-  PayloadRequest getRequest() const {
-    return {path, entry, {inputs.begin(), inputs.end()}, seed, timeout};
+  PayloadRequest getRequest(bool isOnlyTimed = true) const {
+    WeightsRequest data{{weights.begin(), weights.end()}, seed, isOnlyTimed};
+    return {path, entry, {inputs.begin(), inputs.end()}, seed, timeout, data};
   }
 
   /// Parses the command line, with --help showing only Graft's flags.

@@ -1,11 +1,13 @@
 #include "Pipeline/Emit.h"
 
 #include "Pipeline/StageAction.h"
+#include "Weights/Resources.h"
 #include "graft/Backend/Units.h"
 
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/YAMLParser.h"
 
@@ -23,40 +25,72 @@ class Emitter::EmitPass : public PassWrapper<EmitPass, OperationPass<ModuleOp>>,
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(EmitPass)
 
-  EmitPass(const Emitter &emitter, std::vector<OutputFile> &files)
-      : emitter(emitter), files(files) {}
+  EmitPass(const Emitter &emitter, Outputs &outputs)
+      : emitter(emitter), outputs(outputs) {}
 
   StringRef getName() const override { return "target"; }
   StringRef getArgument() const override { return "target"; }
 
   void runOnOperation() override {
-    markAllAnalysesPreserved();
-    if (failed(
-            StageAction::run({"target", getOperation(), emitter.replay}, [&] {
-              return emitter.target.backend->compile(getOperation(),
-                                                     emitter.kind, *this);
-            })))
-      signalPassFailure();
+    if (failed(StageAction::run({"target", getOperation(), emitter.replay},
+                                [&] { return compile(); })))
+      return signalPassFailure();
+    // MlirOptMain prints what is left, weights and all, though nothing reads
+    // it.
+    getOperation().getBody()->clear();
   }
 
 private:
-  void setCode(std::string bytes) override {
-    files.push_back({emitter.outputPath, std::move(bytes)});
+  LogicalResult compile() {
+    if (failed(checkResources(getOperation())) ||
+        failed(emitter.target.backend->compile(getOperation(), emitter.kind,
+                                               *this)) ||
+        !isWritten)
+      return failure();
+    if (!emitter.weightsPath.empty() &&
+        !llvm::is_contained(outputs.paths, emitter.weightsPath))
+      return reportError("this target has no --external-weights for --emit=" +
+                         emitter.kind);
+    return success();
   }
-  void setHeader(std::string text) override { addBeside("h", std::move(text)); }
+
+  void setCode(std::string bytes) override {
+    isWritten = isWritten && succeeded(outputs.add(emitter.outputPath, bytes));
+  }
+  void setHeader(std::string text) override { setBeside("h", text); }
   void setLaunchDescription(std::string text) override {
-    addBeside("json", std::move(text));
+    setBeside("json", text);
+  }
+
+  LogicalResult writeCode(Writer write) override {
+    return outputs.add(emitter.outputPath, write);
+  }
+  LogicalResult writeLaunchDescription(Writer write) override {
+    return writeBeside("json", write);
+  }
+  StringRef getWeightsFile() const override {
+    return llvm::sys::path::filename(emitter.weightsPath);
+  }
+  LogicalResult writeWeights(Writer write) override {
+    return outputs.add(emitter.weightsPath, write);
   }
 
   /// Nothing can lie beside a stream.
-  void addBeside(StringRef extension, std::string contents) {
-    if (!contents.empty() && !isStream(emitter.outputPath))
-      files.push_back({replaceExtension(emitter.outputPath, extension),
-                       std::move(contents)});
+  LogicalResult writeBeside(StringRef extension, Writer write) {
+    if (!isWritten || isStream(emitter.outputPath))
+      return success(isWritten);
+    return outputs.add(replaceExtension(emitter.outputPath, extension), write);
+  }
+  void setBeside(StringRef extension, StringRef text) {
+    if (!text.empty())
+      isWritten = succeeded(
+          writeBeside(extension, [&](raw_ostream &os) { os << text; }));
   }
 
   const Emitter &emitter;
-  std::vector<OutputFile> &files;
+  Outputs &outputs;
+  /// Whether all that the setters got could be written.
+  bool isWritten = true;
 };
 
 LogicalResult Emitter::checkOutputPath(const Manifest::Output &output) const {
@@ -121,7 +155,18 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
   return emitter;
 }
 
-void Emitter::addPass(PassManager &manager,
-                      std::vector<OutputFile> &files) const {
-  manager.addPass(std::make_unique<EmitPass>(*this, files));
+LogicalResult Emitter::keepWeightsBeside(ArrayRef<std::string> inputs) {
+  if (printsIR() || isStream(outputPath))
+    return reportError("--external-weights needs an output of a target, in a "
+                       "file that -o names");
+  weightsPath = replaceExtension(outputPath, "weights.safetensors");
+  for (const std::string &input : inputs)
+    if (llvm::sys::fs::equivalent(input, weightsPath))
+      return reportError("--external-weights would overwrite '" + input +
+                         "'; give the output another name");
+  return success();
+}
+
+void Emitter::addPass(PassManager &manager, Outputs &outputs) const {
+  manager.addPass(std::make_unique<EmitPass>(*this, outputs));
 }

@@ -14,6 +14,20 @@ namespace graft {
 
 class TakesUnits;
 
+/// The files of a run, which are written all or none.
+struct Outputs {
+  llvm::LogicalResult add(llvm::StringRef path, Writer write) {
+    paths.push_back(path.str());
+    return drafts.add(path, write);
+  }
+  llvm::LogicalResult add(llvm::StringRef path, llvm::StringRef contents) {
+    return add(path, [&](llvm::raw_ostream &os) { os << contents; });
+  }
+
+  Drafts drafts;
+  std::vector<std::string> paths;
+};
+
 class Emitter {
 public:
   /// `kind` is the value of --emit, or empty for the config's default. Fails
@@ -28,10 +42,13 @@ public:
   /// The back end, if it lowers kernels itself. Text shows a whole program.
   const TakesUnits *getUnitTaker() const { return unitTaker; }
 
-  /// Adds a pass that compiles the module and appends the outputs to `files`.
-  /// This object must outlive the run.
-  void addPass(mlir::PassManager &manager,
-               std::vector<OutputFile> &files) const;
+  /// Asks the target to keep the weights in a file beside the output, which
+  /// must not be one of `inputs`.
+  llvm::LogicalResult keepWeightsBeside(llvm::ArrayRef<std::string> inputs);
+
+  /// Adds a pass that compiles the module and adds to `outputs`. This object
+  /// must outlive the run.
+  void addPass(mlir::PassManager &manager, Outputs &outputs) const;
 
 private:
   class EmitPass;
@@ -39,6 +56,8 @@ private:
 
   std::string kind;
   std::string outputPath;
+  /// Empty if the weights go in the output.
+  std::string weightsPath;
   /// A config that has this target and nothing else.
   std::string replay;
   /// Without a back end if the config has no target.

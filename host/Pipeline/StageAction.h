@@ -24,13 +24,10 @@ struct StageAction : mlir::tracing::ActionImpl<StageAction> {
   StageAction(llvm::ArrayRef<mlir::IRUnit> units, Facts &facts)
       : ActionImpl(units), facts(facts) {}
 
-  /// Does `work` as this action, unless a handler skips it.
+  /// Does `work` as this action, unless a handler skips it. Shows its progress,
+  /// and aims its diagnostics at the payload.
   static llvm::LogicalResult
-  run(Facts facts, llvm::function_ref<llvm::LogicalResult()> work) {
-    facts.payload->getContext()->executeAction<StageAction>(
-        [&] { facts.succeeded = succeeded(work()); }, {}, facts);
-    return llvm::success(facts.succeeded);
-  }
+  run(Facts facts, llvm::function_ref<llvm::LogicalResult()> work);
 
   Facts &facts;
 };

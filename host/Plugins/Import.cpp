@@ -5,6 +5,8 @@
 #include "graft/Nesting.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/SmallVectorMemoryBuffer.h"
@@ -35,16 +37,36 @@ OwningOpRef<ModuleOp> graft::importFile(llvm::MemoryBufferRef file,
 }
 
 std::unique_ptr<llvm::MemoryBuffer>
-graft::importAsBytecode(llvm::MemoryBufferRef file,
-                        const DialectRegistry &registry) {
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+ImportedModule::read(std::unique_ptr<llvm::MemoryBuffer> file,
+                     const DialectRegistry &registry) {
+  source = std::move(file);
+  origin =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
   llvm::SourceMgr sources;
-  SourceMgrDiagnosticHandler handler(sources, &context);
-  OwningOpRef<ModuleOp> module = importFile(file, context);
+  SourceMgrDiagnosticHandler handler(sources, origin.get());
+  OwningOpRef<ModuleOp> module = importFile(*source, *origin);
   SmallVector<char, 0> bytes;
   llvm::raw_svector_ostream os(bytes);
-  if (!module || failed(writeBytecodeToFile(*module, os)))
+  BytecodeWriterConfig config;
+  config.setElideResourceDataFlag();
+  if (!module || failed(writeBytecodeToFile(*module, os, config)))
     return nullptr;
   return std::make_unique<llvm::SmallVectorMemoryBuffer>(
-      std::move(bytes), file.getBufferIdentifier());
+      std::move(bytes), source->getBufferIdentifier());
+}
+
+void ImportedModule::restoreResources(MLIRContext *context) {
+  if (!origin)
+    return;
+  auto getBlobs = [](MLIRContext *owner) -> DialectResourceBlobManager & {
+    return DenseResourceElementsHandle::getManagerInterface(owner)
+        .getBlobManager();
+  };
+  SmallVector<StringRef> names;
+  getBlobs(context).getBlobMap(
+      [&](const auto &entries) { llvm::append_range(names, entries.keys()); });
+  for (StringRef name : names)
+    if (auto *entry = getBlobs(origin.get()).lookup(name);
+        entry && entry->getBlob())
+      getBlobs(context).update(name, std::move(*entry->getBlob()));
 }

@@ -3,6 +3,7 @@
 #ifndef GRAFT_HOST_PLUGINS_IMPORT_H
 #define GRAFT_HOST_PLUGINS_IMPORT_H
 
+#include "mlir/IR/AsmState.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -16,10 +17,25 @@ bool hasImporter(llvm::StringRef path);
 mlir::OwningOpRef<mlir::ModuleOp> importFile(llvm::MemoryBufferRef file,
                                              mlir::MLIRContext &context);
 
-/// That module as bytecode, under the same identifier.
-std::unique_ptr<llvm::MemoryBuffer>
-importAsBytecode(llvm::MemoryBufferRef file,
-                 const mlir::DialectRegistry &registry);
+/// Carries that module to the context of MlirOptMain, which only parses. The
+/// data of its resources stays where the importer put it.
+class ImportedModule {
+public:
+  /// Bytecode without that data, under the same identifier; null after an
+  /// error.
+  std::unique_ptr<llvm::MemoryBuffer>
+  read(std::unique_ptr<llvm::MemoryBuffer> file,
+       const mlir::DialectRegistry &registry);
+
+  /// Gives the data to the context that has parsed the bytecode, and that this
+  /// object outlives.
+  void restoreResources(mlir::MLIRContext *context);
+
+private:
+  /// The data may lie in either of the first two.
+  std::unique_ptr<llvm::MemoryBuffer> source;
+  std::unique_ptr<mlir::MLIRContext> origin;
+};
 
 } // namespace graft
 

@@ -85,17 +85,18 @@ std::vector<int64_t> graft::readIntegers(const Array &array) {
 
 // The standard fixes the engine's numbers, but not those of its distributions.
 void graft::fillRandomly(const Array &array, std::mt19937_64 &random,
-                         bool isPositive) {
+                         RandomRange range) {
   Codec codec(array);
+  bool isPositive = range == RandomRange::Positive;
   bool hasNegatives = codec.isSigned && !isPositive && !codec.element.isIndex();
   for (int64_t i = 0, end = array.getNumElements(); i < end; ++i) {
     uint64_t bits = random();
-    if (codec.semantics)
-      bits = codec.encode(std::ldexp(static_cast<int64_t>(bits), -63));
-    else if (codec.width == 1)
-      bits &= 1;
-    else
+    if (codec.semantics) {
+      double number = std::ldexp(static_cast<int64_t>(bits), -63);
+      bits = codec.encode(isPositive ? std::abs(number) : number);
+    } else if (codec.width != 1 && range != RandomRange::Whole) {
       bits = (1 + bits % 7) * (hasNegatives && bits >> 63 ? -1 : 1);
+    }
     codec.setBits(i, bits & llvm::maxUIntN(codec.width));
   }
 }

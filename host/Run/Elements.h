@@ -16,9 +16,17 @@ bool isElementType(mlir::Type type);
 std::vector<double> readFloats(const Array &array);
 std::vector<int64_t> readIntegers(const Array &array);
 
-/// Fills `array` with floats between -1 and 1, or with integers from -7 to 7
-/// other than 0. With `isPositive`, integers are from 1 to 7.
-void fillRandomly(const Array &array, std::mt19937_64 &random, bool isPositive);
+enum class RandomRange : uint8_t {
+  /// Floats between -1 and 1, and integers from -7 to 7 other than 0.
+  Small,
+  /// Their magnitudes.
+  Positive,
+  /// Any integer of the type.
+  Whole
+};
+
+void fillRandomly(const Array &array, std::mt19937_64 &random,
+                  RandomRange range);
 
 /// Sets every element to the number that `text` spells, if it spells one.
 llvm::LogicalResult fillWithNumber(const Array &array, llvm::StringRef text);

@@ -2,6 +2,7 @@
 
 #include "Run/Profile.h"
 #include "Support/Isolation.h"
+#include "Support/Progress.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -68,7 +69,10 @@ static LogicalResult loadAndRun(const OpenDevice &device, Call call,
   if (failed(operands))
     return failure();
   call.operands = *operands;
+  std::optional<ProgressLine> loading("compiling for the device '" +
+                                      device.name + "'");
   Loaded execution = device.instance->load(call);
+  loading.reset();
   if (failed(execution))
     return failure();
 

@@ -2,37 +2,29 @@
 
 #include "Config/Load.h"
 #include "Config/Paths.h"
+#include "Pipeline/Entry.h"
 #include "Pipeline/Stages.h"
+#include "Weights/Resources.h"
 #include "graft/Backend/Machine.h"
 #include "graft/Backend/Units.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace graft;
 
 LogicalResult graft::lowerByConfig(ModuleOp module, StringRef function,
                                    const Config &config, const Device *device) {
-  bool hasOthers = false;
-  for (auto other : module.getOps<func::FuncOp>()) {
-    bool isEntry = other.getName() == function;
-    hasOthers |= !isEntry;
-    other.setVisibility(isEntry ? SymbolTable::Visibility::Public
-                                : SymbolTable::Visibility::Private);
-  }
   PassManager manager(module->getName());
   if (failed(applyPassManagerCLOptions(manager)))
     return failure();
   applyDefaultTimingPassManagerCLOptions(manager);
-  if (hasOthers)
-    manager.addPass(createSymbolDCEPass());
+  addEntryPass(function, manager);
   if (failed(addStages(config, /*stopAfter=*/"", manager,
                        dynamic_cast<const TakesUnits *>(device))))
     return failure();
-  return manager.run(module);
+  return failed(manager.run(module)) ? failure() : checkResources(module);
 }
 
 static bool hasDeclarations(ModuleOp module) {

@@ -1,12 +1,13 @@
 #include "Run/Payload.h"
 
+#include "Pipeline/Entry.h"
 #include "Plugins/Import.h"
 #include "Run/Elements.h"
 #include "Run/Lowering.h"
 #include "Run/Npy.h"
+#include "Run/RandomRanges.h"
 #include "graft/Analysis/Patterns.h"
 #include "graft/Nesting.h"
-#include "graft/Spelling.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,28 +42,6 @@ std::string Payload::getName(size_t position) const {
              : "result " + std::to_string(position - numArguments);
 }
 
-static FailureOr<func::FuncOp> findFunction(ModuleOp module, StringRef name) {
-  SmallVector<StringRef> all, entries;
-  for (auto function : module.getOps<func::FuncOp>()) {
-    if (function.isExternal())
-      continue;
-    all.push_back(function.getName());
-    if (function.isPublic())
-      entries.push_back(function.getName());
-  }
-  if (name.empty() && entries.size() == 1)
-    name = entries.front();
-  if (llvm::is_contained(all, name))
-    return module.lookupSymbol<func::FuncOp>(name);
-  if (all.empty())
-    return reportError("there is no function to run");
-  if (name.empty())
-    return reportError("name the function to run with --entry: one of " +
-                       llvm::join(all, ", "));
-  return reportError("no function is named '" + name + "'" +
-                     suggestName(name, all));
-}
-
 /// Quantized numbers are passed as the integers that store them.
 static FunctionType getPassedTypes(func::FuncOp function) {
   AttrTypeReplacer replacer;
@@ -93,24 +72,6 @@ static SmallVector<int64_t> getDeclaredShape(Type type) {
   return shaped ? llvm::to_vector(shaped.getShape()) : SmallVector<int64_t>();
 }
 
-/// Whether negative integers could make the payload's behavior undefined, as
-/// indices, sizes or the amounts of shifts.
-static bool needsPositiveIntegers(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        StringRef name = op->getName().stripDialect();
-        bool castsToIndex = isa<arith::IndexCastOp, arith::IndexCastUIOp>(op) &&
-                            op->getResult(0).getType().isIndex();
-        return castsToIndex ||
-                       isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op) ||
-                       name.ends_with("shift") || name == "gather" ||
-                       name == "scatter"
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 /// The shape that `random` or `random:4x8` asks for.
 static FailureOr<SmallVector<int64_t>>
 getRandomShape(StringRef input, Type type, const Twine &role) {
@@ -131,7 +92,7 @@ getRandomShape(StringRef input, Type type, const Twine &role) {
 
 static FailureOr<Array> makeArgument(StringRef input, Type type,
                                      const Twine &role, std::mt19937_64 &random,
-                                     bool isPositive) {
+                                     RandomRange range) {
   bool isRandom = input == "random" || input.starts_with("random:");
   double ignored = 0;
   if (!isRandom && !llvm::to_float(input, ignored))
@@ -143,7 +104,7 @@ static FailureOr<Array> makeArgument(StringRef input, Type type,
   if (failed(array))
     return failure();
   if (isRandom)
-    fillRandomly(*array, random, isPositive);
+    fillRandomly(*array, random, range);
   else if (failed(fillWithNumber(*array, input)))
     return reportError("expected a value of type " +
                        debugString(array->getElementType()) + " for " + role +
@@ -244,6 +205,7 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
   payload.destination = destination;
   if (hasImporter(request.path)) {
     payload.module = importFile(*file, workspace.context);
+    workspace.imported = std::move(file);
   } else if (succeeded(checkTextNesting(*file))) {
     workspace.sources.AddNewSourceBuffer(std::move(file), SMLoc());
     payload.module =
@@ -253,7 +215,8 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
     return failure();
   FailureOr<func::FuncOp> function =
       findFunction(*payload.module, request.function);
-  if (failed(function) || failed(checkTypes(*function)))
+  if (failed(function) || failed(checkTypes(*function)) ||
+      failed(fillResources(*payload.module, request.weights)))
     return failure();
   payload.function = function->getName();
   payload.numArguments = function->getNumArguments();
@@ -264,13 +227,13 @@ FailureOr<Payload> graft::loadPayload(const PayloadRequest &request,
                        Twine(request.inputs.size()));
 
   std::mt19937_64 random(request.seed);
-  bool isPositive = needsPositiveIntegers(*payload.module);
+  SmallVector<RandomRange> ranges = chooseRandomRanges(*function);
   FunctionType types = getPassedTypes(*function);
   for (auto [index, type] : llvm::enumerate(types.getInputs())) {
     FailureOr<Array> argument = makeArgument(
         request.inputs.empty() ? "random" : request.inputs[index], type,
         payload.getName(index) + " of '" + payload.function + "'", random,
-        isPositive);
+        ranges[index]);
     if (failed(argument))
       return failure();
     payload.operands.push_back(*argument);

@@ -3,6 +3,7 @@
 #ifndef GRAFT_HOST_RUN_PAYLOAD_H
 #define GRAFT_HOST_RUN_PAYLOAD_H
 
+#include "Weights/Resources.h"
 #include "graft/Backend/Array.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -44,6 +45,7 @@ struct PayloadRequest {
   uint64_t seed = 0;
   /// The seconds that finding the extents of the results may take; 0 for any.
   double timeout = 0;
+  WeightsRequest weights;
 };
 
 /// Where a payload lives. It has no threads, so that the process can fork.
@@ -51,6 +53,8 @@ struct Workspace {
   explicit Workspace(const mlir::DialectRegistry &registry)
       : context(registry, mlir::MLIRContext::Threading::DISABLED) {}
 
+  /// The module that was imported from this file may point into it.
+  std::unique_ptr<llvm::MemoryBuffer> imported;
   mlir::MLIRContext context;
   llvm::SourceMgr sources;
   mlir::SourceMgrDiagnosticHandler handler{sources, &context};

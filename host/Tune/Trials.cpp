@@ -28,11 +28,14 @@ struct Finding {
 };
 } // namespace
 
-/// The module without its locations.
+/// The module without its locations, and without the data of its resources.
 static std::string print(ModuleOp module) {
   std::string text;
   llvm::raw_string_ostream os(text);
-  module.print(os, OpPrintingFlags().enableDebugInfo(false).assumeVerified());
+  module.print(os, OpPrintingFlags()
+                       .enableDebugInfo(false)
+                       .elideLargeResourceString(0)
+                       .assumeVerified());
   return text;
 }
 

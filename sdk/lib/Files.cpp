@@ -1,8 +1,8 @@
 #include "graft/Files.h"
 
+#include "graft/LargeFiles.h"
 #include "graft/Report.h"
 
-#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
@@ -80,9 +80,14 @@ struct Draft {
 
 } // namespace
 
-static std::error_code write(raw_fd_ostream &os, StringRef contents,
+struct LLVM_LIBRARY_VISIBILITY Drafts::Impl {
+  std::vector<Draft> waiting;
+};
+
+static std::error_code write(raw_fd_ostream &os, Writer contents,
                              bool shouldClose) {
-  os << contents;
+  WriteSignalBlocker blocker;
+  contents(os);
   os.flush();
   if (shouldClose)
     os.close();
@@ -105,15 +110,15 @@ static std::error_code create(Draft &draft, int &descriptor) {
   return error;
 }
 
-static std::error_code writeOrDraft(const OutputFile &output,
+static std::error_code writeOrDraft(StringRef path, Writer contents,
                                     std::vector<Draft> &drafts) {
-  if (isStream(output.path)) {
+  if (isStream(path)) {
     std::error_code error;
-    raw_fd_ostream os(output.path, error);
-    return error ? error : write(os, output.contents, /*shouldClose=*/false);
+    raw_fd_ostream os(path, error);
+    return error ? error : write(os, contents, /*shouldClose=*/false);
   }
   fs::file_status status;
-  std::error_code absence = fs::status(output.path, status);
+  std::error_code absence = fs::status(path, status);
   if (absence && absence != std::errc::no_such_file_or_directory)
     return absence;
   if (fs::is_directory(status))
@@ -121,8 +126,8 @@ static std::error_code writeOrDraft(const OutputFile &output,
 
   // A link is written through, and a file keeps its mode.
   SmallString<128> destination;
-  if (fs::real_path(output.path, destination))
-    destination = output.path;
+  if (fs::real_path(path, destination))
+    destination = path;
   Draft draft{.path = "", .destination = std::string(destination)};
   int descriptor = -1;
   if (std::error_code error = create(draft, descriptor))
@@ -132,7 +137,7 @@ static std::error_code writeOrDraft(const OutputFile &output,
   if (!absence)
     std::ignore = fs::setPermissions(descriptor, status.permissions());
   raw_fd_ostream os(descriptor, /*shouldClose=*/true);
-  return write(os, output.contents, /*shouldClose=*/true);
+  return write(os, contents, /*shouldClose=*/true);
 }
 
 static LogicalResult reportWrite(StringRef path, std::error_code error) {
@@ -142,19 +147,25 @@ static LogicalResult reportWrite(StringRef path, std::error_code error) {
       error.message());
 }
 
-LogicalResult graft::writeFiles(ArrayRef<OutputFile> files) {
+Drafts::Drafts() : impl(std::make_unique<Impl>()) {}
+
+Drafts::~Drafts() {
+  for (const Draft &draft : impl->waiting) {
+    std::ignore = fs::remove(draft.path);
+    sys::DontRemoveFileOnSignal(draft.path);
+  }
+}
+
+LogicalResult Drafts::add(StringRef path, Writer write) {
+  if (std::error_code error = writeOrDraft(path, write, impl->waiting))
+    return reportWrite(path, error);
+  return success();
+}
+
+LogicalResult Drafts::commit() {
   WriteSignalBlocker blocker;
-  std::vector<Draft> drafts;
-  scope_exit discard([&] {
-    for (const Draft &draft : drafts) {
-      std::ignore = fs::remove(draft.path);
-      sys::DontRemoveFileOnSignal(draft.path);
-    }
-  });
-  for (const OutputFile &output : files)
-    if (std::error_code error = writeOrDraft(output, drafts))
-      return reportWrite(output.path, error);
-  for (; !drafts.empty(); drafts.pop_back()) {
+  for (std::vector<Draft> &drafts = impl->waiting; !drafts.empty();
+       drafts.pop_back()) {
     const Draft &draft = drafts.back();
     std::error_code error = fs::rename(draft.path, draft.destination);
     // A file that is mounted by itself, as in a container, cannot be replaced.
@@ -165,4 +176,13 @@ LogicalResult graft::writeFiles(ArrayRef<OutputFile> files) {
     sys::DontRemoveFileOnSignal(draft.path);
   }
   return success();
+}
+
+LogicalResult graft::writeFiles(ArrayRef<OutputFile> files) {
+  Drafts drafts;
+  for (const OutputFile &file : files)
+    if (failed(drafts.add(file.path,
+                          [&](raw_ostream &os) { os << file.contents; })))
+      return failure();
+  return drafts.commit();
 }

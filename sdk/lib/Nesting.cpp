@@ -10,6 +10,12 @@ constexpr size_t maxRegions = 400;
 
 /// The position of the quote that ends the string which starts at `start`.
 static size_t skipString(StringRef text, size_t start) {
+  // A string may hold all of a model's weights, and `find` is the fastest way
+  // through it.
+  size_t end = std::min(text.find('"', start + 1), text.size());
+  if (StringRef inside = text.slice(start, end);
+      !inside.contains('\\') && !inside.contains('\n'))
+    return end;
   size_t i = start + 1;
   while (i < text.size() && text[i] != '"' && text[i] != '\n')
     i += text[i] == '\\' ? 2 : 1;

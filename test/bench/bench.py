@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import CHAINS, SHAPES, mlp
+from workloads import CHAINS, SHAPES, mlp, write_convolutions
 
 SOURCE = Path(__file__).resolve().parents[2]
 EXAMPLE = SOURCE / "configs/examples/linear_relu.mlir"
@@ -24,6 +24,7 @@ PARTS = [
     "gpu",
     "lengths",
     "compiling",
+    "weights",
     "interpreter",
     "reference",
 ]
@@ -91,6 +92,27 @@ def compare_lengths(graft, folder):
             )
 
 
+def compare_weights(graft, stock, folder):
+    """The peer only reads the text that holds the weights, and writes it as bytecode."""
+    whole, bare, weights = write_convolutions(folder, layers=25)
+    commands = {"mlir-opt, to bytecode": [stock, whole, "--emit-bytecode"]}
+    for config in ("cpu", "cuda"):
+        flags = [graft, f"--config={config}", "--emit=shared"]
+        commands[f"{config}, from the text"] = [*flags, whole]
+        commands[f"{config}, --weights"] = [*flags, bare, f"--weights={weights}"]
+        commands[f"{config}, --weights --external-weights"] = [
+            *commands[f"{config}, --weights"],
+            "--external-weights",
+        ]
+    costs = medians([[*words, "-o", folder / "out"] for words in commands.values()], rounds=3)
+    print("| 100 MiB of weights | CPU time | Ratio | Peak memory | Ratio |\n|---|---|---|---|---|")
+    for name, cost in zip(commands, costs, strict=True):
+        print(
+            f"| {name} | {cost.cpu:.2f} s | {cost.cpu / costs[0].cpu:.2f} "
+            f"| {cost.mebibytes:.0f} MiB | {cost.mebibytes / costs[0].mebibytes:.2f} |"
+        )
+
+
 def compare_start(graft, stock):
     ours, theirs = (1000 * cost.wall for cost in medians([[graft], [stock]], rounds=100))
     print(f"Start-up on an empty module, all plugins loaded: {ours:.0f} ms")
@@ -149,6 +171,7 @@ def main():
             "gpu": lambda: report_gpu_kernels(graft, folder),
             "lengths": lambda: compare_lengths(graft, folder),
             "compiling": lambda: run_script(SOURCE / "test/bench/compiling.py", args.tools),
+            "weights": lambda: compare_weights(graft, stock, folder),
             "interpreter": lambda: compare_interpreters(graft, stock, folder, args.with_checked),
             "reference": lambda: time_reference(args.tools, folder),
         }

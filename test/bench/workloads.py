@@ -1,5 +1,8 @@
 """One schedule on three shapes of payload, and chains of ops and models for the configs."""
 
+import json
+import random
+
 TENSOR = "tensor<64x64xf32>"
 STEPS = """
 %tile, %outer:3 = transform.structured.tile_using_for %matmul tile_sizes [16, 16, 16]
@@ -196,3 +199,30 @@ def encoder(count, tokens=128, width=256, heads=4):
         x = norm(each("arith.addf", linear(hidden, width), x))
     body = "\n".join([*lines, f"return {typed(x)}"])
     return f"func.func @f({', '.join(arguments)}) -> {tensor(shapes[x])} {{\n{body}\n}}\n"
+
+
+def write_convolutions(folder, layers):
+    """Layers of 4 MiB. Gives the paths of the payload with its weights, without, and of those."""
+    size, names = 4 << 20, [f"w{i}" for i in range(layers)]
+    text = "!x = tensor<1x1024x7x7xf32>\n!w = tensor<1024x1024x1x1xf32>\n"
+    text += "func.func @f(%x0: !x) -> !x {\n%zeros = arith.constant dense<0.0> : !x\n"
+    for i in range(layers):
+        text += f"""%w{i} = arith.constant dense_resource<w{i}> : !w
+        %x{i + 1} = linalg.conv_2d_nchw_fchw ins(%x{i}, %w{i} : !x, !w) outs(%zeros : !x) -> !x\n"""
+    text += f"return %x{layers} : !x\n}}\n"
+    entry = {"dtype": "F32", "shape": [1024, 1024, 1, 1]}
+    header = {n: entry | {"data_offsets": [i * size, (i + 1) * size]} for i, n in enumerate(names)}
+    header = json.dumps(header).encode().ljust(256 * layers)
+
+    paths = [folder / name for name in ("whole.mlir", "bare.mlir", "in.safetensors")]
+    paths[1].write_text(text)
+    # A child's peak memory starts from its parent's, so this holds one layer at a time.
+    with paths[0].open("w") as whole, paths[2].open("wb") as weights:
+        whole.write(text + "{-# dialect_resources: {builtin: {\n")
+        weights.write(len(header).to_bytes(8, "little") + header)
+        for i, name in enumerate(names):
+            data = random.Random(i).randbytes(size)
+            whole.write(f'{"," if i else ""}{name}: "0x04000000{data.hex()}"\n')
+            weights.write(data)
+        whole.write("}} #-}\n")
+    return paths

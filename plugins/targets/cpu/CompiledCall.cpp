@@ -70,10 +70,17 @@ CompiledCall::compile(const Call &call, const CpuTarget &target, Form form) {
     if (!symbol.isDeclaration() && !symbol.hasAppendingLinkage())
       symbol.setLinkage(llvm::GlobalValue::InternalLinkage);
   defineCaller(program->bodies[function - program->functions.begin()]);
+  compiled.weights = program->weights;
+  if (form == Form::Library)
+    compiled.weights.exportTable(module);
+  else
+    compiled.weights.defineTable(module, /*fileName=*/"");
   if (failed(finishProgram(*program, target)))
     return failure();
-  if (std::vector<StringRef> missing = getMissingSymbols(module, target.linked);
-      !missing.empty())
+  std::vector<StringRef> missing = getMissingSymbols(module, target.linked);
+  if (form == Form::Library)
+    llvm::erase_if(missing, isRunnerUtility);
+  if (!missing.empty())
     return emitError(program->locate(missing.front()), "cannot run '")
            << call.function << "', which "
            << (module.getFunction(missing.front()) ? "calls '" : "uses '")

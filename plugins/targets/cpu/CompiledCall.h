@@ -32,6 +32,9 @@ struct CompiledCall {
   /// With the linked objects.
   std::string object;
   bool usesThreads = false;
+  /// A library exports an empty table for them, and a guest's object awaits
+  /// Weights::writeObject.
+  Weights weights;
 
   struct Pointer {
     size_t word, operand;

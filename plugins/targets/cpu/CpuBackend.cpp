@@ -6,7 +6,6 @@
 #include "graft/Backend/Machine.h"
 #include "graft/Backend/Object.h"
 
-#include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
 #include "llvm/IR/Module.h"
 
@@ -62,17 +61,24 @@ private:
 
 } // namespace
 
-static FailureOr<std::string> emit(const Program &program,
-                                   const CpuTarget &target, StringRef kind) {
+static LogicalResult emit(const Program &program, const CpuTarget &target,
+                          StringRef kind, Artifacts &artifacts) {
   llvm::Module &code = *program.module;
   if (kind == "llvm")
-    return debugString(code);
+    return artifacts.writeCode([&](raw_ostream &os) { os << code; });
+  FailureOr<std::string> bytes = kind == "asm"
+                                     ? emitAssembly(*target.machine, code)
+                                     : emitLinkedObject(program, target);
+  if (failed(bytes))
+    return failure();
   if (kind == "asm")
-    return emitAssembly(*target.machine, code);
-  FailureOr<std::string> object = emitLinkedObject(program, target);
-  if (failed(object) || kind == "object")
-    return object;
-  return linkLibrary(*object, target, usesThreads(code));
+    return artifacts.writeCode([&](raw_ostream &os) { os << *bytes; });
+  auto object = [&](raw_ostream &os) {
+    program.weights.writeObject(*bytes, os);
+  };
+  return kind == "object"
+             ? artifacts.writeCode(object)
+             : writeLibrary(object, target, usesThreads(code), artifacts);
 }
 
 LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
@@ -82,11 +88,16 @@ LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
     return failure();
   llvm::TargetMachine &machine = *target->machine;
   llvm::LLVMContext context;
-  FailureOr<Program> program = buildProgram(
-      module, machine, context, /*isWhole=*/kind == "llvm" || kind == "asm");
+  bool isBinary = kind == "object" || kind == "shared";
+  StringRef weightsFile = artifacts.getWeightsFile();
+  FailureOr<Program> program =
+      buildProgram(module, machine, context, /*isWhole=*/!isBinary,
+                   /*keepsWeights=*/!isBinary && weightsFile.empty());
   if (failed(program) ||
-      failed(checkCNames(program->functions, module.getLoc())) ||
-      failed(finishProgram(*program, *target)))
+      failed(checkCNames(program->functions, module.getLoc())))
+    return failure();
+  program->weights.defineTable(*program->module, weightsFile);
+  if (failed(finishProgram(*program, *target)))
     return failure();
   llvm::Module &code = *program->module;
   for (StringRef name : getMissingSymbols(code, target->linked))
@@ -100,11 +111,10 @@ LogicalResult CpuBackend::compile(ModuleOp module, StringRef kind,
     handleForks(code);
   addDescription(program->functions, "cpu", code);
 
-  FailureOr<std::string> bytes = emit(*program, *target, kind);
-  if (failed(bytes))
+  if (failed(emit(*program, *target, kind, artifacts)) ||
+      failed(program->weights.writeBeside(artifacts)))
     return failure();
-  artifacts.setCode(std::move(*bytes));
-  if (kind == "object" || kind == "shared")
+  if (isBinary)
     artifacts.setHeader(writeCpuComment(machine.getTargetCPU(), features) +
                         writeHeader(program->functions, /*hasStream=*/false));
   return success();

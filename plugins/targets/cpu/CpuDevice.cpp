@@ -97,6 +97,13 @@ static llvm::Error loadObject(CpuExecution &execution) {
   if (!address)
     return address.takeError();
   execution.caller = address->toPtr<Caller>();
+  if (execution.call.weights.size() == 0)
+    return llvm::Error::success();
+  address = execution.jit->lookup(weightsTableName);
+  if (!address)
+    return address.takeError();
+  llvm::copy(execution.call.weights.getAddresses(),
+             address->toPtr<const char **>());
   return llvm::Error::success();
 }
 
@@ -118,6 +125,9 @@ static llvm::Error loadLibrary(const MemoryFile &file,
   }
   execution.caller =
       reinterpret_cast<Caller *>(dlsym(library, callerName.str().c_str()));
+  llvm::copy(execution.call.weights.getAddresses(),
+             static_cast<const char **>(
+                 dlsym(library, weightsTableName.str().c_str())));
   return llvm::Error::success();
 }
 

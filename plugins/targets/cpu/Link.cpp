@@ -4,6 +4,7 @@
 #include "graft/Backend/Object.h"
 
 #include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
 
 #include <dlfcn.h>
 
@@ -58,12 +59,35 @@ FailureOr<std::string> graft::emitLinkedObject(const Program &program,
   return target.linked.addObjects(std::move(*object), exported);
 }
 
+static ArrayRef<StringRef> getLibraries(bool usesThreads) {
+  static constexpr StringRef forThreads = threadLibrary;
+  return usesThreads ? ArrayRef(forThreads) : ArrayRef<StringRef>();
+}
+
 FailureOr<std::string> graft::linkLibrary(StringRef object,
                                           const CpuTarget &target,
                                           bool usesThreads) {
-  SmallVector<StringRef> libraries;
-  if (usesThreads)
-    libraries.push_back(threadLibrary);
-  return linkShared(object, target.getTriple(), libraries,
+  return linkShared(object, target.getTriple(), getLibraries(usesThreads),
                     target.linked.getLinkerArguments());
+}
+
+LogicalResult graft::writeLibrary(Writer object, const CpuTarget &target,
+                                  bool usesThreads, Artifacts &artifacts) {
+  return writeShared(object, target.getTriple(), getLibraries(usesThreads),
+                     target.linked.getLinkerArguments(), artifacts);
+}
+
+bool graft::isRunnerUtility(StringRef name) {
+  auto load = [](StringRef library) {
+    return dlopen(formatv("libmlir_{0}.so.{1}.{2}", library, LLVM_VERSION_MAJOR,
+                          LLVM_VERSION_MINOR)
+                      .str()
+                      .c_str(),
+                  RTLD_LAZY | RTLD_GLOBAL);
+  };
+  static const std::array libraries = {load("c_runner_utils"),
+                                       load("runner_utils")};
+  return any_of(libraries, [&](void *library) {
+    return library && dlsym(library, name.str().c_str());
+  });
 }

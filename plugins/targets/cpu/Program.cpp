@@ -260,8 +260,8 @@ FailureOr<Translation> graft::translate(ModuleOp module,
 
 FailureOr<Program> graft::buildProgram(ModuleOp module,
                                        llvm::TargetMachine &machine,
-                                       llvm::LLVMContext &context,
-                                       bool isWhole) {
+                                       llvm::LLVMContext &context, bool isWhole,
+                                       bool keepsWeights) {
   if (failed(checkTranslatable(module, machine)))
     return failure();
   module.getContext()->loadDialect<func::FuncDialect>();
@@ -291,6 +291,7 @@ FailureOr<Program> graft::buildProgram(ModuleOp module,
     program.kernels = std::move(*kernels);
   }
   numberAssertions(*copy, program);
+  program.weights = Weights::extract(*copy, keepsWeights);
   FailureOr<Translation> translation = translate(*copy, machine, context);
   if (failed(translation))
     return failure();

@@ -6,6 +6,7 @@
 #include "CpuTarget.h"
 #include "Kernels.h"
 #include "graft/Backend/CInterface.h"
+#include "graft/Backend/Weights.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -38,6 +39,8 @@ struct Program {
   std::vector<Assertion> assertions;
   /// Those that the module only declares.
   Kernels kernels;
+  /// The module only declares their table.
+  Weights weights;
 };
 
 struct Translation {
@@ -61,11 +64,13 @@ llvm::FailureOr<Translation> translate(mlir::ModuleOp module,
 
 /// Translates a module in the LLVM dialect, and adds an entry for each function
 /// that graft-prepare-llvm saw. Nothing else is exported. Unless it `isWhole`,
-/// as an output that is text must be, its kernels are compiled apart.
+/// as an output that is text must be, its kernels are compiled apart. With
+/// `keepsWeights`, those stay in the module.
 llvm::FailureOr<Program> buildProgram(mlir::ModuleOp module,
                                       llvm::TargetMachine &machine,
                                       llvm::LLVMContext &context,
-                                      bool isWhole = false);
+                                      bool isWhole = false,
+                                      bool keepsWeights = false);
 
 /// Adds the linked bitcode, optimizes the module, and adds what its machine
 /// code will call.
@@ -89,6 +94,14 @@ llvm::FailureOr<std::string> emitLinkedObject(const Program &program,
 /// Makes a shared library of that.
 llvm::FailureOr<std::string>
 linkLibrary(llvm::StringRef object, const CpuTarget &target, bool usesThreads);
+
+/// The same for an object that need not fit in memory.
+llvm::LogicalResult writeLibrary(Writer object, const CpuTarget &target,
+                                 bool usesThreads, Artifacts &artifacts);
+
+/// Whether MLIR's runner libraries, which have its timer and its printers,
+/// define `name`. The first call loads them, for all code of this process.
+bool isRunnerUtility(llvm::StringRef name);
 
 } // namespace graft
 

@@ -85,8 +85,11 @@ static FailureOr<std::string> linkProgram(const CompiledCall &call,
         words, ArrayRef{last, "-rpath=" + sys::path::parent_path(last).str()});
   }
   words.push_back("--dynamic-linker=" + last);
+  std::string object;
+  raw_string_ostream os(object);
+  call.weights.writeObject(call.object, os);
   return runOnFiles(
-      {{"code.o", call.object}},
+      {{"code.o", std::move(object)}},
       [&](ArrayRef<std::string> inputs, const std::string &output) {
         words.insert(words.begin() + 1, {"-o", output, inputs[0]});
         return words;

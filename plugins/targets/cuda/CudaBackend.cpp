@@ -10,6 +10,8 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace graft;
@@ -63,8 +65,7 @@ public:
     if (failed(code))
       return failure();
     artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(*host, "cuda", chip));
-    return success();
+    return writeLaunches(*host, "cuda", chip, artifacts);
   }
 
 private:
@@ -85,15 +86,20 @@ private:
     FailureOr<DriverImages> images = compileForDriver(module, host, chip);
     if (failed(images))
       return failure();
-    FailureOr<std::string> code = emitCudaObject(
-        encodeCudaProgram(host, declared, images->binary, images->ptx),
-        entries);
-    if (succeeded(code) && isShared)
-      code = linkShared(*code, {"libdl.so.2", "libpthread.so.0"});
-    if (failed(code))
+    Weights weights = Weights::collect(host);
+    FailureOr<std::string> object = emitCudaObject(
+        encodeCudaProgram(host, declared, weights, images->binary, images->ptx),
+        entries, weights, artifacts.getWeightsFile());
+    if (failed(object))
       return failure();
-    artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(host, "cuda", chip));
+    auto write = [&](raw_ostream &os) { weights.writeObject(*object, os); };
+    if (failed(isShared
+                   ? writeShared(
+                         write, llvm::Triple(llvm::sys::getProcessTriple()),
+                         {"libdl.so.2", "libpthread.so.0"}, {}, artifacts)
+                   : artifacts.writeCode(write)) ||
+        failed(writeLaunches(host, "cuda", chip, artifacts)))
+      return failure();
     artifacts.setHeader(writeHeader(entries, /*hasStream=*/true));
     return success();
   }

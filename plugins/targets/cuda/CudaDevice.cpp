@@ -58,7 +58,10 @@ public:
     FailureOr<Plan> plan = planCall(call, *host, maxCudaGrid);
     if (failed(plan))
       return failure();
-    program = encodeCudaProgram(*host, *declared, images->binary, images->ptx);
+    weights = Weights::collect(*host);
+    table = weights.getAddresses();
+    program = encodeCudaProgram(*host, *declared, weights, images->binary,
+                                images->ptx);
     inputs = plan->getInputs();
     return upload(*plan, host->getFunctions().front().getOperands().take_front(
                              call.operands.size()));
@@ -68,8 +71,8 @@ public:
     auto [start, end] = events;
     if (!GRAFT_CUDA(&error, cuEventRecord, start, nullptr))
       return report();
-    if (int status = graftCudaCall(program.data(), &modules, 0, inputs.data(),
-                                   nullptr, &error))
+    if (int status = graftCudaCall(program.data(), table.data(), &modules, 0,
+                                   inputs.data(), nullptr, &error))
       return report(status);
     float milliseconds = 0;
     if (!GRAFT_CUDA(&error, cuEventRecord, end, nullptr) ||
@@ -150,6 +153,8 @@ private:
   }
 
   std::string chip, program;
+  Weights weights;
+  std::vector<const char *> table;
   std::vector<int64_t> inputs;
   CudaModule *modules = nullptr;
   CudaError error{0, nullptr};

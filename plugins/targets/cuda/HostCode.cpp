@@ -36,7 +36,8 @@ namespace {
 
 class Encoder {
 public:
-  explicit Encoder(const KernelDeclarations &declared) : declared(declared) {}
+  Encoder(const KernelDeclarations &declared, const Weights &weights)
+      : declared(declared), weights(weights) {}
 
   std::string encode(const HostProgram &host, StringRef cubin, StringRef ptx) {
     bytes.resize(sizeof(CudaProgram));
@@ -75,9 +76,15 @@ private:
     // Equal constants share a buffer, and two globals that start alike do not.
     auto [position, isNew] = constantPositions.try_emplace(
         {operand.getAttribute(), operand.getGlobalName()}, constants.size());
-    if (isNew)
+    std::optional<size_t> weight = weights.find(operand.getAttribute());
+    if (isNew && weight)
       constants.push_back(
-          {append(operand.getPattern()), operand.getNumRepeats()});
+          {{0, static_cast<int64_t>(weights.getNumBytes(*weight))},
+           1,
+           static_cast<int64_t>(*weight)});
+    else if (isNew)
+      constants.push_back(
+          {append(operand.getPattern()), operand.getNumRepeats(), -1});
     return {CudaFromConstant, position->second};
   }
 
@@ -146,6 +153,7 @@ private:
   }
 
   const KernelDeclarations &declared;
+  const Weights &weights;
   std::string bytes;
   std::vector<CudaKernel> kernels;
   std::vector<CudaConstant> constants;
@@ -157,8 +165,9 @@ private:
 
 std::string graft::encodeCudaProgram(const HostProgram &host,
                                      const KernelDeclarations &declared,
-                                     StringRef cubin, StringRef ptx) {
-  return Encoder(declared).encode(host, cubin, ptx);
+                                     const Weights &weights, StringRef cubin,
+                                     StringRef ptx) {
+  return Encoder(declared, weights).encode(host, cubin, ptx);
 }
 
 /// Stores each parameter of `entry` but the stream in a word of a new array.
@@ -186,7 +195,9 @@ static llvm::Value *packInputs(llvm::IRBuilder<> &builder,
 }
 
 FailureOr<std::string> graft::emitCudaObject(StringRef program,
-                                             ArrayRef<CFunction> entries) {
+                                             ArrayRef<CFunction> entries,
+                                             const Weights &weights,
+                                             StringRef weightsFile) {
   llvm::LLVMContext context;
   llvm::Expected<std::unique_ptr<llvm::Module>> runtime =
       llvm::parseBitcodeFile(
@@ -213,15 +224,22 @@ FailureOr<std::string> graft::emitCudaObject(StringRef program,
   auto *modules = new llvm::GlobalVariable(
       module, null->getType(), /*isConstant=*/false,
       llvm::GlobalValue::InternalLinkage, null, "graft.modules");
+  llvm::Constant *table =
+      weights.size() == 0
+          ? null
+          : module.getOrInsertGlobal(
+                weightsTableName,
+                llvm::ArrayType::get(null->getType(), weights.size()));
   for (auto [position, function] : llvm::enumerate(entries)) {
     llvm::Function *entry = declareEntry(function, module, /*hasStream=*/true);
     builder.SetInsertPoint(llvm::BasicBlock::Create(context, "", entry));
     llvm::Value *inputs = packInputs(builder, *entry, function);
     builder.CreateRet(builder.CreateCall(
-        call, {bytes, modules, builder.getInt64(position), inputs,
+        call, {bytes, table, modules, builder.getInt64(position), inputs,
                entry->getArg(entry->arg_size() - 1), null}));
   }
   std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine();
+  weights.defineTable(module, weightsFile);
   if (failed(optimizeFor(*machine, module)))
     return failure();
   addDescription(entries, "cuda", module);

@@ -6,6 +6,7 @@
 #include "TensorMaps.h"
 #include "graft/Backend/CInterface.h"
 #include "graft/Backend/Launches.h"
+#include "graft/Backend/Weights.h"
 
 namespace graft {
 
@@ -13,12 +14,16 @@ namespace graft {
 /// `cubin` may be empty.
 std::string encodeCudaProgram(const HostProgram &host,
                               const KernelDeclarations &declared,
-                              llvm::StringRef cubin, llvm::StringRef ptx);
+                              const Weights &weights, llvm::StringRef cubin,
+                              llvm::StringRef ptx);
 
 /// An object file that holds `program` and the runtime, and exports only
-/// `entries`: one for each of the program's functions, in order.
+/// `entries`: one for each of the program's functions, in order. It reads the
+/// weights from `weightsFile`, or without one, awaits Weights::writeObject.
 llvm::FailureOr<std::string> emitCudaObject(llvm::StringRef program,
-                                            llvm::ArrayRef<CFunction> entries);
+                                            llvm::ArrayRef<CFunction> entries,
+                                            const Weights &weights,
+                                            llvm::StringRef weightsFile);
 
 } // namespace graft
 

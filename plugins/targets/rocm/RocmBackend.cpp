@@ -3,6 +3,7 @@
 #include "graft/Backend/Backend.h"
 #include "graft/Backend/GpuKernels.h"
 #include "graft/Backend/Object.h"
+#include "graft/Backend/Weights.h"
 #include "graft/Report.h"
 
 #include "mlir/IR/Builders.h"
@@ -203,8 +204,7 @@ public:
     if (failed(code))
       return failure();
     artifacts.setCode(std::move(*code));
-    artifacts.setLaunchDescription(describeLaunches(*host, "rocm", chip));
-    return success();
+    return writeLaunches(*host, "rocm", chip, artifacts);
   }
 
 private:

@@ -2,6 +2,7 @@
 #include "Shaders.h"
 #include "Vulkan.h.inc"
 #include "graft/Backend/Backend.h"
+#include "graft/Backend/Weights.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -78,8 +79,7 @@ public:
       return failure();
     artifacts.setCode(std::move(shaders->code));
     addKeys(*host, *shaders, *assertions);
-    artifacts.setLaunchDescription(describeLaunches(*host, "vulkan", ""));
-    return success();
+    return writeLaunches(*host, "vulkan", "", artifacts);
   }
 
 private:

@@ -37,6 +37,7 @@ constexpr std::pair<StringRef, StringRef> statuses[] = {
     {"ERROR_NO_DRIVER", "there is no driver for the device"},
     {"ERROR_DEVICE", "the device or its driver reported an error"},
     {"ERROR_CPU", "this CPU lacks instructions that the code may use"},
+    {"ERROR_WEIGHTS", "the file of weights is missing, or is not this code's"},
 };
 
 StringRef graft::getMeaning(Status status) {

@@ -25,6 +25,26 @@ LogicalResult TargetOptions::reportErrorAt(StringRef,
   return reportError(message);
 }
 
+static std::string toString(Writer write) {
+  std::string bytes;
+  llvm::raw_string_ostream os(bytes);
+  write(os);
+  return bytes;
+}
+
+LogicalResult Artifacts::writeCode(Writer write) {
+  setCode(toString(write));
+  return success();
+}
+
+LogicalResult Artifacts::writeLaunchDescription(Writer write) {
+  setLaunchDescription(toString(write));
+  return success();
+}
+
+StringRef Artifacts::getWeightsFile() const { return ""; }
+LogicalResult Artifacts::writeWeights(Writer) { return success(); }
+
 void Backend::getDependentDialects(DialectRegistry &) const {}
 void Backend::describeHardware(Builder &, NamedAttrList &) const {}
 LogicalResult Backend::prepare(StringRef) { return success(); }

@@ -1,6 +1,8 @@
 // The JSON file that goes beside a device binary.
 
 #include "LaunchesImpl.h"
+#include "WeightsImpl.h"
+#include "graft/Backend/Backend.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -13,6 +15,8 @@ using namespace graft;
 namespace json = llvm::json;
 
 constexpr int formatVersion = 1;
+/// A reader of version 1 would take a constant without `base64` for empty.
+constexpr int versionWithWeights = 2;
 
 constexpr std::pair<Operand::Kind, StringLiteral> lists[] = {
     {Operand::Kind::Argument, "arguments"},
@@ -59,7 +63,26 @@ static void writeKeys(json::OStream &out, const Keys &keys) {
     out.attribute(key, value);
 }
 
-static void writeFunction(json::OStream &out, HostFunctionImpl &function) {
+static void writeContents(json::OStream &out, Operand constant,
+                          const Weights &weights, bool hasWeightsFile) {
+  std::optional<size_t> position = weights.find(constant.getAttribute());
+  if (position && hasWeightsFile)
+    return out.attribute("tensor", weights.getImpl().tensors[*position].name);
+  std::string expanded = position ? "" : expandConstant(constant);
+  StringRef bytes =
+      position ? weights.getImpl().tensors[*position].bytes : expanded;
+  out.attributeBegin("base64");
+  out.rawValue([&](raw_ostream &os) {
+    os << '"';
+    forEachPiece(bytes,
+                 [&](StringRef piece) { os << llvm::encodeBase64(piece); });
+    os << '"';
+  });
+  out.attributeEnd();
+}
+
+static void writeFunction(json::OStream &out, HostFunctionImpl &function,
+                          const Weights &weights, bool hasWeightsFile) {
   out.attribute("name", json::fixUTF8(function.name));
   for (auto [kind, key] : lists) {
     if (kind == Operand::Kind::State &&
@@ -76,8 +99,7 @@ static void writeFunction(json::OStream &out, HostFunctionImpl &function) {
           if (operand.kind == Operand::Kind::Temporary)
             out.attribute("storage", operand.place);
           if (operand.data)
-            out.attribute("base64", llvm::encodeBase64(
-                                        expandConstant(Operand(&operand))));
+            writeContents(out, Operand(&operand), weights, hasWeightsFile);
         });
       }
     });
@@ -115,14 +137,17 @@ static void writeKernel(json::OStream &out, const HostFunctionImpl &function,
   });
 }
 
-std::string graft::describeLaunches(const HostProgram &program,
-                                    StringRef targetKind, StringRef chip) {
+static void writeProgram(const HostProgram &program, StringRef targetKind,
+                         StringRef chip, const Weights &weights,
+                         StringRef weightsFile, raw_ostream &os) {
   std::vector<HostFunctionImpl> &functions = program.getImpl().functions;
-  std::string text;
-  llvm::raw_string_ostream os(text);
+  bool hasWeightsFile = !weightsFile.empty() && weights.size() != 0;
   json::OStream out(os, /*IndentSize=*/2);
   out.object([&] {
-    out.attribute("version", formatVersion);
+    out.attribute("version",
+                  hasWeightsFile ? versionWithWeights : formatVersion);
+    if (hasWeightsFile)
+      out.attribute("weights", json::fixUTF8(weightsFile));
     out.attributeObject("target", [&] {
       out.attribute("kind", targetKind);
       out.attribute("chip", chip);
@@ -130,7 +155,8 @@ std::string graft::describeLaunches(const HostProgram &program,
     });
     out.attributeArray("functions", [&] {
       for (HostFunctionImpl &function : functions)
-        out.object([&] { writeFunction(out, function); });
+        out.object(
+            [&] { writeFunction(out, function, weights, hasWeightsFile); });
     });
     out.attributeArray("kernels", [&] {
       for (const HostFunctionImpl &function : functions)
@@ -138,5 +164,25 @@ std::string graft::describeLaunches(const HostProgram &program,
           out.object([&] { writeKernel(out, function, launch); });
     });
   });
-  return text + "\n";
+  os << "\n";
+}
+
+std::string graft::describeLaunches(const HostProgram &program,
+                                    StringRef targetKind, StringRef chip) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  writeProgram(program, targetKind, chip, Weights::collect(program), "", os);
+  return text;
+}
+
+LogicalResult graft::writeLaunches(const HostProgram &program,
+                                   StringRef targetKind, StringRef chip,
+                                   Artifacts &artifacts) {
+  Weights weights = Weights::collect(program);
+  if (failed(weights.writeBeside(artifacts)))
+    return failure();
+  return artifacts.writeLaunchDescription([&](raw_ostream &os) {
+    writeProgram(program, targetKind, chip, weights, artifacts.getWeightsFile(),
+                 os);
+  });
 }

@@ -1,8 +1,6 @@
 #include "LaunchesImpl.h"
+#include "WeightsImpl.h"
 #include "graft/Backend/CInterface.h"
-#include "graft/Types.h"
-
-#include "mlir/IR/DialectResourceBlobManager.h"
 
 using namespace mlir;
 using namespace graft;
@@ -51,28 +49,9 @@ void Operand::setKey(StringRef key, const json::Value &value) {
   setIn(getImpl().keys, key, value);
 }
 
-// MLIR stores a splat once, packs i1, and does not pad an odd width.
 std::string Operand::getPattern() const {
-  TypedAttr data = getAttribute();
-  if (auto resource = dyn_cast<DenseResourceElementsAttr>(data))
-    return {resource.getData().begin(), resource.getData().end()};
-  auto dense = dyn_cast<DenseElementsAttr>(data);
-  if (!dense)
-    dense = DenseElementsAttr::get(RankedTensorType::get({}, data.getType()),
-                                   Attribute(data));
-  size_t stored = dense.isSplat() ? 1 : dense.getNumElements();
-  std::string pattern;
-  if (dense.getElementType().isInteger(1)) {
-    std::copy_n(dense.value_begin<bool>(), stored, std::back_inserter(pattern));
-    return pattern;
-  }
-  ArrayRef<char> raw = dense.getRawData();
-  size_t stride = getElementBytes(dense.getElementType());
-  pattern.resize(stored * stride);
-  for (size_t i = 0; i < stored; ++i)
-    llvm::copy(raw.slice(i * (raw.size() / stored), raw.size() / stored),
-               &pattern[i * stride]);
-  return pattern;
+  llvm::BumpPtrAllocator copies;
+  return getStoredBytes(getAttribute(), copies).str();
 }
 
 int64_t Operand::getNumRepeats() const {
@@ -83,6 +62,8 @@ int64_t Operand::getNumRepeats() const {
 std::string graft::expandConstant(Operand constant) {
   std::string pattern = constant.getPattern(), bytes;
   int64_t count = constant.getNumRepeats();
+  if (count == 1)
+    return pattern;
   bytes.reserve(pattern.size() * count);
   for (int64_t i = 0; i < count; ++i)
     bytes += pattern;

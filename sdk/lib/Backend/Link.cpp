@@ -1,8 +1,10 @@
 // The linker, and the system's libraries.
 
+#include "graft/Backend/Backend.h"
 #include "graft/Backend/Machine.h"
 #include "graft/Backend/Object.h"
 #include "graft/Backend/Programs.h"
+#include "graft/Backend/Weights.h"
 #include "graft/Report.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -109,9 +111,9 @@ FailureOr<std::string> graft::linkShared(StringRef object,
   return linkShared(object, Triple(sys::getProcessTriple()), libraries, {});
 }
 
-FailureOr<std::string> graft::linkShared(StringRef object, const Triple &triple,
-                                         ArrayRef<StringRef> libraries,
-                                         ArrayRef<std::string> arguments) {
+static FailureOr<MappedFile> runLinker(Writer object, const Triple &triple,
+                                       ArrayRef<StringRef> libraries,
+                                       ArrayRef<std::string> arguments) {
   FailureOr<std::string> linker = findLinker();
   if (failed(linker))
     return failure();
@@ -131,8 +133,8 @@ FailureOr<std::string> graft::linkShared(StringRef object, const Triple &triple,
     words.push_back(std::move(*path));
   }
 
-  return runOnFiles(
-      {{"code.o", object.str()}},
+  return runOnLargeFile(
+      "code.o", object,
       [&](ArrayRef<std::string> inputs, const std::string &output) {
         words.insert(words.begin() + 1, {"-o", output, inputs[0]});
         return words;
@@ -141,4 +143,26 @@ FailureOr<std::string> graft::linkShared(StringRef object, const Triple &triple,
         return "made no shared library; set GRAFT_LINKER to another linker, or "
                "use --emit=object";
       });
+}
+
+FailureOr<std::string> graft::linkShared(StringRef object, const Triple &triple,
+                                         ArrayRef<StringRef> libraries,
+                                         ArrayRef<std::string> arguments) {
+  FailureOr<MappedFile> library = runLinker(
+      [&](raw_ostream &os) { os << object; }, triple, libraries, arguments);
+  if (failed(library))
+    return failure();
+  return (*library)->getBuffer().str();
+}
+
+LogicalResult graft::writeShared(Writer object, const Triple &triple,
+                                 ArrayRef<StringRef> libraries,
+                                 ArrayRef<std::string> arguments,
+                                 Artifacts &artifacts) {
+  FailureOr<MappedFile> library =
+      runLinker(object, triple, libraries, arguments);
+  if (failed(library))
+    return failure();
+  return artifacts.writeCode(
+      [&](raw_ostream &os) { writeInPieces((*library)->getBuffer(), os); });
 }

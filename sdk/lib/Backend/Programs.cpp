@@ -5,7 +5,6 @@
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
@@ -36,10 +35,17 @@ std::optional<std::string> graft::findUnder(ArrayRef<std::string> roots,
   return std::nullopt;
 }
 
-FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
-                                         MakeCommand makeCommand,
-                                         function_ref<std::string()> explain,
-                                         bool isPrinted) {
+namespace {
+struct Input {
+  StringRef name;
+  std::function<void(raw_ostream &)> write;
+};
+} // namespace
+
+static FailureOr<MappedFile> run(ArrayRef<Input> inputs,
+                                 MakeCommand makeCommand,
+                                 function_ref<std::string()> explain,
+                                 bool isPrinted) {
   SmallString<128> parent;
   sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
   // LLVM's createUniqueDirectory would also replace each `%` in `parent`.
@@ -49,11 +55,13 @@ FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
                        "': " + errnoAsErrorCode().message());
   scope_exit remove([&] { std::ignore = sys::fs::remove_directories(folder); });
   std::vector<std::string> paths;
-  for (OutputFile &input : inputs) {
-    input.path = folder + "/" + input.path;
-    paths.push_back(input.path);
+  Drafts drafts;
+  for (const Input &input : inputs) {
+    paths.push_back(folder + "/" + input.name.str());
+    if (failed(drafts.add(paths.back(), input.write)))
+      return failure();
   }
-  if (failed(writeFiles(inputs)))
+  if (failed(drafts.commit()))
     return failure();
 
   // ld.lld fails on an output whose path has a `%`. It inherits this
@@ -77,8 +85,29 @@ FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
                                    std::nullopt, redirects, 0, 0, &problem);
   if (status < 0)
     return reportError("cannot run '" + words[0] + "': " + problem);
-  auto made = MemoryBuffer::getFile(output);
+  auto made = mapFile(output);
   if (status != 0 || !made)
     return reportError("'" + words[0] + "' " + explain());
+  return *made;
+}
+
+FailureOr<std::string> graft::runOnFiles(std::vector<OutputFile> inputs,
+                                         MakeCommand makeCommand,
+                                         function_ref<std::string()> explain,
+                                         bool isPrinted) {
+  std::vector<Input> writers;
+  writers.reserve(inputs.size());
+  for (OutputFile &input : inputs)
+    writers.push_back(
+        {input.path, [&](raw_ostream &os) { os << input.contents; }});
+  FailureOr<MappedFile> made = run(writers, makeCommand, explain, isPrinted);
+  if (failed(made))
+    return failure();
   return (*made)->getBuffer().str();
+}
+
+FailureOr<MappedFile>
+graft::runOnLargeFile(StringRef name, Writer input, MakeCommand makeCommand,
+                      function_ref<std::string()> explain) {
+  return run(Input{name, input}, makeCommand, explain, /*isPrinted=*/false);
 }

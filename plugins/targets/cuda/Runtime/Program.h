@@ -28,6 +28,9 @@ struct CudaKernel {
 struct CudaConstant {
   struct CudaList pattern;
   int64_t count;
+  /// Unless this is negative, the pattern is at this entry of the table of
+  /// weights, and not in the block.
+  int64_t weight;
 };
 
 /// A member that is a size holds its position in `sizes`.

@@ -123,8 +123,9 @@ static bool loadKernels(const char *program, struct CudaModule *module,
   return true;
 }
 
-static bool uploadConstant(const char *program, struct CudaConstant constant,
-                           uint64_t *pointer, struct CudaError *error) {
+static bool uploadConstant(const char *program, const char *const *weights,
+                           struct CudaConstant constant, uint64_t *pointer,
+                           struct CudaError *error) {
   size_t size = constant.pattern.count * constant.count;
   uint64_t memory = 0;
   if (!size)
@@ -132,7 +133,8 @@ static bool uploadConstant(const char *program, struct CudaConstant constant,
   if (!GRAFT_CUDA(error, cuMemAlloc_v2, &memory, size))
     return false;
   *pointer = memory;
-  const char *pattern = AT(char, constant.pattern);
+  const char *pattern = constant.weight < 0 ? AT(char, constant.pattern)
+                                            : weights[constant.weight];
   if (constant.count == 1)
     return GRAFT_CUDA(error, cuMemcpyHtoD_v2, memory, pattern, size);
   char *bytes = allocate(size, 1, error);
@@ -198,6 +200,7 @@ static bool findPool(const char *program, struct CudaModule *module,
 
 /// Loads the kernels and the constants into the current context, or nothing.
 static struct CudaModule *loadModule(const char *program,
+                                     const char *const *weights,
                                      struct CudaError *error) {
   const struct CudaProgram *header = (const void *)program;
   int64_t numKernels = header->kernels.count,
@@ -214,9 +217,9 @@ static struct CudaModule *loadModule(const char *program,
   bool isLoaded =
       findPool(program, module, error) && loadKernels(program, module, error);
   for (int64_t i = 0; isLoaded && i < numConstants; ++i)
-    isLoaded =
-        uploadConstant(program, AT(struct CudaConstant, header->constants)[i],
-                       &module->constants[i], error);
+    isLoaded = uploadConstant(program, weights,
+                              AT(struct CudaConstant, header->constants)[i],
+                              &module->constants[i], error);
   // A copy may return before it lands, and other streams need not wait for it.
   if (isLoaded &&
       (!numConstants || GRAFT_CUDA(error, cuStreamSynchronize, NULL)))
@@ -232,6 +235,7 @@ static struct CudaModule *loadModule(const char *program,
 }
 
 static struct CudaModule *findModule(const char *program,
+                                     const char *const *weights,
                                      struct CudaModule **modules,
                                      struct CudaError *error) {
   // A new context may get the address of a destroyed one, but never its id,
@@ -248,7 +252,7 @@ static struct CudaModule *findModule(const char *program,
   struct CudaModule *module = *modules;
   while (module && module->context != id)
     module = module->next;
-  if (!module && (module = loadModule(program, error))) {
+  if (!module && (module = loadModule(program, weights, error))) {
     module->context = id;
     module->next = *modules;
     *modules = module;
@@ -420,8 +424,9 @@ static void enqueueAll(const char *program, const struct CudaModule *module,
   }
 }
 
-static int run(const char *program, struct CudaModule **modules,
-               struct Frame *frame, void *stream, struct CudaError *error) {
+static int run(const char *program, const char *const *weights,
+               struct CudaModule **modules, struct Frame *frame, void *stream,
+               struct CudaError *error) {
   int status = check(program, frame);
   if (status)
     return status;
@@ -430,7 +435,8 @@ static int run(const char *program, struct CudaModule **modules,
   bool isPushed;
   if ((status = graftCudaEnter(&isPushed, error)))
     return status;
-  const struct CudaModule *module = findModule(program, modules, error);
+  const struct CudaModule *module =
+      findModule(program, weights, modules, error);
   if (module)
     enqueueAll(program, module, frame, stream, error);
   void *popped;
@@ -439,8 +445,9 @@ static int run(const char *program, struct CudaModule **modules,
   return getStatus(error);
 }
 
-int graftCudaCall(const char *program, struct CudaModule **modules,
-                  int64_t function, const int64_t *inputs, void *stream,
+int graftCudaCall(const char *program, const char *const *weights,
+                  struct CudaModule **modules, int64_t function,
+                  const int64_t *inputs, void *stream,
                   struct CudaError *error) {
   const struct CudaProgram *header = (const void *)program;
   struct CudaError own = {0, NULL};
@@ -456,7 +463,8 @@ int graftCudaCall(const char *program, struct CudaModule **modules,
   frame.storages = (uint64_t *)(frame.sizes + frame.function->sizes.count);
   frame.arguments =
       (const void **)(frame.storages + frame.function->numStorages);
-  int status = run(program, modules, &frame, stream, error ? error : &own);
+  int status =
+      run(program, weights, modules, &frame, stream, error ? error : &own);
   free(frame.sizes);
 
   if (own.code && getenv("GRAFT_CUDA_VERBOSE")) {

@@ -135,9 +135,9 @@ struct CudaModule;
 /// Enqueues a function of `program`, and returns a CudaStatus. `inputs` has a
 /// word for each parameter of the C function but the stream. `error` may be
 /// null, which prints it if GRAFT_CUDA_VERBOSE is set.
-int graftCudaCall(const char *program, struct CudaModule **modules,
-                  int64_t function, const int64_t *inputs, void *stream,
-                  struct CudaError *error);
+int graftCudaCall(const char *program, const char *const *weights,
+                  struct CudaModule **modules, int64_t function,
+                  const int64_t *inputs, void *stream, struct CudaError *error);
 
 #ifdef __cplusplus
 }

@@ -7,6 +7,7 @@
 #ifndef GRAFT_BACKEND_BACKEND_H
 #define GRAFT_BACKEND_BACKEND_H
 
+#include "graft/LargeFiles.h"
 #include "graft/Report.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -54,6 +55,16 @@ public:
   virtual void setCode(std::string bytes) = 0;
   virtual void setHeader(std::string text) = 0;
   virtual void setLaunchDescription(std::string text) = 0;
+
+  /// The same for what may be too large to hold in memory. These call `write`
+  /// before they return, and report their errors.
+  virtual llvm::LogicalResult writeCode(Writer write);
+  virtual llvm::LogicalResult writeLaunchDescription(Writer write);
+
+  /// The name of the file beside the output in which the user wants the
+  /// weights; empty if they go in the output. See graft/Backend/Weights.h.
+  virtual llvm::StringRef getWeightsFile() const;
+  virtual llvm::LogicalResult writeWeights(Writer write);
 };
 
 /// A `kind` below is the name of one of the target's outputs. Each method

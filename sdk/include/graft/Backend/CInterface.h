@@ -30,6 +30,7 @@ enum class Status : uint8_t {
   NoDriver = 5,
   DeviceError = 6,
   UnsupportedCpu = 7,
+  NoWeights = 8,
 };
 
 /// As in "a pointer is null or misaligned".

@@ -4,6 +4,7 @@
 #define GRAFT_BACKEND_PROGRAMS_H
 
 #include "graft/Files.h"
+#include "graft/LargeFiles.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 
@@ -29,6 +30,11 @@ using MakeCommand = llvm::function_ref<std::vector<std::string>(
 llvm::FailureOr<std::string>
 runOnFiles(std::vector<OutputFile> inputs, MakeCommand makeCommand,
            llvm::function_ref<std::string()> explain, bool isPrinted = false);
+
+/// The same for one input and an output that need not fit in memory.
+llvm::FailureOr<MappedFile>
+runOnLargeFile(llvm::StringRef name, Writer input, MakeCommand makeCommand,
+               llvm::function_ref<std::string()> explain);
 
 } // namespace graft
 
