@@ -71,6 +71,7 @@ module attributes {transform.with_named_sequence} {
     %rest = transform.collect_matching @is_vectorizable in %module : (!op) -> !op
     %last = transform.graft.kernel.vectorize_loops %rest params(threads = %threads)
       : (!op, !param) -> !op
+    transform.graft.kernel.outline_loops %module : !op
     transform.yield
   }
 }

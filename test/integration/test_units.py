@@ -174,6 +174,28 @@ class Repeats(FolderTest):
         checked = output_of("graft-run", path, "--config=cpu", "--check", "--compile-threads=1")
         self.assertIn("matches", checked)
 
+    def test_loops_share_a_kernel(self):
+        def loop(target, source, step):
+            return f"""scf.for %i = %c1 to %c9 step %c1 {{
+              %j = arith.subi %i, %c1 : index
+              %x = memref.load %{source}[%j] : memref<9xi32>
+              %y = arith.addi %x, %{step} : i32
+              memref.store %y, %{target}[%i] : memref<9xi32>
+            }}\n"""
+
+        # The last two read what they write, and the view is another name for %a.
+        loops = 4 * (loop("a", "b", "n") + loop("b", "a", "n")) + loop("a", "a", "n")
+        text = f"""func.func @f(%a: memref<9xi32>, %b: memref<9xi32>, %n: i32) {{
+          %c1 = arith.constant 1 : index
+          %c9 = arith.constant 9 : index
+          %view = memref.assume_alignment %a, 4 : memref<9xi32>
+          {loops} {loop("a", "view", "n")} return
+        }}"""
+        path = self.write("f.mlir", text)
+        generated = output_of("graft-opt", path, "--config=cpu", "--stop-after=kernels")
+        self.assertEqual(generated.count("scf.for"), 3)
+        self.assertIn("matches", output_of("graft-run", path, "--config=cpu", "--check"))
+
     def test_a_long_list_of_calls_on_several_threads(self):
         count, rows = 140, 700
         text = layers(count, rows)
