@@ -115,6 +115,24 @@ class Layers(FolderTest):
             ["prepare", "panels", "loops", "loops", "windows", "panels"],
         )
 
+    def test_a_scaled_input_is_no_filter(self):
+        """It is computed once, and the weights beside it are packed."""
+        for is_dynamic in (False, True):
+            layer = Layer(random.Random(0))
+            x = layer.argument(layer.numbers.integers(-3, 4, (2, 9, 520)), is_dynamic=is_dynamic)
+            scale = layer.constant(layer.numbers.integers(-3, 4, 520))
+            w = layer.constant(layer.numbers.integers(-3, 4, (520, 520)))
+            sums = x.values * scale.values @ w.values
+            out = layer.fill(0, sums.shape, is_dynamic=is_dynamic), "bmn"
+            body = ["%s = arith.mulf %x0, %x1 : f32", "%p = arith.mulf %s, %x2 : f32"]
+            body.append("%y = arith.addf %out, %p : f32")
+            y = layer.generic("bmnk", [(x, "bmk"), (scale, "k"), (w, "kn")], out, body, sums)
+            body = ["%y = arith.negf %x0 : f32"]
+            layer.results = [layer.generic("bmn", [(y, "bmn")], out, body, -sums)]
+            calls = re.findall(r"call @graft\.(\w+)", after("kernels", layer.text("f")))
+            self.assertEqual(calls, ["prepare", "loops", "panels"])
+            check(layer, self.load([layer], is_dynamic).f0)
+
     def test_narrow_weights_stay_narrow(self):
         steps = "%x = arith.negf %x0 : f32", "%w = arith.sitofp %x1 : i8 to f32"
         text = narrow_matmul("i8", "f32", *steps).text("f")

@@ -179,6 +179,7 @@ int64_t Product::chooseBlockDepth(const Machine &machine, int64_t area) const {
   if (right.packing == Packing::Prepared) {
     // Nothing is gained by wide blocks if L2 keeps the left factor anyway.
     bool isLeftSmall =
+        left.packing == Packing::None &&
         isAtMost(rows.total * left.depth.total, machine.l2Bytes / 2 / bytes);
     depth = std::max(depth * 3 / 2,
                      area / (isLeftSmall ? tileVectors * width

@@ -52,6 +52,8 @@ def PackConstantsOp : Graft_EachOp<"graft.kernel.pack_constants", "::mlir::linal
     instruction. For `kernel.multiply_with`, give its `tile_columns` instead.
     Where the factor widens a constant, that constant is packed, and stays narrow.
     The depth is put in the order in which the left factor lies in memory.
+    Beside a large constant, a left factor that combines several inputs, such as
+    the last step of a norm, is computed once, into a temporary.
   }];
   let refuses = ["what `kernel.match_vectorizable` or `kernel.match_contraction` refuses.",
                  "over 8 vectors or 256 columns."];

@@ -66,6 +66,59 @@ static void sortDepth(RewriterBase &rewriter, GenericOp op,
     std::ignore = linalg::interchangeGenericOp(rewriter, op, order);
 }
 
+/// The product of the body, whose operands are the factors.
+static Operation *getProduct(LinalgOp op) {
+  return findCombiner(op, 0)->contribution->get().getDefiningOp();
+}
+
+/// Computes a left factor of several steps into a temporary, if there are so
+/// many blocks of columns that packing it for each would cost more.
+static void storeLeft(RewriterBase &rewriter, GenericOp op,
+                      const Machine &machine, const Target &target) {
+  Kernel kernel = findVectorKernel(op, target).takeValue();
+  Contraction contraction = kernel.matchContraction(target).takeValue();
+  Value left = contraction.left;
+  int64_t bytes = getElementBytes(left.getType());
+  constexpr int64_t leastColumns = 256;
+  int64_t columns = getStaticExtent(op, contraction.columns);
+  Accesses accesses = getAccessesOf(op, left);
+  if (accesses.size() < 2 || bytes < 4 || columns < leastColumns ||
+      columns * getStaticExtent(op, contraction.depth) * bytes <=
+          machine.l2Bytes / 2 ||
+      !llvm::all_of(
+          accesses,
+          [](const Access &access) {
+            return access.map.isProjectedPermutation(
+                /*allowZeroInResults=*/true);
+          }))
+    return;
+  auto loops = llvm::to_vector_of<unsigned>(llvm::concat<const unsigned>(
+      contraction.batch, contraction.rows, contraction.depth));
+  rewriter.setInsertionPoint(op);
+  SmallVector<OpFoldResult> sizes = kernel.emitLoopSizes(rewriter);
+  Value buffer = memref::AllocOp::create(
+      rewriter, op.getLoc(),
+      llvm::map_to_vector(loops, [&](unsigned loop) { return sizes[loop]; }),
+      left.getType());
+  emitTable(rewriter, op.getLoc(), buffer,
+            [&](OpBuilder &builder, ValueRange indices) {
+              Values point(sizes.size());
+              for (auto [loop, index] : llvm::zip(loops, indices))
+                point[loop] = index;
+              IRMapping known;
+              return emitValues(builder, op, point, left, known).front();
+            });
+  if (kernel.prologues.front())
+    rewriter.moveOpBefore(kernel.prologues.front().op, op);
+  rewriter.modifyOpInPlace(op, [&] {
+    getProduct(op)->replaceUsesOfWith(
+        left, addInput(op, buffer,
+                       AffineMap::getMultiDimMapWithTargets(sizes.size(), loops,
+                                                            op.getContext())));
+  });
+  eraseDeadSteps(rewriter, op);
+}
+
 /// The layout that the product would choose for itself.
 static std::optional<PanelLayout> chooseLayout(LinalgOp op,
                                                const Machine &machine,
@@ -188,6 +241,8 @@ Operation *cpu::packConstants(RewriterBase &rewriter, LinalgOp original,
   if (!op)
     return original;
   sortDepth(rewriter, op, match(op));
+  if (options.tileColumns == 0 && !Dot::find(op, match(op), options.dotKinds))
+    storeLeft(rewriter, op, machine, target);
   std::optional<PanelLayout> layout =
       chooseLayout(op, machine, options, target);
   if (!layout)
@@ -223,8 +278,7 @@ Operation *cpu::packConstants(RewriterBase &rewriter, LinalgOp original,
                 rewriter.getI64IntegerAttr(packed.getArgNumber()));
     if (!dot && value != contraction.right)
       return value.replaceAllUsesWith(packed);
-    Operation *product =
-        findCombiner(op, 0)->contribution->get().getDefiningOp();
+    Operation *product = getProduct(op);
     rewriter.setInsertionPoint(product);
     product->setOperand(
         product->getOperand(1) == contraction.right ? 1 : 0,

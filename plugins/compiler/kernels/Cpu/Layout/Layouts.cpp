@@ -80,12 +80,15 @@ private:
   std::optional<Image> findImage(LinalgOp op, const Contraction &contraction) {
     AffineMap map = op.getMatchingIndexingMap(op.getDpsInitOperand(0));
     Accesses filter = getAccessesOf(op, contraction.left);
+    // A zero point or a scale may be an argument.
+    llvm::erase_if(filter, [&](const Access &access) {
+      return llvm::none_of(contraction.depth, [&](unsigned loop) {
+        return access.map.isFunctionOfDim(loop);
+      });
+    });
     if (!map.isProjectedPermutation() || map.getNumResults() < 3 ||
-        llvm::none_of(filter, [&](const Access &access) {
-          return access.buffer && preparation.isConstant(access.buffer) &&
-                 llvm::any_of(contraction.depth, [&](unsigned loop) {
-                   return access.map.isFunctionOfDim(loop);
-                 });
+        filter.empty() || !llvm::all_of(filter, [&](const Access &access) {
+          return access.buffer && preparation.isConstant(access.buffer);
         }))
       return std::nullopt;
     auto isColumn = [&](AffineExpr index) {
