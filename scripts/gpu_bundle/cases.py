@@ -278,7 +278,7 @@ CASES: list[Case | RecordedCase] = [
     matmul(2047, 1531, 1001, "f16", variants=ODD_MMA_TILES),
     matmul(8192, 8192, 8192, "f16", variants=[*FEW_MMA_TILES, HOPPER]),
     matmul(4096, 4096, 4096, "bf16", variants=[*FEW_MMA_TILES, HOPPER]),
-    matmul(8192, 8192, 8192, "bf16", variants=[*FEW_MMA_TILES, HOPPER]),
+    matmul(8192, 8192, 8192, "bf16", variants=[*FEW_MMA_TILES, *WGMMA_VARIANTS]),
     *(matmul(2056, 1544, 1000, "f16", 0, BOTH, layout) for layout in ("nt", "tn", "tt")),
     matmul(512, 512, 256, "bf16", 32, BOTH),
     linear_relu(4096, 3072, 768, BOTH, "f16"),

@@ -303,6 +303,26 @@ class Compiling(FolderTest):
         first.path.unlink()
         self.assertEqual(graft.compile(constant(1))(), 1)
 
+    def test_an_entry_and_its_weights(self):
+        text = (
+            constant(1)
+            + """func.func @g() -> tensor<256xf32> {
+          %w = arith.constant dense_resource<w> : tensor<256xf32>
+          return %w : tensor<256xf32>
+        }"""
+        )
+        header = b'{"w": {"dtype": "F32", "shape": [256], "data_offsets": [0, 1024]}}'.ljust(120)
+        for value in (1, 2):
+            w = np.full(256, value, "f")
+            file = self.write(
+                "w.safetensors", len(header).to_bytes(8, "little") + header + w.tobytes()
+            )
+            options = {"entry": "g", "weights": file, "flags": ["--external-weights"]}
+            function = graft.compile(text, **options)
+            np.testing.assert_array_equal(function(), w)
+        alone = graft.load(shutil.copy(function.path, self.folder))
+        self.assertRaisesRegex(graft.CallError, "the file of weights beside the library", alone)
+
     def test_kernels_are_cached_too(self):
         graft.compile(MATMUL_RELU)
         self.assertTrue(any(path.is_file() for path in (self.cache / "kernels").rglob("*")))
