@@ -4,6 +4,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
+#include <set>
+
 #include "GroupRows.ops.inc"
 
 using namespace mlir;
@@ -48,29 +50,32 @@ static LinalgOp findReductionBefore(LinalgOp op) {
 
 namespace {
 
-/// Where an op stands in its block. No op moves to another epoch, past one that
-/// may write to memory.
-struct Place {
-  size_t position = 0, epoch = 0;
+/// For each op of a block, how many before it may write to memory. No op moves
+/// past one of those.
+using Epochs = DenseMap<Operation *, size_t>;
+
+struct InBlockOrder {
+  bool operator()(Operation *a, Operation *b) const {
+    return a->isBeforeInBlock(b);
+  }
 };
-using Places = DenseMap<Operation *, Place>;
 
 class Group {
 public:
-  Group(LinalgOp first, Places &places, size_t maxOps)
-      : first(first), places(places), maxOps(maxOps) {}
+  Group(LinalgOp first, const Epochs &epochs, size_t maxOps)
+      : first(first), epochs(epochs), maxOps(maxOps) {}
 
   /// Whether there is a group.
   bool grow(int64_t maxLength);
   void gather(RewriterBase &rewriter);
 
 private:
-  size_t getPosition(Operation *op) const {
-    return places.at(first->getBlock()->findAncestorOpInBlock(*op)).position;
+  Operation *getAncestor(Operation *op) const {
+    return first->getBlock()->findAncestorOpInBlock(*op);
   }
   bool isNear(Operation *op) const {
     return op && op->getBlock() == first->getBlock() &&
-           places.at(op).epoch == places.at(first).epoch;
+           epochs.at(op) == epochs.at(first);
   }
   std::optional<Axes> findAxes(LinalgOp op) const;
   void add(LinalgOp op, Axes loops);
@@ -81,7 +86,7 @@ private:
   SmallVector<Operation *> findFeeders() const;
 
   LinalgOp first;
-  Places &places;
+  const Epochs &epochs;
   size_t maxOps;
   unsigned numRows = 0;
   SmallVector<int64_t> columnExtents;
@@ -168,14 +173,13 @@ void Group::add(LinalgOp op, Axes loops) {
 
 /// Takes users in order, up to the first that cannot join.
 void Group::addUsers() {
-  std::map<size_t, Operation *> users;
+  std::set<Operation *, InBlockOrder> users;
   for (Operation *op = first; op;) {
     for (Operation *user : op->getUsers())
-      users.emplace(getPosition(user),
-                    first->getBlock()->findAncestorOpInBlock(*user));
+      users.insert(getAncestor(user));
     if (users.empty())
       return;
-    op = users.extract(users.begin()).mapped();
+    op = users.extract(users.begin()).value();
     auto next = dyn_cast<LinalgOp>(op);
     std::optional<Axes> loops = next ? findAxes(next) : std::nullopt;
     // A body that gathers could read another row.
@@ -200,7 +204,7 @@ SmallVector<Operation *> Group::getOutsideUsers(Operation *op) const {
 /// Takes the ops that set inits, elementwise ops that have no other kernel to
 /// join, and reductions of what the group reads anyway.
 void Group::addProducers() {
-  size_t end = getPosition(members.back().first);
+  Operation *last = members.back().first;
   for (size_t next = 0; next < members.size(); ++next) {
     auto member = cast<LinalgOp>((members.begin() + next)->first);
     for (OpOperand &operand : member->getOpOperands()) {
@@ -212,7 +216,7 @@ void Group::addProducers() {
       std::optional<Axes> loops = findAxes(producer);
       if (!loops ||
           llvm::any_of(getOutsideUsers(producer), [&](Operation *user) {
-            return getPosition(user) <= end;
+            return !last->isBeforeInBlock(getAncestor(user));
           }))
         continue;
       if (isStart ||
@@ -288,8 +292,7 @@ SmallVector<Operation *> Group::findFeeders() const {
 
 void Group::gather(RewriterBase &rewriter) {
   SmallVector<Operation *> own(llvm::make_first_range(members)), readers;
-  llvm::sort(own,
-             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  llvm::sort(own, InBlockOrder());
   for (Operation *op : own) {
     Axes loops = members.lookup(op);
     llvm::replace(loops, AffineExpr(), rewriter.getAffineConstantExpr(0));
@@ -312,10 +315,8 @@ void Group::gather(RewriterBase &rewriter) {
       cast<LinalgOp>(readers[0]).getNumReductionLoops() != 0)
     ops.append(withStarts(cast<LinalgOp>(readers[0])));
   Operation *last = ops.pop_back_val();
-  for (Operation *op : ops) {
+  for (Operation *op : ops)
     rewriter.moveOpBefore(op, last);
-    places[op] = places.at(last);
-  }
 }
 
 Outcome ops::GroupRowsOp::applyToOne(TransformRewriter &rewriter,
@@ -325,18 +326,18 @@ Outcome ops::GroupRowsOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_TRY(int64_t maxLength,
             target.readNamedInt("max_length", IntRange::nonNegative()));
   for (Block *block : collectFusibleBlocks(function)) {
-    Places places;
+    Epochs epochs;
     SmallVector<LinalgOp> reductions;
     size_t epoch = 0;
     for (Operation &op : *block) {
-      places.try_emplace(&op, Place{places.size(), epoch});
+      epochs[&op] = epoch;
       epoch += mayWriteMemory(&op) ? 1 : 0;
       if (auto structured = dyn_cast<LinalgOp>(op);
           structured && structured.getNumReductionLoops() != 0)
         reductions.push_back(structured);
     }
     for (LinalgOp first : reductions)
-      if (Group group(first, places, maxOps);
+      if (Group group(first, epochs, maxOps);
           canBeMember(first) && group.grow(maxLength))
         group.gather(rewriter);
   }
