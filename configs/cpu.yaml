@@ -20,7 +20,8 @@ pipeline:
   - name: extents
     passes: graft-add-extent-functions
   - include: stages/fuse.yaml
-  - name: layout
+  - name: fuse
+    part: layout
     schedule: schedules/cpu-layout.mlir
   - name: kernels
     schedule: schedules/cpu-kernels.mlir
