@@ -53,7 +53,7 @@ static std::string getElement(Value buffer, const std::string &variable,
                  variable, llvm::join(terms, " + "));
 }
 
-void Writer::allocate(Value buffer, const Texts &extents) {
+void CWriter::allocate(Value buffer, const Texts &extents) {
   auto type = cast<MemRefType>(buffer.getType());
   declare(buffer, describeDense("NULL", type, extents));
   line("{0}.base = GRAFT_allocate(&heap, GRAFT_measure({0}, {1}, {2}));",
@@ -62,7 +62,7 @@ void Writer::allocate(Value buffer, const Texts &extents) {
   returnUnless(name(buffer) + ".base", "GRAFT_ERROR_MEMORY");
 }
 
-bool Writer::writeBufferOp(Operation *op, const Texts &in) {
+bool CWriter::writeBufferOp(Operation *op, const Texts &in) {
   Value out = op->getNumResults() == 1 ? op->getResult(0) : Value();
   if (auto load = dyn_cast<memref::LoadOp>(op)) {
     declare(out,
@@ -144,7 +144,7 @@ static DenseElementsAttr getElements(memref::GlobalOp global) {
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
-LogicalResult Writer::writeGlobal(memref::GlobalOp global) {
+LogicalResult CWriter::writeGlobal(memref::GlobalOp global) {
   MemRefType type = global.getType();
   Type element = type.getElementType();
   DenseElementsAttr dense = getElements(global);

@@ -28,7 +28,7 @@ static int64_t getRank(ModuleOp module) {
 FailureOr<Source> cbackend::writeSource(ModuleOp module) {
   Source source;
   std::string definitions;
-  Writer writer(definitions);
+  CWriter writer(definitions);
   for (auto global : module.getOps<memref::GlobalOp>())
     if (failed(writer.writeGlobal(global)))
       return failure();

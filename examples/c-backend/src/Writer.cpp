@@ -26,37 +26,37 @@ static std::string getVariableType(Type type) {
              : "";
 }
 
-std::string Writer::name(Value value) {
+std::string CWriter::name(Value value) {
   auto [entry, isNew] = names.try_emplace(value);
   if (isNew)
     entry->second = formatv("v{0}", numVariables++);
   return entry->second;
 }
 
-Texts Writer::name(ValueRange values) {
+Texts CWriter::name(ValueRange values) {
   return llvm::map_to_vector(values, [&](Value value) { return name(value); });
 }
 
-void Writer::declare(Value value, const std::string &initializer) {
+void CWriter::declare(Value value, const std::string &initializer) {
   line("{0} {1} = {2};", getVariableType(value.getType()), name(value),
        initializer);
 }
 
-void Writer::declare(ValueRange values, ValueRange sources) {
+void CWriter::declare(ValueRange values, ValueRange sources) {
   for (auto [index, value] : llvm::enumerate(values))
     declare(value, sources.empty() ? "{0}" : name(sources[index]));
 }
 
-void Writer::assign(ValueRange variables, ValueRange values) {
+void CWriter::assign(ValueRange variables, ValueRange values) {
   for (auto [variable, value] : llvm::zip(variables, values))
     line("{0} = {1};", name(variable), name(value));
 }
 
-void Writer::returnUnless(const std::string &condition, StringRef status) {
+void CWriter::returnUnless(const std::string &condition, StringRef status) {
   line("if (!{0}) return GRAFT_finish(heap, {1});", condition, status);
 }
 
-bool Writer::writeScalarOp(Operation *op, const Texts &in) {
+bool CWriter::writeScalarOp(Operation *op, const Texts &in) {
   if (op->getNumResults() != 1)
     return false;
   Value out = op->getResult(0);
@@ -81,7 +81,7 @@ bool Writer::writeScalarOp(Operation *op, const Texts &in) {
   return true;
 }
 
-bool Writer::writeControlOp(Operation *op, const Texts &in) {
+bool CWriter::writeControlOp(Operation *op, const Texts &in) {
   if (auto loop = dyn_cast<scf::ForOp>(op)) {
     // The results carry the values. The body has copies, so a yield may swap.
     declare(loop.getResults(), loop.getInitArgs());
@@ -124,7 +124,7 @@ bool Writer::writeControlOp(Operation *op, const Texts &in) {
   return true;
 }
 
-void Writer::writeBlock(Block &block, ValueRange variables) {
+void CWriter::writeBlock(Block &block, ValueRange variables) {
   for (Operation &op : block) {
     auto refuse = [&] {
       hasFailed = true;
@@ -144,8 +144,8 @@ void Writer::writeBlock(Block &block, ValueRange variables) {
   assign(variables, block.back().getOperands());
 }
 
-LogicalResult Writer::writeFunction(func::FuncOp function,
-                                    const graft::CFunction &interface) {
+LogicalResult CWriter::writeFunction(func::FuncOp function,
+                                     const graft::CFunction &interface) {
   Texts parameters, initializers;
   for (graft::CParameter parameter : interface.getParameters()) {
     Type element = getElementTypeOrSelf(parameter.getType());

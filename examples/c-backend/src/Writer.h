@@ -17,9 +17,9 @@ using Texts = llvm::SmallVector<std::string>;
 std::string describeDense(llvm::StringRef base, mlir::MemRefType type,
                           llvm::ArrayRef<std::string> extents);
 
-class Writer {
+class CWriter {
 public:
-  explicit Writer(std::string &text) : os(text) {}
+  explicit CWriter(std::string &text) : os(text) {}
 
   mlir::LogicalResult writeGlobal(mlir::memref::GlobalOp global);
   mlir::LogicalResult writeFunction(mlir::func::FuncOp function,
