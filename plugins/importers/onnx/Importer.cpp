@@ -118,8 +118,9 @@ static Value getResult(Builder &builder, const proto::ValueInfoProto &output,
   return passed ? withElementType(builder, x.getValue(), passed) : nullptr;
 }
 
-static LogicalResult convert(std::shared_ptr<const proto::ModelProto> model,
-                             StringRef path, func::FuncOp function) {
+static LogicalResult
+convert(const std::shared_ptr<const proto::ModelProto> &model, StringRef path,
+        func::FuncOp function) {
   Functions functions(*model);
   if (failed(checkOperators(*model, functions, path)))
     return failure();
@@ -196,7 +197,7 @@ struct OnnxImporter : Importer {
     builder.setInsertionPointToEnd(module->getBody());
     auto function = func::FuncOp::create(builder, location, "forward",
                                          builder.getFunctionType({}, {}));
-    if (failed(convert(std::move(model), file.getBufferIdentifier(), function)))
+    if (failed(convert(model, file.getBufferIdentifier(), function)))
       return nullptr;
     return module;
   }

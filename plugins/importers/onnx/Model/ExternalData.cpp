@@ -27,7 +27,9 @@ Expected<std::shared_ptr<MemoryBuffer>> ExternalData::open(StringRef location) {
   SmallString<128> given(folder), root, real;
   path::append(given, location);
   std::error_code error = fs::real_path(folder.empty() ? "." : folder, root);
-  if (error || (error = fs::real_path(given, real)))
+  if (!error)
+    error = fs::real_path(given, real);
+  if (error)
     return refuse(error.message());
   if (!real.starts_with(root == "/" ? "/" : (root + "/").str()))
     return refuse("a link leads out of the model's folder");

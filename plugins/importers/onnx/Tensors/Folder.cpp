@@ -62,8 +62,11 @@ static bool forEachPoint(ArrayRef<int64_t> shape,
   for (int64_t left = ShapedType::getNumElements(shape); left > 0; --left) {
     if (!visit(point))
       return false;
-    for (size_t i = point.size(); i-- > 0 && ++point[i] == shape[i];)
+    for (size_t i = point.size(); i-- > 0;) {
+      if (++point[i] < shape[i])
+        break;
       point[i] = 0;
+    }
   }
   return true;
 }
@@ -301,19 +304,21 @@ void Folder::visit(Operation *op) {
   std::shared_ptr<const Elements> first = known.lookup(op->getOperand(0));
   bool isView =
       isa<tensor::ExpandShapeOp, tensor::CollapseShapeOp, tensor::CastOp>(op);
+  bool keepsElements =
+      first &&
+      (first->isSplat()
+           ? isView || isa<tensor::ExtractSliceOp, linalg::TransposeOp>(op)
+           : isView && hasStaticShapes);
   Values values;
   if (!isa<ShapedType>(result.getType())) {
     values = evaluateScalar(*this, op);
   } else if (isa<linalg::FillOp>(op)) {
     if (std::optional<Element> element = lookupScalar(op->getOperand(0)))
       values = std::vector{*element};
-  } else if (first && first->isSplat() &&
-             (isView || isa<tensor::ExtractSliceOp, linalg::TransposeOp>(op))) {
+  } else if (keepsElements) {
     known[result] = first;
   } else if (!hasStaticShapes) {
     return;
-  } else if (isView && first) {
-    known[result] = first;
   } else if (isa<tensor::ExtractSliceOp, tensor::ConcatOp, tensor::PadOp>(op)) {
     values = rearrange(*this, op);
   } else if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
