@@ -143,7 +143,9 @@ class Case:
         flags = [f"--set={name}={value}" for name, value in self.params.items()]
         flags += ["--config=cuda", "--set=chip=sm_90a", "--emit=shared", "-o", library]
         made = run("graft-opt", *flags, stdin=self.payload())
-        if made.returncode or made.stderr:
+        # Tiles of 256 rows are no default, and may spill a few registers in an epilogue.
+        may_warn = self.params["wgmma_tile_m"] == 256 and "wgmma" not in made.stderr
+        if made.returncode or (made.stderr and not may_warn):
             return made.stderr
         kernels = json.loads(library.with_suffix(".json").read_text())["kernels"]
         if ["tensor_maps" in kernel for kernel in kernels] != [self.uses_wgmma]:

@@ -137,7 +137,7 @@ int cuLaunchKernel(LoadedKernel *function, unsigned gridX, unsigned gridY,
             {blockX, blockY, blockZ}, sharedBytes,      getDriver().isReversed};
   if (Error error = function->program->check(grid))
     return report(std::move(error), InvalidValue);
-  std::vector<std::string> arguments;
+  SmallVector<std::string> arguments;
   for (auto [offset, size] : function->kernel->parameters)
     arguments.emplace_back(*parameters++, size);
   return report(function->program->launch(grid, arguments), LaunchFailed);

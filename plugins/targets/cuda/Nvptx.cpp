@@ -130,12 +130,13 @@ constexpr StringLiteral placeholder = "graft_this_kernel";
 
 /// Gives a line with the bytes of static shared memory, and then the PTX.
 static FailureOr<std::string>
-compileKernel(ModuleOp unit, Launch launch, llvm::TargetMachine &machine,
+compileKernel(ModuleOp unit, Operation *source, Launch launch,
+              llvm::TargetMachine &machine,
               function_ref<FailureOr<std::string>(StringRef)> findLibrary) {
   llvm::LLVMContext context;
   llvm::Module program("kernels", context);
-  FailureOr<uint64_t> sharedBytes = linkKernel(
-      &unit.getBody()->back(), launch, placeholder, "nvvm", machine, program);
+  FailureOr<uint64_t> sharedBytes =
+      linkKernel(source, launch, placeholder, "nvvm", machine, program);
   if (failed(sharedBytes) ||
       failed(optimize(unit, program, machine, findLibrary)))
     return failure();
@@ -152,8 +153,9 @@ static void appendKernel(std::string &text, StringRef ptx, StringRef name) {
   text += llvm::join(llvm::to_vector(llvm::split(ptx, placeholder)), name);
 }
 
-static FailureOr<std::string>
-compilePtx(ModuleOp module, const HostProgram &host, StringRef chip) {
+static FailureOr<std::string> compilePtx(ModuleOp module,
+                                         const HostProgram &host,
+                                         StringRef chip, bool keepsLines) {
   FailureOr<std::vector<LaunchedKernel>> kernels = collectKernels(module, host);
   if (failed(kernels))
     return failure();
@@ -177,14 +179,30 @@ compilePtx(ModuleOp module, const HostProgram &host, StringRef chip) {
     std::call_once(isReported, [&] { std::ignore = findLibdevice(user); });
     return failure();
   };
+  auto compileInPlace = [&]() -> FailureOr<std::vector<std::string>> {
+    std::vector<std::string> pieces;
+    for (const LaunchedKernel &kernel : *kernels) {
+      FailureOr<std::string> piece =
+          compileKernel(module, kernel.source, kernel.launches[0],
+                        *createMachine(chip), findLibrary);
+      if (failed(piece))
+        return failure();
+      pieces.push_back(std::move(*piece));
+    }
+    return pieces;
+  };
   FailureOr<std::vector<std::string>> pieces =
-      compileUnits(units,
-                   {identifyLibrary(placeholder.data()), chip.str(),
-                    identifyFile(library.value_or(""))},
-                   [&](size_t index, ModuleOp unit) {
-                     return compileKernel(unit, (*kernels)[index].launches[0],
-                                          *createMachine(chip), findLibrary);
-                   });
+      keepsLines
+          ? compileInPlace()
+          : compileUnits(units,
+                         {identifyLibrary(placeholder.data()), chip.str(),
+                          identifyFile(library.value_or(""))},
+                         [&](size_t index, ModuleOp unit) {
+                           return compileKernel(unit, &unit.getBody()->back(),
+                                                (*kernels)[index].launches[0],
+                                                *createMachine(chip),
+                                                findLibrary);
+                         });
   if (failed(pieces))
     return failure();
 
@@ -205,8 +223,8 @@ compilePtx(ModuleOp module, const HostProgram &host, StringRef chip) {
 FailureOr<std::string> graft::compileNvptx(ModuleOp module,
                                            const HostProgram &host,
                                            StringRef chip, NvptxForm form) {
-  if (form == NvptxForm::Ptx)
-    return compilePtx(module, host, chip);
+  if (form != NvptxForm::OptimizedIR)
+    return compilePtx(module, host, chip, form == NvptxForm::LocatedPtx);
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(chip);
   llvm::LLVMContext context;
   llvm::Module program("kernels", context);

@@ -17,7 +17,8 @@ std::vector<llvm::StringRef> getNvptxChips();
 /// The distinct names in a list such as "sm_80,sm_90". There is at least one.
 llvm::SmallVector<llvm::StringRef> splitChips(llvm::StringRef list);
 
-enum class NvptxForm { OptimizedIR, Ptx };
+/// LocatedPtx keeps the module's line tables, which a cached kernel cannot.
+enum class NvptxForm { OptimizedIR, Ptx, LocatedPtx };
 
 /// Compiles every kernel that `host` launches into one text, with what they
 /// need of libdevice, and fills in each launch's name and shared memory.

@@ -167,6 +167,8 @@ FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
   program.setTargetTriple(machine.getTargetTriple());
   program.setDataLayout(machine.createDataLayout());
   auto kernels = cast<gpu::GPUModuleOp>(source);
+  // The dialect's attribute marks the kernel, even if that has none of its ops.
+  source->getContext()->getOrLoadDialect(dialect);
   bool isDistinct = !takesBufferTwice(launch);
   if (failed(checkLowered(kernels, {"llvm", dialect}, "in a kernel",
                           "LLVM or " + dialect.upper())) ||

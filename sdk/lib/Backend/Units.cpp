@@ -157,13 +157,27 @@ static Operation *createStub(Operation *unit) {
   return stub;
 }
 
+/// Whether `unit` has inline assembly that is meant for its back end, which
+/// could not find it in a stub.
+static bool hasDeclarations(Operation *unit) {
+  WalkResult found = unit->walk([](Operation *op) {
+    auto text = op->getName().getStringRef() == "llvm.inline_asm"
+                    ? op->getAttrOfType<StringAttr>("asm_string")
+                    : nullptr;
+    return text && text.getValue().starts_with("graft.")
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return found.wasInterrupted();
+}
+
 void graft::splitUnits(ModuleOp module, StringRef passes, StringRef identity) {
   std::vector<std::pair<Operation *, SetVector<Operation *>>> units;
   SymbolTable symbols(module);
   for (Operation &op : *module.getBody()) {
     auto kernels = dyn_cast<gpu::GPUModuleOp>(op);
     // A stub could not stand for a kernel that is lowered already.
-    if (getStubParts(&op) ||
+    if (getStubParts(&op) || (kernels && hasDeclarations(kernels)) ||
         (kernels && llvm::any_of(kernels.getOps(), [](Operation &inner) {
            return inner.getName().getDialectNamespace() == "llvm";
          })))

@@ -59,9 +59,9 @@ public:
       return failure();
     plan = std::move(*planned);
 
-    FailureOr<std::string> ptx =
-        compileNvptx(call.module, *host,
-                     splitChips(call.target.getChip()).front(), NvptxForm::Ptx);
+    FailureOr<std::string> ptx = compileNvptx(
+        call.module, *host, splitChips(call.target.getChip()).front(),
+        NvptxForm::LocatedPtx);
     if (failed(ptx) ||
         failed(report(GlobalMemory::create().moveInto(memory))) ||
         failed(report(
@@ -133,6 +133,9 @@ private:
             launch.getBlock(),
             uint64_t(launch.getDynamicSharedBytes()),
             isReversed};
+    if (!grid.kernel)
+      return createStringError("the PTX has no kernel named '" +
+                               launch.getName() + "'");
     for (PlannedArgument argument : step.getArguments()) {
       std::optional<size_t> buffer = argument.getBuffer();
       arguments.emplace_back(

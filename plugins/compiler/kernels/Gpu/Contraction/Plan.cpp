@@ -53,7 +53,7 @@ static Value findNarrow(Value factor) {
 static std::optional<std::array<Value, 2>>
 findNarrowFactors(const Contraction &form, const GpuHardware &hardware) {
   Value left = findNarrow(form.left), right = findNarrow(form.right);
-  if (left.getType() != right.getType() ||
+  if (left == form.left || left.getType() != right.getType() ||
       getElementBytes(left.getType()) > 2 ||
       !llvm::is_contained(hardware.mmaTypes, left.getType()))
     return std::nullopt;

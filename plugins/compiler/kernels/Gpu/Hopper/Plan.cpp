@@ -66,8 +66,8 @@ static std::optional<TensorView> findView(const gemm::Side &side,
     return std::nullopt;
   TensorView view{side.access->buffer, strides.back(), {}};
   SmallVector<int64_t> extents = root.getStaticLoopRanges();
-  for (auto [role, loops] : {std::pair(Dimension::Across, side.loops),
-                             std::pair(Dimension::Depth, plan.depth)}) {
+  for (const auto &[role, loops] : {std::pair(Dimension::Across, side.loops),
+                                    std::pair(Dimension::Depth, plan.depth)}) {
     std::optional<Dimension> joined = join(role, loops, extents, strides);
     if (!joined)
       return std::nullopt;
