@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -61,6 +62,10 @@ static FailureOr<MappedFile> run(ArrayRef<Input> inputs,
     if (failed(drafts.add(paths.back(), input.write)))
       return failure();
   }
+  // An input may hold gigabytes of weights, which Ctrl-C must not leave behind.
+  for (const std::string &path : paths)
+    sys::RemoveFileOnSignal(path);
+  scope_exit forget([&] { for_each(paths, sys::DontRemoveFileOnSignal); });
   if (failed(drafts.commit()))
     return failure();
 
