@@ -52,10 +52,11 @@ public:
     if (failed(host))
       return failure();
     FailureOr<Plan> planned = planCall(call, *host, maxCudaGrid);
-    FailureOr<KernelDeclarations> declared = failure();
-    if (failed(planned) ||
-        failed(declared = KernelDeclarations::read(call.module)) ||
-        failed(addLineTables(call.module)))
+    if (failed(planned))
+      return failure();
+    FailureOr<KernelDeclarations> declared =
+        KernelDeclarations::read(call.module);
+    if (failed(declared) || failed(addLineTables(call.module)))
       return failure();
     plan = std::move(*planned);
 
