@@ -79,15 +79,23 @@ class Cache(FolderTest):
                     self.assertEqual(self.compile(text, *flags, config=config), alone)
 
     def test_only_what_changed_is_compiled(self):
-        for config, kind in OUTPUTS.items():
+        for config in OUTPUTS:
             with self.subTest(config):
-                # ptxas assembles all kernels together.
-                whole = int(kind == "cubin")
+                # A cubin, or else the host's code, holds all kernels together.
+                whole = int(config == "cuda")
                 first = independent("absf", "floor", "ceil")
                 self.assertEqual(self.count_compiled(first, config=config), 3 + whole)
                 self.assertEqual(self.count_compiled("\n\n" + first, config=config), 0)
                 edited = independent("absf", "sqrt", "ceil")
                 self.assertEqual(self.count_compiled(edited, config=config), 1 + whole)
+
+    def test_a_kernel_without_nvvm_ops_is_still_an_entry(self):
+        text = """func.func @f(%x: memref<f32>, %y: f32) {
+          memref.store %y, %x[] : memref<f32>
+          return
+        }"""
+        ptx = output_of("graft-opt", "--config=cuda", "--emit=ptx", stdin=text)
+        self.assertIn(".entry f_kernel", ptx)
 
     def test_the_key_has_the_machine(self):
         text = independent("absf")

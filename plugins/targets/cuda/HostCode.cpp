@@ -2,11 +2,13 @@
 
 #include "Runtime/Program.h"
 #include "Runtime/Runtime.h"
+#include "graft/Backend/Cache.h"
 #include "graft/Backend/Description.h"
 #include "graft/Backend/Object.h"
 #include "graft/Report.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
@@ -240,8 +242,19 @@ FailureOr<std::string> graft::emitCudaObject(StringRef program,
   }
   std::unique_ptr<llvm::TargetMachine> machine = createNativeMachine();
   weights.defineTable(module, weightsFile);
-  if (failed(optimizeFor(*machine, module)))
-    return failure();
   addDescription(entries, "cuda", module);
-  return emitObject(*machine, module);
+
+  std::string bitcode;
+  llvm::raw_string_ostream os(bitcode);
+  llvm::WriteBitcodeToFile(module, os);
+  FailureOr<std::vector<std::string>> objects =
+      compileCached({bitcode}, {machine->getTargetTriple().str()},
+                    [&](size_t) -> FailureOr<std::string> {
+                      if (failed(optimizeFor(*machine, module)))
+                        return failure();
+                      return emitObject(*machine, module);
+                    });
+  if (failed(objects))
+    return failure();
+  return std::move(objects->front());
 }

@@ -181,6 +181,9 @@ namespace {
 struct AddExtentFunctions
     : graft::impl::GraftAddExtentFunctionsBase<AddExtentFunctions> {
   void runOnOperation() override {
+    if (llvm::none_of(getOperation().getOps<func::FuncOp>(),
+                      needsExtentFunction))
+      return markAllAnalysesPreserved();
     SymbolTable symbols(getOperation());
     for (func::FuncOp function : llvm::filter_to_vector(
              getOperation().getOps<func::FuncOp>(), needsExtentFunction)) {

@@ -47,6 +47,7 @@ struct SetHardware : graft::impl::GraftSetHardwareBase<SetHardware> {
   }
 
   void runOnOperation() override {
+    markAllAnalysesPreserved();
     getOperation()->setAttr(
         graft::hardwareAttrName,
         followTriple(getOperation(), cast<DictionaryAttr>(parsed)));
