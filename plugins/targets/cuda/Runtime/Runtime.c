@@ -348,7 +348,7 @@ static bool encodeMap(const struct CudaTensorMap *map,
     if (extents[i] > INT32_MAX)
       return noteCudaResult(error, "cuTensorMapEncodeTiled", CudaInvalidValue);
   }
-  uint64_t address = *(const uint64_t *)frame->arguments[map->argument];
+  char *address = *(char *const *)frame->arguments[map->argument];
   int swizzle = map->swizzleBytes ? __builtin_ctz(map->swizzleBytes / 16) : 0;
   int version = 0;
   if (!GRAFT_CUDA(error, cuTensorMapEncodeTiled, encoded, map->type, map->rank,

@@ -40,7 +40,7 @@ struct CudaPoolProperties {
   X(cuLaunchKernel, void *, unsigned, unsigned, unsigned, unsigned, unsigned,  \
     unsigned, unsigned, void *, void **, void **)                              \
   X(cuDriverGetVersion, int *)                                                 \
-  X(cuTensorMapEncodeTiled, void *, int, uint32_t, uint64_t, const uint64_t *, \
+  X(cuTensorMapEncodeTiled, void *, int, uint32_t, void *, const uint64_t *,   \
     const uint64_t *, const uint32_t *, const uint32_t *, int, int, int, int)  \
   X(cuMemAlloc_v2, uint64_t *, size_t)                                         \
   X(cuMemFree_v2, uint64_t)                                                    \
