@@ -42,8 +42,10 @@ static std::optional<Accesses> collectAccesses(Operation *loop) {
           return WalkResult::advance();
         })
         .Default([](Operation *other) {
+          // A Linalg op has effects of its own beside those of its body.
           return WalkResult(
-              success(other->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+              success((other->hasTrait<OpTrait::HasRecursiveMemoryEffects>() &&
+                       !isa<MemoryEffectOpInterface>(other)) ||
                       isMemoryEffectFree(other)));
         });
   });

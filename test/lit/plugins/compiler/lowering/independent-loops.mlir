@@ -58,3 +58,12 @@ func.func @partly_filled(%a: memref<6x4xf32>, %b: memref<6xf32>) {
   }
   return
 }
+
+// CHECK-LABEL: @structured
+// CHECK: gpu.launch {{.*}} threads({{.*}}) in (%{{.*}} = %c1{{[_,]}}
+func.func @structured(%a: memref<4xf32>) {
+  affine.for %i = 0 to 3 {
+    linalg.add ins(%a, %a : memref<4xf32>, memref<4xf32>) outs(%a : memref<4xf32>)
+  }
+  return
+}
