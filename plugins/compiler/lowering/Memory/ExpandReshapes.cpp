@@ -1,5 +1,7 @@
 // MLIR's expand-strided-metadata ignores the `output_shape` of an expand_shape.
-// It infers the extents, and crashes if a group has two dynamic ones.
+// It infers the extents, and crashes if a group has two dynamic ones. It also
+// looks for the dimensions that a subview drops among the strides of the
+// source, and crashes if the subview's own steps have changed those.
 
 #include "Passes.h"
 
@@ -44,6 +46,21 @@ static void expand(RewriterBase &rewriter, memref::ExpandShapeOp op) {
       sizes, strides);
 }
 
+/// Takes the steps in one subview, and drops dimensions in a second.
+static void split(RewriterBase &rewriter, memref::SubViewOp op) {
+  rewriter.setInsertionPoint(op);
+  SmallVector<OpFoldResult> sizes = op.getMixedSizes();
+  Value whole = memref::SubViewOp::create(rewriter, op.getLoc(), op.getSource(),
+                                          op.getMixedOffsets(), sizes,
+                                          op.getMixedStrides());
+  auto repeat = [&](int64_t number) {
+    return SmallVector<OpFoldResult>(sizes.size(),
+                                     rewriter.getIndexAttr(number));
+  };
+  rewriter.replaceOpWithNewOp<memref::SubViewOp>(op, op.getType(), whole,
+                                                 repeat(0), sizes, repeat(1));
+}
+
 namespace {
 
 struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
@@ -52,6 +69,11 @@ struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
     getOperation()->walk([&](memref::ExpandShapeOp op) {
       if (op.getResultType().getNumDynamicDims() > 1)
         expand(rewriter, op);
+    });
+    getOperation()->walk([&](memref::SubViewOp op) {
+      if (op.getType().getRank() < op.getSourceType().getRank() &&
+          !op.hasUnitStride())
+        split(rewriter, op);
     });
   }
 };
