@@ -38,7 +38,7 @@ pipeline:
     passes: >-
       graft-if-present{dialect=complex pipeline="gpu.module(convert-complex-to-standard)"},
       graft-if-present{dialect=math.clampf pipeline="gpu.module(math-expand-ops{ops=clampf})"},
-      graft-if-present{dialect=memref.expand_shape pipeline="gpu.module(graft-expand-reshapes)"},
+      graft-if-present{dialect=memref.expand_shape,memref.subview pipeline="gpu.module(graft-expand-reshapes)"},
       gpu.module(expand-strided-metadata),
       graft-if-present{dialect=affine pipeline="gpu.module(affine-expand-index-ops,lower-affine)"},
       gpu.module(cse)
