@@ -56,23 +56,25 @@ static Tensor convertLoop(Node &node) {
                   "expected a trip count or a condition"))
     return {};
   ArrayRef<Tensor> initial = node.getInputs().drop_front(2);
-  bool staysTrue = true;
-  auto runFor = [&](Extent count) {
-    return forLoop(
-        node, count, initial, [&](Extent i, ArrayRef<Tensor> carried) {
-          Tensors results =
-              iterate(node, fromExtents(node, DataType::Int64, {}, i), carried);
-          staysTrue = results.front().getSplat() == 1;
-          return Tensors(ArrayRef(results).drop_front());
-        });
+  auto step = [&](Extent i, ArrayRef<Tensor> carried) {
+    return iterate(node, fromExtents(node, DataType::Int64, {}, i), carried);
   };
-  // Only the converted body tells whether it is a counted loop. If it is not,
-  // nothing uses this one.
-  if (limit && (!condition || condition.getSplat() == 1)) {
-    Tensors results = runFor(max(toExtent(limit.item()), 0));
-    if (staysTrue || !condition)
-      return node.setOutputs(results);
-  }
+  auto runFor = [&](Extent count) {
+    return forLoop(node, count, initial,
+                   [&](Extent i, ArrayRef<Tensor> carried) {
+                     return join<Tensors>(llvm::drop_begin(step(i, carried)));
+                   });
+  };
+  // Only the converted body tells whether its condition always holds. It is
+  // tried in a loop of no iterations, which nothing uses.
+  bool isCounted = !condition;
+  if (limit && condition.getSplat() == 1)
+    forLoop(node, 0, initial, [&](Extent i, ArrayRef<Tensor> carried) {
+      isCounted = step(i, carried).front().getSplat() == 1;
+      return Tensors(carried);
+    });
+  if (isCounted)
+    return node.setOutputs(runFor(max(toExtent(limit.item()), 0)));
   // The scan outputs need room, so a first run counts the iterations.
   Tensors results = runWhile(node, initial);
   if (node.getNumOutputs() <= initial.size())

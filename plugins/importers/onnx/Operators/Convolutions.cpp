@@ -127,9 +127,7 @@ static Tensor convertConvTranspose(Node &node) {
     image.push_back(given.empty() ? input[dim] * stride
                                   : ArrayRef(given).take_back(n)[dim]);
     Extent total = max(full - image.back(), 0);
-    // The two ends changed places in opset 11.
-    bool isLessFirst = (mode == "SAME_UPPER") == (node.getOpset() >= 11);
-    low = (isLessFirst ? total : total + 1) / 2;
+    low = (mode == "SAME_UPPER" ? total : total + 1) / 2;
   }
 
   Extent batch = x.dim(0), channels = w.dim(0) / groups, filters = w.dim(1);

@@ -22,7 +22,9 @@ static Tensor gatherAsSlice(Tensor x, int64_t axis, Tensor positions) {
                    known.size(), step.getStatic());
 }
 
-static Tensor gather(Node &node, Tensor x, int64_t axis, Tensor positions) {
+static Tensor convertGather(Node &node) {
+  Tensor x = node.input(0), positions = node.input(1);
+  int64_t axis = node.getAxis(x, 0);
   if (!checkIndices(node, positions, x.dim(axis)))
     return {};
   Shape shape = join(x.getShape().take_front(axis), positions.getShape(),
@@ -36,11 +38,6 @@ static Tensor gather(Node &node, Tensor x, int64_t axis, Tensor positions) {
     return x.extract(
         join<Scalars>(before, at, indices(node, end, shape.size())));
   });
-}
-
-static Tensor convertGather(Node &node) {
-  return gather(node, node.input(0), node.getAxis(node.input(0), 0),
-                node.input(1));
 }
 
 static Tensor convertGatherElements(Node &node) {
@@ -104,66 +101,11 @@ static Tensor convertReverseSequence(Node &node) {
   });
 }
 
-/// The positions in the flat `x` of the elements that are not zero.
-static Tensor findNonZero(Node &node, Tensor x) {
-  Extent size = product(x.getShape());
-  Tensor flags = reshape(x.to(DataType::Bool), size);
-  if (std::optional<Shape> known = flags.getIntegers();
-      known && isStatic(*known)) {
-    Shape positions;
-    for (auto [i, flag] : llvm::enumerate(*known))
-      if (flag != 0)
-        positions.push_back(i);
-    return fromExtents(node, DataType::Int64, Extent(positions.size()),
-                       positions);
-  }
-  // Each element is written to the next free place, which only a true one
-  // keeps.
-  Scalar zero = constant(node, DataType::Int64, 0);
-  Tensors found = forLoop(
-      node, size, {fill(size + 1, zero), fill({}, zero)},
-      [&](Extent at, ArrayRef<Tensor> carried) {
-        Scalar count = carried[1].item();
-        Scalar flag = flags.extract(Scalar(at)).to(DataType::Int64);
-        return Tensors{insert(at, carried[0], count.to(DataType::Index)),
-                       insert(count + flag, carried[1], {})};
-      });
-  return sliceAxis(found[0], 0, 0, toExtent(found[1].item()));
-}
-
-static Tensor convertNonZero(Node &node) {
-  Tensor x = node.input(0), flat = findNonZero(node, x);
-  Tensors rows;
-  for (int64_t axis : llvm::seq(x.getRank())) {
-    Extent stride = max(product(x.getShape().drop_front(axis + 1)), 1);
-    rows.push_back(compute(node, {1, flat.dim(0)}, [&] {
-      return flat.read() / stride % max(x.dim(axis), 1);
-    }));
-  }
-  return rows.empty()
-             ? fill({0, flat.dim(0)}, constant(node, DataType::Int64, 0))
-             : concat(rows, 0);
-}
-
-static Tensor convertCompress(Node &node) {
-  Tensor x = node.input(0), flags = node.input(1);
-  if (!node.has("axis"))
-    x = reshape(x, product(x.getShape()));
-  int64_t axis = node.getAxis(x, 0);
-  node.checkRank(flags, 1, 1);
-  flags = sliceAxis(flags, 0, 0, min(flags.dim(0), x.dim(axis)));
-  return gather(node, x, axis, findNonZero(node, flags));
-}
-
 Family getGathers() {
-  constexpr llvm::StringLiteral dependsOnData =
-      "Its shape depends on data, which only `cpu` takes.";
   static constexpr Operator table[] = {
-      {"Compress", 9, 2, 2, "axis", convertCompress, dependsOnData},
       {"Gather", 1, 2, 2, "axis", convertGather},
       {"GatherElements", 11, 2, 2, "axis", convertGatherElements},
       {"GatherND", 11, 2, 2, "batch_dims", convertGatherND},
-      {"NonZero", 9, 1, 1, "", convertNonZero, dependsOnData},
       {"ReverseSequence", 10, 2, 2, "batch_axis time_axis",
        convertReverseSequence},
   };

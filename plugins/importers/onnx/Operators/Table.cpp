@@ -11,6 +11,7 @@ Family getShapes();
 Family getSlicing();
 Family getGathers();
 Family getScatters();
+Family getSelections();
 Family getReductions();
 Family getOrdering();
 Family getProducts();
@@ -29,12 +30,12 @@ Family getSequences();
 
 ArrayRef<Family> getFamilies() {
   static const Family families[] = {
-      getArithmetic(),  getActivations(), getGenerators(),   getShapes(),
-      getSlicing(),     getGathers(),     getScatters(),     getReductions(),
-      getOrdering(),    getProducts(),    getConvolutions(), getPooling(),
-      getNorms(),       getAttention(),   getQuantization(), getResizing(),
-      getSampling(),    getRecurrent(),   getLosses(),       getSignals(),
-      getControlFlow(), getSequences()};
+      getArithmetic(), getActivations(), getGenerators(), getShapes(),
+      getSlicing(),    getGathers(),     getScatters(),   getSelections(),
+      getReductions(), getOrdering(),    getProducts(),   getConvolutions(),
+      getPooling(),    getNorms(),       getAttention(),  getQuantization(),
+      getResizing(),   getSampling(),    getRecurrent(),  getLosses(),
+      getSignals(),    getControlFlow(), getSequences()};
   return families;
 }
 

@@ -222,6 +222,9 @@ static Scalar convert(Scalar x, DataType to) {
   if (isFloat(from) && isFloat(to))
     return fromBits == toBits ? x.to(DataType::Float).to(to)
                               : cast(fromBits < toBits ? "extf" : "truncf");
+  // So a float that does not fit a narrow integer wraps, as it does in C.
+  if (isFloat(from) && toBits < 32)
+    return x.to(DataType::Int32).to(to);
   if (isFloat(from))
     return cast(isSigned(to) ? "fptosi" : "fptoui");
   if (isFloat(to))
