@@ -25,6 +25,7 @@ set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 graft_add_test(unit 120 unit-tests)
 
 add_subdirectory(toy)
+add_subdirectory(onnx)
 
 # A libcuda.so.1 that runs PTX on the simulator, whose objects it takes from the plugin.
 set(simulator "$<FILTER:$<TARGET_OBJECTS:GraftCuda>,INCLUDE,/Simulator/>")
