@@ -13,6 +13,7 @@ long lseek(int descriptor, long offset, int whence);
 void *mmap(void *address, size_t size, int protection, int flags,
            int descriptor, long offset);
 int munmap(void *address, size_t size);
+// NOLINTNEXTLINE(readability-identifier-naming)
 char *secure_getenv(const char *name);
 int asprintf(char **text, const char *format, ...);
 int dprintf(int descriptor, const char *format, ...);
