@@ -53,8 +53,9 @@ FailureOr<std::string> graft::emitLinkedObject(const Program &program,
     if (isExported(symbol))
       exported.emplace_back(symbol.getName());
   FailureOr<std::string> object = emitObject(*target.machine, module);
-  if (failed(object) ||
-      failed(object = program.kernels.addTo(std::move(*object))))
+  if (succeeded(object))
+    object = program.kernels.addTo(std::move(*object));
+  if (failed(object))
     return failure();
   return target.linked.addObjects(std::move(*object), exported);
 }

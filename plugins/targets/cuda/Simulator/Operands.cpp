@@ -196,7 +196,10 @@ Value *Translator::getAddress(const ptx::Variable &variable) {
   if (number == kernel.shared.size()) {
     const SharedVariable &last = kernel.shared.back();
     kernel.shared.push_back(
-        {&variable, ("the shared buffer '" + variable.name + "'").str(),
+        {&variable,
+         ("the shared buffer '" +
+          variable.name.substr(variable.name.rfind('$') + 1) + "'")
+             .str(),
          alignTo(last.offset + last.size, variable.alignment), variable.size});
   }
   if (number >= maxSharedRegions)
