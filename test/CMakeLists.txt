@@ -72,5 +72,10 @@ graft_add_test(property/layers/cpu 600 ${graphs} --layers --config cpu --seeds 0
 graft_add_test(property/layers/cuda 600 ${graphs} --layers --config cuda --device sim --seeds 40:64)
 graft_add_test(property/layers/vulkan 600 ${graphs} --layers --config vulkan --seeds 64:76)
 graft_add_test(property/hopper 600 Python3::Interpreter ${property}/hopper.py --seeds 0:8)
+# An unused result, an `scf.if` before a loop's condition, and a call within a loop.
+foreach(seed 11003 11005 11053)
+  math(EXPR end "${seed} + 1")
+  graft_add_test(property/graphs/${seed} 600 ${graphs} --config cuda --device sim --seeds ${seed}:${end})
+endforeach()
 # These use every core.
 set_tests_properties(property/linalg property/loops property/gpu PROPERTIES RUN_SERIAL ON)

@@ -12,7 +12,10 @@ pipeline:
     include: prepare.yaml
   - name: prepare
     part: canonicalize
-    passes: graft-canonicalize
+    # MLIR inlines no affine op into a loop or a branch.
+    passes: >-
+      graft-if-present{dialect=func.call pipeline="lower-affine,inline{default-pipeline=},symbol-dce"},
+      graft-canonicalize
   - name: tile
     part: flatten
     passes: graft-flatten-control-flow

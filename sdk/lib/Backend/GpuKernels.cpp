@@ -8,6 +8,8 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
@@ -160,6 +162,54 @@ graft::collectKernels(ModuleOp module, const HostProgram &host) {
   return kernels;
 }
 
+/// Whether the address of `local` could outlive an iteration of a loop.
+static bool mayBeCarried(llvm::AllocaInst &local) {
+  llvm::SetVector<llvm::Value *> addresses;
+  addresses.insert(&local);
+  for (size_t next = 0; next < addresses.size(); ++next)
+    for (llvm::User *user : addresses[next]->users()) {
+      auto *store = dyn_cast<llvm::StoreInst>(user);
+      if (isa<llvm::PHINode>(user) ||
+          (store && store->getValueOperand() == addresses[next]))
+        return true;
+      if (!isa<llvm::LoadInst>(user) &&
+          (user->getType()->isPointerTy() || user->getType()->isStructTy()))
+        addresses.insert(user);
+    }
+  return false;
+}
+
+/// LLVM would put an `alloca` in shared memory on the thread's stack, and then
+/// use that address in shared memory. It is one buffer for the whole block.
+/// Any other counts as dynamic outside the entry block, which older PTX lacks.
+static void placeAllocas(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
+      auto *local = dyn_cast<llvm::AllocaInst>(&instruction);
+      std::optional<llvm::TypeSize> bytes =
+          local ? local->getAllocationSize(module.getDataLayout())
+                : std::nullopt;
+      if (!bytes)
+        continue;
+      if (local->getAddressSpace() != sharedSpace) {
+        if (!local->isStaticAlloca() && !mayBeCarried(*local))
+          local->moveBefore(function.getEntryBlock().begin());
+        continue;
+      }
+      auto *type = llvm::ArrayType::get(
+          llvm::Type::getInt8Ty(module.getContext()), *bytes);
+      auto *global = new llvm::GlobalVariable(
+          module, type, /*isConstant=*/false,
+          llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(type),
+          "shared", nullptr, llvm::GlobalValue::NotThreadLocal, sharedSpace);
+      global->setAlignment(
+          std::max(local->getAlign(), llvm::Align(deviceAlignment)));
+      local->replaceAllUsesWith(global);
+      local->eraseFromParent();
+    }
+}
+
 FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
                                       StringRef name, StringRef dialect,
                                       const llvm::TargetMachine &machine,
@@ -180,6 +230,7 @@ FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
     return failure();
   part->setTargetTriple(program.getTargetTriple());
   part->setDataLayout(program.getDataLayout());
+  placeAllocas(*part);
 
   llvm::Function *kernel =
       part->getFunction(launch.getSymbol().getLeafReference());

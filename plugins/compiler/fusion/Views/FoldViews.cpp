@@ -130,8 +130,9 @@ LinalgOp ViewFolder::dropUnusedResults(LinalgOp op) {
   Block &body = *lean.getBody();
   body.getTerminator()->eraseOperands(unused);
   eraseDeadOps(rewriter, body);
-  for (unsigned index : llvm::reverse(llvm::to_vector(unused.set_bits())))
-    body.eraseArgument(op.getNumDpsInputs() + index);
+  for (unsigned index = unused.size(); index-- > 0;)
+    if (unused[index])
+      body.eraseArgument(op.getNumDpsInputs() + index);
   SmallVector<Value> values(unused.size());
   for (size_t index = 0, next = 0; index < values.size(); ++index)
     if (!unused[index])

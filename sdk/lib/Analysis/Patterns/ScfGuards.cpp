@@ -20,12 +20,16 @@ static bool hasRangeWithinItsType(scf::ForOp loop) {
 }
 
 /// When the `scf.if` in front of the condition moves into the loop's body, only
-/// the first copy of each result gets the value of the `then` branch.
-static bool forwardsEachResultOnce(scf::WhileOp loop) {
+/// the first copy of each result gets the value of the `then` branch. That
+/// value must not come from the rest of the condition's region, which the body
+/// cannot see.
+static bool canMoveIfDown(scf::WhileOp loop) {
   auto branch =
       dyn_cast_or_null<scf::IfOp>(loop.getConditionOp()->getPrevNode());
-  return !branch || llvm::none_of(branch.getResults(), [](Value result) {
-    return result.hasNUsesOrMore(2);
+  return !branch || llvm::none_of(branch.getResults(), [&](OpResult result) {
+    Value then = branch.thenYield().getOperand(result.getResultNumber());
+    return result.hasNUsesOrMore(2) ||
+           then.getParentRegion() == &loop.getBefore();
   });
 }
 
@@ -86,7 +90,7 @@ static bool insertsNoUnusedOutput(scf::ForallOp loop) {
 ArrayRef<Guard> graft::getScfGuards() {
   static constexpr Guard guards[] = {
       {"SimplifyTrivialLoops", on<scf::ForOp, hasRangeWithinItsType>},
-      {"WhileMoveIfDown", on<scf::WhileOp, forwardsEachResultOnce>},
+      {"WhileMoveIfDown", on<scf::WhileOp, canMoveIfDown>},
       {"ForallOpSingleOrZeroIterationDimsFolder",
        on<scf::ForallOp, canInlineSingleThread>},
       {"FoldTensorCastOfOutputIntoForallOp",
