@@ -49,6 +49,26 @@ class GpuCode(KernelTest):
         self.assertEqual(result.returncode, 0, result.stderr)
         return path.read_text(), json.loads(path.with_suffix(".json").read_text())["kernels"]
 
+    def test_an_alloca_in_shared_memory_is_the_blocks(self):
+        body = """%s = memref.alloca() : memref<32xi32, 3>
+          memref.store %t, %s[%tx] : memref<32xi32, 3>
+          gpu.barrier
+          %other = arith.subi %c31, %tx : index
+          %x = memref.load %s[%other] : memref<32xi32, 3>
+          memref.store %x, %a[%tx] : !a"""
+        result = self.compute(body, {"a": np.zeros(32, "i4")})
+        np.testing.assert_array_equal(result, np.arange(32)[::-1])
+
+    def test_an_alloca_in_a_loop(self):
+        body = """scf.for %n = %c0 to %tx step %c1 {
+            %s = memref.alloca() : memref<32xi32>
+            scf.for %k = %c0 to %c32 step %c1 { memref.store %t, %s[%k] : memref<32xi32> }
+            %x = memref.load %s[%n] : memref<32xi32>
+            memref.store %x, %a[%tx] : !a
+          }"""
+        result = self.compute(body, {"a": np.zeros(32, "i4")})
+        np.testing.assert_array_equal(result, np.arange(32))
+
     def test_accesses_to_dynamic_shared_memory_may_alias(self):
         self.assertEqual(self.compute(OVERWRITE, {"a": ONE}, **BOTH_KINDS), [3])
 

@@ -20,8 +20,9 @@ BATCH = 16
 SECONDS = 60
 SCHEDULE = ["--graft-interpreter", "--test-transform-dialect-erase-schedule"]
 KERNEL = [f"--config={Path(__file__).resolve().with_name('kernel.yaml')}"]
-# What is left of a payload when a step that a kernel needs was refused.
-UNFINISHED = re.compile(r"scf\.forall|memref\.alloc\(|memref\.alloca\(.*(workgroup>|, 3)>")
+# What is left of a payload when a step that a kernel needs was refused, and a stack buffer of
+# dynamic size, which the cuda target does not take.
+UNFINISHED = re.compile(r"scf\.forall|memref\.alloc(\(|a\(%)|memref\.alloca\(.*(workgroup>|, 3)>")
 
 
 def _some(rng, probability, *steps):
