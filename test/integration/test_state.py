@@ -81,6 +81,16 @@ class State(FolderTest):
                 got = [np.load(self.folder / f"{name}.npy").tolist() for name in "abc"]
                 self.assertEqual(got, [[1] * 4, [3] * 4, 1])
 
+    def test_a_constant_global_that_nothing_loads(self):
+        payload = """ml_program.global @g(dense<[1.0, 2.0]> : tensor<2xf32>) : tensor<2xf32>
+          func.func @f(%a: tensor<2xf32>) -> tensor<2xf32> {
+            %r = arith.negf %a : tensor<2xf32>
+            return %r : tensor<2xf32>
+          }"""
+        for target in TARGETS:
+            words = [self.write("f.mlir", payload), "--input=3", *target]
+            self.assertIn("[-3, -3]", output_of("graft-run", *words), target)
+
     def test_kernels_share_a_mutable_buffer(self):
         for target in TARGETS:
             words = [self.write("f.mlir", BUFFER), "--input=3", "--input=0", *target]

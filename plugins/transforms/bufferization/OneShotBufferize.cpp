@@ -60,7 +60,9 @@ static bool hasTensors(Operation *op) {
   for (Region &region : op->getRegions())
     for (Block &block : region)
       llvm::append_range(types, block.getArgumentTypes());
-  return llvm::any_of(types, llvm::IsaPred<bufferization::TensorLikeType>);
+  // A global has its tensor type in an attribute.
+  return llvm::any_of(types, llvm::IsaPred<bufferization::TensorLikeType>) ||
+         bufferization::hasTensorSemantics(op);
 }
 
 static bool isValidMemorySpace(Attribute space) {
