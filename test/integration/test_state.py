@@ -82,7 +82,7 @@ class State(FolderTest):
                 self.assertEqual(got, [[1] * 4, [3] * 4, 1])
 
     def test_a_constant_global_that_nothing_loads(self):
-        payload = """ml_program.global @g(dense<[1.0, 2.0]> : tensor<2xf32>) : tensor<2xf32>
+        payload = """ml_program.global public @g(dense<1.0> : tensor<2xf32>) : tensor<2xf32>
           func.func @f(%a: tensor<2xf32>) -> tensor<2xf32> {
             %r = arith.negf %a : tensor<2xf32>
             return %r : tensor<2xf32>
