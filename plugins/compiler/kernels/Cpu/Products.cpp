@@ -160,6 +160,9 @@ static Result<Contraction> matchDots(const Kernel &kernel, int64_t maxRows,
       count(form.columns) == 1)
     return target.refuse("expected at most ")
            << maxRows << " rows, and several columns";
+  if (getAccessesOf(op, form.left).empty())
+    return target.refuse(
+        "expected two factors that vary, and not a scaled sum");
   auto reversed = llvm::reverse(form.depth);
   auto last =
       llvm::find_if(reversed, [&](unsigned loop) { return count(loop) != 1; });
