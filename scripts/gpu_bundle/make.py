@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import sass
 from case import Case, Params, RecordedCase
-from run import MANIFEST_VERSION, TYPES
+from runner.manifest import MANIFEST_VERSION, TYPES
 
 HERE = Path(__file__).resolve().parent
-CONTENTS = {"manifest.json", "run.py", "kernels", "graft"}
+CONTENTS = {"manifest.json", "run.py", "runner", "kernels", "graft"}
 # What run.py knows of a launch description, and so can launch without the library.
 KERNEL_KEYS = {
     "name",
@@ -200,7 +200,8 @@ def make(options: argparse.Namespace) -> None:
         (folder / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
         shutil.copy(HERE / "run.py", folder)
         ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(HERE.parents[1] / "sdk/python/graft", folder / "graft", ignore=ignored)
+        for package in (HERE / "runner", HERE.parents[1] / "sdk/python/graft"):
+            shutil.copytree(package, folder / package.name, ignore=ignored)
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 2**20
         if size >= options.max_mib:
             raise ValueError(

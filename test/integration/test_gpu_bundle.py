@@ -19,8 +19,9 @@ SCRIPTS = SOURCE / "scripts/gpu_bundle"
 sys.path.append(str(SCRIPTS))
 import cases  # noqa: E402
 import recorded  # noqa: E402
-import run as script  # noqa: E402
 import sass  # noqa: E402
+from runner.manifest import choose_binaries  # noqa: E402
+from runner.record import choose_params, format_config  # noqa: E402
 
 # The variants of the first case have blocks of 256, 64 and 128 threads.
 TABLE = '''
@@ -196,8 +197,7 @@ class Cases(FolderTest):
     @unittest.skipUnless(importlib.util.find_spec("torch"), "there is no PyTorch")
     def test_expressions_with_pytorch_on_the_cpu(self):
         sys.path.append(str(PACKAGE))
-        graft, torch = map(importlib.import_module, ("graft", "torch"))
-        script.torch = torch
+        graft, torch, problem = map(importlib.import_module, ("graft", "torch", "runner.problem"))
         for case in (
             cases.matmul(24, 16, 8, "bf16", 2, layout="tt"),
             cases.matmul(24, 16, 8, "i8", layout="nt"),
@@ -212,11 +212,11 @@ class Cases(FolderTest):
                 deviation = case.deviations[i] if case.deviations else 1 if case.tolerance else 30
                 dtype = getattr(torch, parameter.element.names[0])
                 inputs.append((deviation * torch.randn(parameter.shape)).to(dtype))
-            expected = script.bind_expression(case.reference, [x.double() for x in inputs])()
-            peer = script.bind_expression(case.baselines[-1], inputs)()
-            self.assertIsNone(script.compare(peer, expected, 10 * case.tolerance), case.name)
+            expected = problem.bind_expression(case.reference, [x.double() for x in inputs])()
+            peer = problem.bind_expression(case.baselines[-1], inputs)()
+            self.assertIsNone(problem.compare(peer, expected, 10 * case.tolerance), case.name)
             ours = torch.from_numpy(function(*inputs))
-            self.assertIsNone(script.compare(ours, expected, case.tolerance), case.name)
+            self.assertIsNone(problem.compare(ours, expected, case.tolerance), case.name)
 
 
 class Sass(unittest.TestCase):
@@ -338,13 +338,11 @@ class Script(FolderTest):
             ),
             case(("", 10), ("tile_m=32", 18), ("tile_m=64", 8), ("tile_m=16", None), *hopper),
         ]
-        self.assertEqual(
-            script.choose_params(table), {"chip": "sm_90a", "unroll": "2", "tile_m": "64"}
-        )
+        self.assertEqual(choose_params(table), {"chip": "sm_90a", "unroll": "2", "tile_m": "64"})
         table.append(case(("chip=sm_90a", None)))
-        self.assertEqual(script.choose_params(table), {"tile_m": "64"})
+        self.assertEqual(choose_params(table), {"tile_m": "64"})
         record = {"gpu": {"name": 'A "GPU": 1', "capability": 86}, "cases": table}
-        config = self.write("fastest.yaml", script.format_config(record))
+        config = self.write("fastest.yaml", format_config(record))
         printed = output_of("graft-opt", f"--config={config}", "--print-config")
         self.assertRegex(printed, "(?s)sm_86.*tile_m: .{,12}64")
 
@@ -372,7 +370,7 @@ class Script(FolderTest):
             103: "sm_100f sm_100f.ptx sm_86.ptx sm_80.ptx",
             120: "sm_86.ptx sm_80.ptx",
         }.items():
-            chosen = script.choose_binaries(builds, capability)
+            chosen = choose_binaries(builds, capability)
             self.assertEqual([file for _, file in chosen], files.split())
 
     def test_large_dynamic_shared_memory_is_asked_for(self):
@@ -392,14 +390,15 @@ class Script(FolderTest):
         self.assert_refuses(self.run_script("--cases=conv*"), f"the bundle has {LINEAR}")
         self.assert_refuses(self.run_script("--repeats=0"), "to be positive")
         self.assert_refuses(self.run_script(f"--json={self.folder}/no/a.json"), "cannot write")
-        self.assert_refuses(run(sys.executable, "-IS", BUNDLE / "run.py"), "cannot import PyTorch")
+        self.assert_refuses(run(sys.executable, "-ES", BUNDLE / "run.py"), "cannot import PyTorch")
+        shutil.copytree(BUNDLE / "runner", self.folder / "runner")
         alone = shutil.copy(BUNDLE / "run.py", self.folder)
         self.assert_refuses(run(sys.executable, alone), "cannot read")
         self.write("manifest.json", '{"version": 2}')
         self.assert_refuses(run(sys.executable, alone), "to have version 1, got 2")
 
     def test_the_report_needs_only_python(self):
-        report = output_of(sys.executable, "-IS", BUNDLE / "run.py", "--report")
+        report = output_of(sys.executable, "-ES", BUNDLE / "run.py", "--report")
         self.assertEqual(len(re.findall(r"sm_90 +linear_relu_kernel +\d+ +\d+ +0 ", report)), 3)
 
 

@@ -1,0 +1,1 @@
+"""The parts of run.py, which travel with it in a bundle."""
