@@ -1,3 +1,4 @@
+#include "graft/Analysis/Escape.h"
 #include "graft/Analysis/Speculation.h"
 #include "graft/Steps.h"
 
@@ -88,18 +89,13 @@ private:
       return isa<memref::DeallocOp>(user) &&
              use.get().getDefiningOp() == allocation &&
              user->getBlock() == allocation->getBlock();
-    if (isa<memref::ExtractAlignedPointerAsIndexOp, memref::ReallocOp,
-            UnrealizedConversionCastOp>(user))
+    if (isa<memref::ReallocOp>(user) || exposesAddress(use))
       return false;
 
     addNamesIn(user);
     if (!isa<MemoryEffectOpInterface>(user))
       return isa<RegionBranchOpInterface, gpu::LaunchFuncOp>(user);
-    // An op that writes, but does not access the buffer, may store it.
-    return !hasEffect<MemoryEffects::Write>(user) ||
-           hasEffect<MemoryEffects::Write>(user, use.get()) ||
-           hasEffect<MemoryEffects::Read>(user, use.get()) ||
-           isa<DestinationStyleOpInterface>(user);
+    return !mayStoreMemRef(use);
   }
 
   Operation *allocation;

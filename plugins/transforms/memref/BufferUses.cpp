@@ -1,5 +1,7 @@
 #include "BufferUses.h"
 
+#include "graft/Analysis/Escape.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -14,16 +16,12 @@ bool graft::makesView(OpOperand &use) {
 static bool escapesThrough(OpOperand &use) {
   Operation *user = use.getOwner();
   if (user->hasTrait<OpTrait::IsTerminator>() ||
-      isa<RegionBranchOpInterface, memref::ExtractAlignedPointerAsIndexOp>(
-          user))
+      isa<RegionBranchOpInterface>(user) || exposesAddress(use))
     return true;
   if (llvm::any_of(user->getResultTypes(),
                    llvm::IsaPred<BaseMemRefType, TensorType>))
     return true;
-  // An op that stores the buffer writes, but not to the buffer.
-  return isa<MemoryEffectOpInterface>(user) &&
-         hasSingleEffect<MemoryEffects::Write>(user) &&
-         !hasEffect<MemoryEffects::Write>(user, use.get());
+  return mayStoreMemRef(use);
 }
 
 BufferUses::BufferUses(Value buffer) {

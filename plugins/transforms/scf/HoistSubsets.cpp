@@ -1,4 +1,5 @@
 #include "Counter.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -209,9 +210,13 @@ Outcome ops::HoistSubsetsOp::applyToOne(TransformRewriter &rewriter,
   if (!isa<scf::ForOp, affine::AffineForOp>(*loop))
     return Outcome::success();
   bool mayBeEmpty = target.checksMeaning() && !isKnownToIterate(loop);
+  DenseSet<Operation *> unconditional = findUnconditionalOps(loop);
   // A slice that the loop comes to carry may have subsets of its own.
   for (unsigned position = 0; position < loop->getNumResults(); ++position) {
     for (SubsetPair pair : findPairs(loop, position)) {
+      if (target.checksMeaning() && !unconditional.contains(pair.extraction) &&
+          mayTrap(pair.extraction))
+        continue;
       if (mayBeEmpty && (mayTrap(pair.extraction) || mayTrap(pair.insertion))) {
         auto counted = dyn_cast<scf::ForOp>(*loop);
         if (!counted)

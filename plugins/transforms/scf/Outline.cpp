@@ -1,4 +1,5 @@
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Escape.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -21,6 +22,26 @@ static bool mayReturnStackMemory(Operation *op) {
                mayAlias(result, alloca, ArgumentAliasing::Distinct);
   });
   return found;
+}
+
+/// Whether the address of stack memory that would now end with `op` may be
+/// kept.
+static bool mayLeakStackMemory(Operation *op) {
+  SmallVector<Value> pending;
+  op->walk([&](memref::AllocaOp alloca) {
+    if (!op->isAncestor(
+            alloca->getParentWithTrait<OpTrait::AutomaticAllocationScope>()))
+      pending.push_back(alloca);
+  });
+  while (!pending.empty())
+    for (OpOperand &use : pending.pop_back_val().getUses()) {
+      if (exposesAddress(use) || mayStoreMemRef(use))
+        return true;
+      for (Value result : use.getOwner()->getResults())
+        if (isa<BaseMemRefType>(result.getType()))
+          pending.push_back(result);
+    }
+  return false;
 }
 
 /// The function around `op`, which the new one will precede.
@@ -92,6 +113,9 @@ static Outcome outline(RewriterBase &rewriter, Operation *op, StringRef name,
   if (target.checksMeaning() && mayReturnStackMemory(op))
     return target.refuse("expected results that outlive a call, got one that "
                          "may be a 'memref.alloca'");
+  if (target.checksMeaning() && mayLeakStackMemory(op))
+    return target.refuse("expected stack memory that may end with a call, got "
+                         "a 'memref.alloca' whose address may be kept");
   GRAFT_TRY(scf::ExecuteRegionOp wrapper, wrap(rewriter, op, target));
 
   SetVector<Value> used;

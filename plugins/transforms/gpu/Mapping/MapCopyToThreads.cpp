@@ -1,4 +1,5 @@
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Padding.h"
 #include "graft/Analysis/Rollback.h"
 #include "graft/Types.h"
 
@@ -86,7 +87,9 @@ Outcome ops::MapCopyToThreadsOp::applyToOne(TransformRewriter &rewriter,
   auto tileable = dyn_cast<TilingInterface>(op);
   FailureOr<scf::SCFTilingResult> nest = failure();
   if (tileable)
-    nest = scf::tileUsingSCF(rewriter, tileable, options);
+    withPaddingOutside(rewriter, op, [&] {
+      nest = scf::tileUsingSCF(rewriter, tileable, options);
+    });
   if (failed(nest) || failed(rollback.verifyCreated()))
     return rollback.refuse(target, "tiled");
   rollback.commit();

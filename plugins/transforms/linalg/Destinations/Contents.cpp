@@ -1,5 +1,6 @@
 #include "Destinations/Contents.h"
 
+#include "graft/Analysis/Padding.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -118,11 +119,9 @@ Operation *graft::fillLike(OpBuilder &builder, tensor::PadOp pad,
     return isPure(&op) && !mayTrap(&op);
   });
   Value constant = pad.getConstantPaddingValue();
-  if (isHarmless && constant && !isa<ShapedType>(constant.getType())) {
-    if (constant.getParentBlock() == &body)
-      constant = builder.clone(*constant.getDefiningOp())->getResult(0);
-    return linalg::FillOp::create(builder, loc, constant, destination);
-  }
+  if (isHarmless && constant && !isa<ShapedType>(constant.getType()))
+    return linalg::FillOp::create(
+        builder, loc, materializePadding(builder, pad), destination);
   if (isHarmless)
     return createElementwise(builder, loc, destination,
                              [&](OpBuilder &inner, ValueRange indices, Value) {

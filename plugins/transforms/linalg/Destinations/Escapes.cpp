@@ -3,6 +3,7 @@
 #include "graft/Analysis/Alias.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
@@ -19,19 +20,33 @@ static bool isUpdateOf(Value tensor, Value origin) {
   return tensor == origin && view && graft::isAllocation(view.getBuffer());
 }
 
+/// Whether canonicalization may put `use` in the place of its owner's result.
+static bool foldsToOperand(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (auto pad = dyn_cast<tensor::PadOp>(user))
+    return !pad.getNofold() &&
+           llvm::all_of(pad.getMixedLowPad(), isZeroInteger) &&
+           llvm::all_of(pad.getMixedHighPad(), isZeroInteger);
+  if (auto insert = dyn_cast<tensor::InsertSliceOp>(user))
+    return llvm::all_of(insert.getMixedOffsets(), isZeroInteger) &&
+           succeeded(
+               verifyCompatibleShape(insert.getSourceType(), insert.getType()));
+  auto copy = dyn_cast<linalg::LinalgOp>(user);
+  return copy && !isa<linalg::CopyOp>(user) && copy.isDpsInput(&use) &&
+         llvm::all_equal(copy.getIndexingMapsArray()) &&
+         llvm::is_contained(copy.getBlock()->getTerminator()->getOperands(),
+                            copy.getMatchingBlockArgument(&use));
+}
+
 /// The values that may share the buffer of `use`, by way of its owner.
 static ValueRange getAliases(OpOperand &use) {
   Operation *user = use.getOwner();
   if (user->hasTrait<OpTrait::IsTerminator>())
     return user->getParentOp()->getResults();
+  if (foldsToOperand(use))
+    return user->getResults();
   if (isa<tensor::PadOp>(user))
     return {};
-  // An insertion that covers its destination folds to its source.
-  if (auto insert = dyn_cast<tensor::InsertSliceOp>(user);
-      insert && llvm::all_of(insert.getMixedOffsets(), isZeroInteger) &&
-      succeeded(
-          verifyCompatibleShape(insert.getSourceType(), insert.getType())))
-    return user->getResults();
   auto writer = dyn_cast<DestinationStyleOpInterface>(user);
   if (!writer)
     return user->getResults();

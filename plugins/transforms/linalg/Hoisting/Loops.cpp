@@ -1,24 +1,9 @@
 #include "Hoisting/Loops.h"
 
-#include "graft/Analysis/Speculation.h"
-
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
-#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 using namespace mlir;
 using namespace graft;
-
-void graft::hoistInvariantOps(RewriterBase &rewriter,
-                              LoopLikeOpInterface loop) {
-  bool runs = isKnownToIterate(loop);
-  moveLoopInvariantCode(
-      loop.getLoopRegions(),
-      [&](Value value, Region *) { return loop.isDefinedOutsideOfLoop(value); },
-      [&](Operation *op, Region *) {
-        return isPure(op) && (runs || !mayTrap(op));
-      },
-      [&](Operation *op, Region *) { rewriter.moveOpBefore(op, loop); });
-}
 
 Value graft::createEntryTest(OpBuilder &builder, LoopLikeOpInterface loop,
                              const IRMapping &mapping) {

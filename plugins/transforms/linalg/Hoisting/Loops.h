@@ -8,11 +8,6 @@
 
 namespace graft {
 
-/// Moves in front of `loop` the pure ops that it does not change, but for those
-/// that may trap if the loop may not run.
-void hoistInvariantOps(mlir::RewriterBase &rewriter,
-                       mlir::LoopLikeOpInterface loop);
-
 /// Creates the test whether `loop`, an scf.for or an affine.for, runs its body.
 /// The bounds are looked up in `mapping`.
 mlir::Value createEntryTest(mlir::OpBuilder &builder,

@@ -1,4 +1,5 @@
 #include "graft/Analysis/InvariantBounds.h"
+#include "graft/Analysis/Padding.h"
 #include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -76,8 +77,7 @@ static Result<Operation *> enlarge(OpBuilder &builder, tensor::PadOp pad,
     shape.push_back(getPaddedExtent(pad, dim, low[dim], high[dim]));
   }
   GRAFT_CHECK(requireCountableSize(shape, type.getElementType(), target));
-  if (padding.getParentRegion() == &pad.getRegion())
-    padding = builder.clone(*padding.getDefiningOp())->getResult(0);
+  padding = materializePadding(builder, pad);
   Value larger = tensor::PadOp::create(builder, pad.getLoc(), type.clone(shape),
                                        pad.getSource(), low, high, padding,
                                        pad.getNofold());

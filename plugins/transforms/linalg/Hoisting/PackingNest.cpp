@@ -1,6 +1,7 @@
 #include "Hoisting/PackingNest.h"
 
 #include "Hoisting/Loops.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -69,6 +70,16 @@ Result<PadSources> graft::findPadSources(PadOp pad, ArrayRef<scf::ForOp> loops,
   PadSources sources;
   sources.loops.assign(loops);
   GRAFT_CHECK(addSources(sources, {pad.getResult()}, accumulator, target));
+  for (scf::ForOp loop : loops) {
+    Operation *holder = loop.getBody()->findAncestorOpInBlock(*pad);
+    DenseSet<Operation *> unconditional = findUnconditionalOps(loop);
+    bool isReached =
+        !holder->getPrevNode() || unconditional.contains(holder->getPrevNode());
+    if (target.checksMeaning() && !isReached &&
+        !llvm::all_of(sources.ops, isSpeculatableSource))
+      return target.refuse("expected a pad that cannot trap, or that no call "
+                           "or assertion precedes in its loops");
+  }
   // The bounds of a loop add only loops around it.
   for (scf::ForOp loop : llvm::reverse(loops)) {
     if (sources.packed.contains(loop) || isKnownToIterate(loop) ||

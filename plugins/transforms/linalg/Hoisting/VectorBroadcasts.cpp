@@ -1,4 +1,5 @@
 #include "Hoisting/Loops.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"

@@ -1,5 +1,6 @@
 #include "Hoisting/Loops.h"
 #include "Hoisting/TransferPlans.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -79,6 +80,10 @@ static void hoistTransfers(RewriterBase &rewriter, LoopLikeOpInterface loop,
   bool runs = isKnownToIterate(loop);
   while (runs || mayGuard) {
     SmallVector<TransferPlan> plans = planner.plan(loop);
+    DenseSet<Operation *> unconditional = findUnconditionalOps(loop);
+    llvm::erase_if(plans, [&](TransferPlan plan) {
+      return !unconditional.contains(plan.read) && mayTrap(plan.read);
+    });
     if (plans.empty())
       return;
     if (!runs && !llvm::all_of(plans, isHarmless)) {

@@ -8,7 +8,7 @@
 
 using namespace mlir;
 using namespace graft;
-using Options = linalg::LinalgPromotionOptions;
+using linalg::LinalgPromotionOptions;
 
 /// The nearest op around `op` whose body may run several times at once.
 static Operation *findParallelOp(Operation *op) {
@@ -21,7 +21,7 @@ static Operation *findParallelOp(Operation *op) {
 
 /// Gives each run of the body of `parallel` its own buffers in `space`.
 static void allocateIn(Operation *parallel, gpu::AddressSpaceAttr space,
-                       Options &options) {
+                       LinalgPromotionOptions &options) {
   options.allocationFn = [=](OpBuilder &builder, memref::SubViewOp subview,
                              ArrayRef<Value> sizes,
                              DataLayout &) -> std::optional<Value> {
@@ -49,7 +49,8 @@ static void allocateIn(Operation *parallel, gpu::AddressSpaceAttr space,
 }
 
 Outcome graft::readMemoryMapping(ArrayAttr mapping, Operation *op,
-                                 Options &options, const Target &target) {
+                                 LinalgPromotionOptions &options,
+                                 const Target &target) {
   std::optional<gpu::AddressSpace> space;
   if (mapping.size() == 1)
     if (auto entry = dyn_cast<gpu::GPUMemorySpaceMappingAttr>(mapping[0]))
@@ -76,7 +77,7 @@ Outcome graft::readMemoryMapping(ArrayAttr mapping, Operation *op,
   return Outcome::success();
 }
 
-static bool isShared(const Options &options) {
+static bool isShared(const LinalgPromotionOptions &options) {
   Attribute space = options.memorySpace.value_or(nullptr);
   auto number = dyn_cast_if_present<IntegerAttr>(space);
   return number ? number.getValue() == 3
@@ -132,7 +133,8 @@ static Operation *findThreadIdUser(Operation *body) {
   return used == ids.end() ? nullptr : *used->user_begin();
 }
 
-Outcome graft::requireThreadsApart(Operation *op, const Options &options,
+Outcome graft::requireThreadsApart(Operation *op,
+                                   const LinalgPromotionOptions &options,
                                    const Target &target) {
   if (!isShared(options) || !target.checksMeaning())
     return Outcome::success();
@@ -151,7 +153,8 @@ Outcome graft::requireThreadsApart(Operation *op, const Options &options,
   return refusal;
 }
 
-Outcome graft::requireNoRaceOn(OpOperand &operand, const Options &options,
+Outcome graft::requireNoRaceOn(OpOperand &operand,
+                               const LinalgPromotionOptions &options,
                                const Target &target) {
   auto op = cast<linalg::LinalgOp>(operand.getOwner());
   Operation *parallel = findParallelOp(op);

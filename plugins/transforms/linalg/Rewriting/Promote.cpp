@@ -16,14 +16,14 @@
 using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
-using Options = linalg::LinalgPromotionOptions;
+using linalg::LinalgPromotionOptions;
 
 /// MLIR keeps an alignment in 32 bits.
 constexpr int64_t maxAlignment = int64_t(1) << 31;
 
-static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
-                                   const Target &target) {
-  Options options;
+static Result<LinalgPromotionOptions>
+readOptions(ops::PromoteOp step, LinalgOp op, const Target &target) {
+  LinalgPromotionOptions options;
   GRAFT_TRY(Target::Ints numbers,
             target.readNamedInts("operands_to_promote",
                                  IntRange::below(op->getNumOperands())));
@@ -57,14 +57,16 @@ static Result<Options> readOptions(ops::PromoteOp step, LinalgOp op,
   return options;
 }
 
-static bool isPromoted(OpOperand &operand, const Options &options) {
+static bool isPromoted(OpOperand &operand,
+                       const LinalgPromotionOptions &options) {
   return operand.get().getDefiningOp<memref::SubViewOp>() &&
          (!options.operandsToPromote ||
           options.operandsToPromote->contains(operand.getOperandNumber()));
 }
 
 /// Operands that are one value share the flag of the last of them.
-static bool usesFullTile(OpOperand &operand, const Options &options) {
+static bool usesFullTile(OpOperand &operand,
+                         const LinalgPromotionOptions &options) {
   bool isFull = false;
   for (OpOperand &other : operand.getOwner()->getOpOperands())
     if (other.get() == operand.get() && isPromoted(other, options)) {
@@ -111,8 +113,9 @@ static Outcome requireNoDirectAccess(LinalgOp op, OpOperand &operand,
 }
 
 /// The extent that a full tile has in place of a dynamic one that may be less.
-static std::optional<int64_t> getWidenedExtent(OpOperand &operand, unsigned dim,
-                                               const Options &options) {
+static std::optional<int64_t>
+getWidenedExtent(OpOperand &operand, unsigned dim,
+                 const LinalgPromotionOptions &options) {
   if (!usesFullTile(operand, options) || options.useOriginalSubviewSize)
     return std::nullopt;
   auto subview = operand.get().getDefiningOp<memref::SubViewOp>();
@@ -129,7 +132,8 @@ static std::optional<int64_t> getWidenedExtent(OpOperand &operand, unsigned dim,
 }
 
 /// Full tiles pad the op with zeros, along each loop whose extent they widen.
-static Outcome requireNeutralFullTiles(LinalgOp op, const Options &options,
+static Outcome requireNeutralFullTiles(LinalgOp op,
+                                       const LinalgPromotionOptions &options,
                                        const Target &target) {
   struct Dimension {
     unsigned operand;
@@ -172,7 +176,8 @@ static bool lacksCopyIn(LinalgOp op, OpOperand &init) {
          !writesEveryElement(op, init);
 }
 
-static Outcome requirePromotable(LinalgOp op, const Options &options,
+static Outcome requirePromotable(LinalgOp op,
+                                 const LinalgPromotionOptions &options,
                                  const Target &target) {
   if (failed(linalg::promoteSubviewsPrecondition(op, options)))
     return target.refuse(
@@ -203,7 +208,7 @@ Outcome ops::PromoteOp::applyToOne(TransformRewriter &rewriter, LinalgOp op,
                                    ResultList &results, Target &target) {
   if (!op.hasPureBufferSemantics())
     return target.refuse("expected an op on buffers, got one on tensors");
-  GRAFT_TRY(Options options, readOptions(*this, op, target));
+  GRAFT_TRY(LinalgPromotionOptions options, readOptions(*this, op, target));
   GRAFT_CHECK(requirePromotable(op, options, target));
 
   SmallVector<Value> partlyWritten;

@@ -6,6 +6,7 @@
 #include "Tiling/Tiler.h"
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/MemoryAccesses.h"
+#include "graft/Analysis/Padding.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -139,8 +140,10 @@ std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
   // A pad, which has no init, clamps its own slices.
   if (writer)
     guardWindow(rewriter, writer.getDpsInits()[index], offsets, sizes);
-  FailureOr<TilingResult> tiling =
-      copy.generateResultTileValue(rewriter, index, offsets, sizes);
+  FailureOr<TilingResult> tiling;
+  withPaddingOutside(rewriter, copy, [&] {
+    tiling = copy.generateResultTileValue(rewriter, index, offsets, sizes);
+  });
   if (failed(tiling) || !copy->use_empty())
     return std::nullopt;
   rewriter.eraseOp(copy);

@@ -3,6 +3,8 @@
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 
+#include "graft/Analysis/Padding.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -194,8 +196,10 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
   GRAFT_CHECK(checkDependences());
 
   Rollback rollback(rewriter);
-  FailureOr<scf::SCFTilingResult> nest =
-      scf::tileUsingSCF(rewriter, op, getOptions());
+  FailureOr<scf::SCFTilingResult> nest;
+  withPaddingOutside(rewriter, op, [&] {
+    nest = scf::tileUsingSCF(rewriter, op, getOptions());
+  });
   // Verifying takes a quarter as long as tiling, and MLIR gets this case right.
   bool isSure = request.kind == Kind::For && hasStaticProjectedAccesses(op) &&
                 cast<LinalgOp>(*op).hasPureTensorSemantics() &&

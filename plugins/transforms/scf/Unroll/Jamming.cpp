@@ -1,6 +1,7 @@
 #include "Unroll/Jamming.h"
 
 #include "graft/Analysis/Combiners.h"
+#include "graft/Clone.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -25,6 +26,26 @@ SmallVector<SmallVector<Operation *>> graft::splitBody(Operation *loop) {
   return parts;
 }
 
+/// The neutral element of a `combiner` of vectors, as a splat; otherwise null.
+static TypedAttr getNeutralVector(Operation *combiner) {
+  auto type = dyn_cast<VectorType>(combiner->getResult(0).getType());
+  if (!type)
+    return nullptr;
+  IRMapping unused;
+  Type element = type.getElementType();
+  OwningOpRef<Operation *> lane =
+      cloneWithResultTypes(combiner, TypeRange(element), unused);
+  Attribute neutral = getNeutralElement(*lane);
+  return neutral ? DenseElementsAttr::get(type, neutral) : TypedAttr();
+}
+
+static Value createNeutral(OpBuilder &builder, Location loc,
+                           Operation *combiner) {
+  if (TypedAttr splat = getNeutralVector(combiner))
+    return arith::ConstantOp::create(builder, loc, splat);
+  return createNeutralElement(builder, loc, combiner);
+}
+
 Operation *graft::findCarriedCombiner(LoopLikeOpInterface loop,
                                       unsigned position) {
   Value accumulator = loop.getRegionIterArgs()[position];
@@ -34,7 +55,7 @@ Operation *graft::findCarriedCombiner(LoopLikeOpInterface loop,
     return nullptr;
   Operation *op = next.getOwner();
   if (!isa<scf::ForOp, affine::AffineForOp>(op))
-    return getNeutralElement(op) ? op : nullptr;
+    return getNeutralElement(op) || getNeutralVector(op) ? op : nullptr;
   auto inner = cast<LoopLikeOpInterface>(op);
   if (inner.getInits()[next.getResultNumber()] != accumulator)
     return nullptr;
@@ -58,8 +79,7 @@ public:
       (combiner ? reductions : passedOn).push_back(position);
       if (combiner) {
         combiners.push_back(combiner);
-        starts.push_back(
-            createNeutralElement(rewriter, loop.getLoc(), combiner));
+        starts.push_back(createNeutral(rewriter, loop.getLoc(), combiner));
       }
     }
     unsigned numResults = loop->getNumResults();

@@ -328,3 +328,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%a: tensor<?xi32>, %at: index, %pad: i32, %is_safe: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    cf.assert %is_safe, "unsafe"
+    %e = tensor.extract_slice %a[%at] [2] [1] : tensor<?xi32> to tensor<2xi32>
+    // expected-note @below {{when applied to this op}}
+    %p = tensor.pad %e low[0] high[1] {
+    ^bb0(%d0: index):
+      tensor.yield %pad : i32
+    } : tensor<2xi32> to tensor<3xi32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match ops{["tensor.pad"]} in %root : (!op) -> !op
+    // expected-error @below {{expected a pad that cannot trap, or that no call or assertion precedes}}
+    %0 = transform.graft.structured.hoist_pad %t by 1 loops : (!op) -> !op
+    transform.yield
+  }
+}

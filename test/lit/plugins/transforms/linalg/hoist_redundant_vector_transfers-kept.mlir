@@ -50,6 +50,21 @@ func.func @may_not_run(%a: memref<4xi32>, %n: index, %pad: i32) {
   return
 }
 
+// CHECK-LABEL: func @after_an_assertion
+// CHECK: cf.assert
+// CHECK-NEXT: arith.floordivsi
+// CHECK-NEXT: vector.transfer_read
+func.func @after_an_assertion(%a: memref<?xi32>, %at: index, %x: i32, %is_safe: i1) {
+  affine.for %i = 0 to 4 {
+    cf.assert %is_safe, "unsafe"
+    %q = arith.floordivsi %x, %x : i32
+    %v = vector.transfer_read %a[%at], %x {in_bounds = [true]} : memref<?xi32>, vector<1xi32>
+    vector.print %v : vector<1xi32>
+    vector.print %q : i32
+  }
+  return
+}
+
 !op = !transform.any_op
 module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {

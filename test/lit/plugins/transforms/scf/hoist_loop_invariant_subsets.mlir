@@ -67,6 +67,23 @@ func.func @kept(%a: !square, %zero: i32) -> !square {
   return %r#0 : !square
 }
 
+// CHECK-LABEL: func @after_an_assertion
+// CHECK: cf.assert
+// CHECK-NEXT: vector.transfer_read
+func.func @after_an_assertion(%a: tensor<4xi32>, %at: index, %x: i32, %is_safe: i1) -> tensor<4xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %r = scf.for %i = %c0 to %c4 step %c1 iter_args(%t = %a) -> tensor<4xi32> {
+    cf.assert %is_safe, "unsafe"
+    %v = vector.transfer_read %t[%at], %x {in_bounds = [true]} : tensor<4xi32>, vector<1xi32>
+    %w = arith.addi %v, %v : vector<1xi32>
+    %next = vector.transfer_write %w, %t[%at] {in_bounds = [true]} : vector<1xi32>, tensor<4xi32>
+    scf.yield %next : tensor<4xi32>
+  } {target}
+  return %r : tensor<4xi32>
+}
+
 func.func @main() {
   %c0 = arith.constant 0 : index
   %c2 = arith.constant 2 : index

@@ -51,3 +51,24 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%c: i1, %table: memref<memref<i32>>) {
+  // expected-note @below {{when applied to this op}}
+  scf.if %c {
+    %a = memref.alloca() : memref<i32>
+    memref.store %a, %table[] : memref<memref<i32>>
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{got a 'memref.alloca' whose address may be kept}}
+    %function, %call = transform.graft.loop.outline %t {func_name = "g"} : (!op) -> (!op, !op)
+    transform.yield
+  }
+}

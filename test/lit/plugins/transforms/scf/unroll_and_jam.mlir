@@ -52,6 +52,19 @@ func.func @digits(%from: index, %to: index) -> index {
   return %r : index
 }
 
+// CHECK-LABEL: func @vectors
+// CHECK: arith.constant dense<1> : vector<2xi32>
+func.func @vectors(%x: vector<2xi32>) -> vector<2xi32> {
+  %r = affine.for %i = 0 to 2 iter_args(%outer = %x) -> vector<2xi32> {
+    %s = affine.for %j = 0 to 2 iter_args(%inner = %outer) -> vector<2xi32> {
+      %next = arith.muli %inner, %x : vector<2xi32>
+      affine.yield %next : vector<2xi32>
+    }
+    affine.yield %s : vector<2xi32>
+  } {target}
+  return %r : vector<2xi32>
+}
+
 func.func @main() {
   %c2 = arith.constant 2 : index
   %c7 = arith.constant 7 : index
@@ -69,6 +82,10 @@ func.func @main() {
   // OUT-NEXT: 23456
   %digits = call @digits(%c2, %c7) : (index, index) -> index
   vector.print %digits : index
+  // OUT-NEXT: ( 32, 243 )
+  %bases = arith.constant dense<[2, 3]> : vector<2xi32>
+  %powers = call @vectors(%bases) : (vector<2xi32>) -> vector<2xi32>
+  vector.print %powers : vector<2xi32>
   return
 }
 
