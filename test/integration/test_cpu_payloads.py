@@ -262,6 +262,30 @@ class Payloads(FolderTest):
         self.assertEqual(call(library.softmax, X, 5, result, 5), 0)
         np.testing.assert_allclose(result, CASES["softmax"][1], rtol=1e-5)
 
+    def test_a_call_that_stays_may_pass_one_buffer_twice(self):
+        library = self.load("""!m = memref<40x40xf32>
+        func.func private @inner(%a: !m, %b: !m, %c: !m) attributes {no_inline} {
+          %zero = arith.constant 0.0 : f32
+          %t = memref.alloc() : !m
+          linalg.fill ins(%zero : f32) outs(%t : !m)
+          linalg.matmul ins(%a, %b : !m, !m) outs(%t : !m)
+          linalg.negf ins(%t : !m) outs(%c : !m)
+          memref.dealloc %t : !m
+          return
+        }
+        func.func private @outer(%a: !m, %b: !m, %c: !m) attributes {no_inline} {
+          call @inner(%a, %b, %c) : (!m, !m, !m) -> ()
+          return
+        }
+        func.func @f(%a: !m, %b: !m) {
+          call @outer(%a, %b, %a) : (!m, !m, !m) -> ()
+          return
+        }""")
+        a, b = np.random.default_rng(0).integers(-3, 4, (2, 40, 40)).astype("f")
+        expected = -(a @ b)
+        self.assertEqual(call(library.f, a, b), 0)
+        np.testing.assert_array_equal(a, expected)
+
     def test_extents_must_fit(self):
         library = self.load(DYNAMIC)
 

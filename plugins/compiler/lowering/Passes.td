@@ -81,6 +81,8 @@ def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleO
     further argument, marked `graft.result`; that of a scalar has rank 0. Callers within the
     module get a private copy of the function, which keeps its type. A result that is
     materialized in a tensor is just its source, unless the function has a writable `to_tensor`.
+    A function that a call in the module may pass one buffer twice, or a global, is marked
+    `graft.may_alias`.
 
     It refuses a tensor that is unranked or has an encoding.
   }];

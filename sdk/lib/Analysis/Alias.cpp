@@ -1,5 +1,7 @@
 #include "graft/Analysis/Alias.h"
 
+#include "graft/Backend/Attributes.h"
+
 #include "mlir/Analysis/AliasAnalysis/LocalAliasAnalysis.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -156,6 +158,9 @@ static bool mayOverlap(Origin a, Origin b, ArgumentAliasing arguments) {
     return true;
   if (a.kind > b.kind)
     std::swap(a, b);
+  if (b.kind == Origin::Argument &&
+      b.value.getParentBlock()->getParentOp()->hasAttr(mayAliasAttrName))
+    arguments = ArgumentAliasing::Unknown;
   switch (a.kind) {
   case Origin::Allocation:
     if (b.kind != Origin::Opaque)

@@ -1,4 +1,5 @@
 #include "Passes.h"
+#include "graft/Analysis/Alias.h"
 #include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -142,6 +143,50 @@ static LogicalResult separateFromCallers(ModuleOp module,
   return success();
 }
 
+/// Whether the buffers that `call` passes overlap neither each other nor a
+/// global, given that of the arguments of the function around it.
+static bool passesDistinctBuffers(func::CallOp call) {
+  graft::AliasSet seen(graft::ArgumentAliasing::NoAlias);
+  auto caller = call->getParentOfType<func::FuncOp>();
+  for (Value operand : call.getOperands()) {
+    if (!isa<BaseMemRefType>(operand.getType()))
+      continue;
+    Value buffer = graft::getUnderlyingBuffer(operand);
+    bool isDistinctArgument = caller &&
+                              !caller->hasAttr(graft::mayAliasAttrName) &&
+                              llvm::is_contained(caller.getArguments(), buffer);
+    if (!(graft::isAllocation(buffer) || isDistinctArgument) ||
+        seen.mayAlias(operand))
+      return false;
+    seen.insert(operand);
+  }
+  return true;
+}
+
+/// Only callers from outside promise distinct buffers.
+static void markAliasedArguments(ModuleOp module) {
+  SymbolTable symbols(module);
+  SmallVector<Operation *> pending = {module};
+  auto mark = [&](StringRef name) {
+    auto callee = symbols.lookup<func::FuncOp>(name);
+    if (!callee || callee.isExternal() ||
+        callee->hasAttr(graft::mayAliasAttrName) ||
+        llvm::none_of(callee.getArgumentTypes(), llvm::IsaPred<BaseMemRefType>))
+      return;
+    callee->setAttr(graft::mayAliasAttrName,
+                    UnitAttr::get(module.getContext()));
+    pending.push_back(callee);
+  };
+  while (!pending.empty())
+    pending.pop_back_val()->walk([&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op);
+          call && !passesDistinctBuffers(call))
+        mark(call.getCallee());
+      else if (auto address = dyn_cast<func::ConstantOp>(op))
+        mark(address.getValue());
+    });
+}
+
 namespace {
 
 struct BufferSignature
@@ -161,6 +206,7 @@ struct BufferSignature
     if (failed(separateFromCallers(module, functions)))
       return signalPassFailure();
     llvm::for_each(functions, convert);
+    markAliasedArguments(module);
   }
 };
 

@@ -11,6 +11,10 @@ inline constexpr char resultAttrName[] = "graft.result";
 /// Marks an argument as the buffer of a tensor, which is never written.
 inline constexpr char readOnlyAttrName[] = "graft.readonly";
 
+/// Marks a function whose callers may pass it one buffer twice, or a global.
+/// The alias analysis then assumes nothing of its arguments.
+inline constexpr char mayAliasAttrName[] = "graft.may_alias";
+
 /// Marks a cf.assert of graft-check-extents, whose failure is the caller's
 /// mistake in the extents.
 inline constexpr char extentsAttrName[] = "graft.extents";
