@@ -20,27 +20,31 @@ from pathlib import Path
 
 import numpy as np
 from graphs.graph import Graph
-from graphs.layers import Layer
+from graphs.layers import Attention, Layer
 from graphs.program import Program, difference, shrunk
+
+
+def start(tool, words, options, folder):
+    return subprocess.run(
+        [options.bin.resolve() / tool, *words],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=options.timeout,
+        check=False,
+    )
 
 
 def run(program, options, folder):
     """Returns the verdict, its details and the arguments of graft-run."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    words = [*program.write(folder), f"--config={options.config}"]
+    config = [f"--config={options.config}", *(f"--set={setting}" for setting in options.set)]
+    words = [*program.write(folder), *config]
     words += [f"--device={options.device}"] * bool(options.device)
-    words += [f"--set={setting}" for setting in options.set]
     try:
-        done = subprocess.run(
-            [options.bin.resolve() / "graft-run", *words],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=options.timeout,
-            check=False,
-        )
+        done = start("graft-run", words, options, folder)
     except subprocess.TimeoutExpired:
         return "timeout", f"no end after {options.timeout} s", words
     if done.returncode:
@@ -50,6 +54,10 @@ def run(program, options, folder):
     for i, result in enumerate(program.results):
         if message := difference(result, np.load(folder / f"out{i}.npy")):
             return "wrong", f"result {i}: {message}", words
+    if options.assemble:
+        made = start("graft-opt", ["graph.mlir", *config, "-o", "binary"], options, folder)
+        if made.returncode or made.stderr:
+            return "warned", made.stderr[:300], words
     return "right", "", words
 
 
@@ -89,6 +97,12 @@ def main():
         const=Layer,
         default=Graph,
         help="draw softmaxes, norms and attentions",
+    )
+    parser.add_argument(
+        "--attentions", dest="family", action="store_const", const=Attention, help="only those"
+    )
+    parser.add_argument(
+        "--assemble", action="store_true", help="also make the binary, and fail if ptxas warns"
     )
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--seeds", default="0:20", metavar="A:B", help="from A up to, without, B")

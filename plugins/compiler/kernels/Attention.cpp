@@ -128,7 +128,7 @@ Outcome Attention::findContractions(const Target &target) {
 }
 
 Outcome Attention::findFactors(const Target &target) {
-  auto varies = [](const Factor &factor, unsigned axis) {
+  auto varies = [](const Factor &factor, unsigned axis) -> bool {
     return getLoopsOf(factor.op, factor.value)[factor.getLoop(axis)];
   };
   GRAFT_TRY(Contraction first, scores.matchContraction(target));
@@ -202,6 +202,17 @@ SmallVector<OpFoldResult> Attention::emitSizes(OpBuilder &builder) const {
 
 unsigned Attention::Factor::getLoop(unsigned axis) const {
   return *loops.getResultPosition(getAffineDimExpr(axis, loops.getContext()));
+}
+
+bool Attention::readsMask() const {
+  Value dots = LinalgOp(key.op).getDpsInits()[0];
+  auto isOther = [&](Value input) {
+    return isa<MemRefType>(input.getType()) && input != dots &&
+           !softmax.written.contains(input);
+  };
+  return llvm::any_of(softmax.members, [&](RowGroup::Member member) {
+    return member.hasColumns && llvm::any_of(member.op.getDpsInputs(), isOther);
+  });
 }
 
 int64_t Attention::Factor::getExtent(unsigned axis) const {

@@ -45,6 +45,9 @@ public:
   llvm::SmallVector<mlir::OpFoldResult>
   emitSizes(mlir::OpBuilder &builder) const;
 
+  /// Whether the softmax reads a buffer beside the scores, such as a mask.
+  bool readsMask() const;
+
   /// All numbers below are of `type`. `dot` is the sum over the depth.
   mlir::Value emitLogit(mlir::OpBuilder &builder, const Values &point,
                         mlir::Value dot) const;

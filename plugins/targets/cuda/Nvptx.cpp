@@ -100,11 +100,28 @@ static LogicalResult checkStaticShared(ModuleOp module, const HostProgram &host,
   return success();
 }
 
+/// Unless told that one block is enough, ptxas spills a few registers to fit
+/// one more. Two blocks of 128 threads fit anyway, and tensor cores need the
+/// registers.
+static void freeRegisters(llvm::Module &program) {
+  for (llvm::Function &intrinsic : program) {
+    if (!intrinsic.getName().starts_with("llvm.nvvm.mma."))
+      continue;
+    for (llvm::User *user : intrinsic.users()) {
+      llvm::Function *kernel = cast<llvm::Instruction>(user)->getFunction();
+      if (kernel->getFnAttribute("nvvm.maxntid").getValueAsString() ==
+          "128,1,1")
+        kernel->addFnAttr("nvvm.minctasm", "1");
+    }
+  }
+}
+
 /// Adds what `program`, made of `module`, needs of libdevice, and optimizes it.
 static LogicalResult
 optimize(ModuleOp module, llvm::Module &program, llvm::TargetMachine &machine,
          function_ref<FailureOr<std::string>(StringRef)> findLibrary) {
   applyDeclarations(program);
+  freeRegisters(program);
   defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
   return failure(failed(linkLibrary(program, "__nv_", findLibrary)) ||
                  failed(optimizeKernels(module, program, machine,

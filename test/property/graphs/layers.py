@@ -12,13 +12,20 @@ TOLERANCES = {"f16": 1e-2, "bf16": 6e-2, "f32": 2e-4, "f64": 1e-10}
 class Layer(Tracer):
     """`kernels` is how many a GPU needs, where the manual promises a number."""
 
+    types = ("f32", "f32", "f32", "f16", "f16", "bf16", "f64")
+    depths = (2, 6, 16, 40, 64)
+    features = (3, 8, 16, 24, 64)
+
     def __init__(self, seed):
         super().__init__(seed)
         self.rng = random.Random(seed)
         self.dynamic_share = self.rng.choice([0, 0, 0.4, 1])
         self.style = self.rng.choice(["map", "reshape", "index"])
         self.kernels = 1
-        self.finish(*(self.attention() if seed % 2 else self.rows()))
+        self.finish(*self.draw(seed))
+
+    def draw(self, seed):
+        return self.attention() if seed % 2 else self.rows()
 
     def chance(self, p):
         return self.rng.random() < p
@@ -145,13 +152,13 @@ class Layer(Tracer):
         return x
 
     def attention(self):
-        type = self.rng.choice(["f32"] * 3 + ["f16", "f16", "bf16", "f64"])
+        type = self.rng.choice(self.types)
         wide = "f64" if type == "f64" else "f32"
         batch, queries = self.extent(1, 2), self.extent(1, 1, 5, 16, 37, 70)
         keys = self.extent(2, 9, 32, 64, 100, 300)
         groups, times, depth, features = (
             (self.rng.choice(sizes), False)
-            for sizes in ([1, 2], [1, 1, 3], [2, 6, 16, 40, 64], [3, 8, 16, 24, 64])
+            for sizes in ([1, 2], [1, 1, 3], self.depths, self.features)
         )
         q = self.heads(batch, (groups[0] * times[0], False), queries, depth, type)
         k, v = (self.heads(batch, groups, keys, size, type) for size in (depth, features))
@@ -176,3 +183,13 @@ class Layer(Tracer):
         if self.chance(0.5):
             y = self.merge(self.permute(y, 0, 2, 1, 3), 2)
         return [y, *results], TOLERANCES[type]
+
+
+class Attention(Layer):
+    """Attentions alone, most of them with the types and heads that tensor cores take."""
+
+    types = ("f16", "f16", "bf16", "bf16", "f32")
+    depths = features = (16, 40, 64, 64, 80, 128, 128)
+
+    def draw(self, seed):
+        return self.attention()

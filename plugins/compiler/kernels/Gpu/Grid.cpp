@@ -10,6 +10,9 @@ Result<Kernel> graft::findHostKernel(linalg::LinalgOp op,
   if (op->getParentOfType<gpu::LaunchOp>() ||
       op->getParentOfType<gpu::GPUModuleOp>())
     return target.refuse("expected an op outside kernels");
+  if (op->getParentOfType<linalg::LinalgOp>())
+    return target.refuse("expected an op outside other Linalg ops; write the "
+                         "inner one as loops");
   return Kernel::around(op, target);
 }
 

@@ -61,9 +61,15 @@ public:
     groups.count = limits.threads / groups.size;
     groups.warpSize = lanesPerWarp;
     tileQueries = 2 * groups.count;
-    for (tileKeys = 64; tileKeys >= 16 &&
-                        2 * tileKeys * (tileDepth + tileFeatures + 2 * chunk) >
-                            limits.sharedBytes;)
+    // A mask's elements take as many registers as the scores.
+    tileKeys =
+        form.readsMask() && std::max(tileDepth, tileFeatures) > 64 ? 32 : 64;
+    if (int64_t numKeys = form.key.getExtent(form.keys);
+        ShapedType::isStatic(numKeys))
+      tileKeys = std::clamp<int64_t>(llvm::PowerOf2Ceil(numKeys), 16, tileKeys);
+    while (tileKeys >= 16 &&
+           2 * tileKeys * (tileDepth + tileFeatures + 2 * chunk) >
+               limits.sharedBytes)
       tileKeys /= 2;
   }
 

@@ -1,4 +1,5 @@
 #include "Gpu/Contraction/Block.h"
+#include "Loops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -204,13 +205,7 @@ void Pipeline::emit() const {
       tile.convert(iterations, counter), tile.convert(tile.get(1), counter),
       state.get());
   // The body is unrolled already; more copies only slow the compilers.
-  MLIRContext *context = loop.getContext();
-  auto unroll = LLVM::LoopUnrollAttr::get(
-      context, /*disable=*/tile.builder.getBoolAttr(true), {}, {}, {}, {}, {},
-      {});
-  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       context, {}, {}, {}, unroll, {}, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}));
+  forbidUnrolling(loop);
   tile.builder.setInsertionPointToStart(loop.getBody());
   state.set(loop.getRegionIterArgs());
   emitIteration(tile.convert(loop.getInductionVar(), iterations.getType()),

@@ -163,6 +163,21 @@ Value Instructions::broadcast(Value value) const {
       .getRes();
 }
 
+Value Instructions::readThreadId() const {
+  return emitPtx(*this, "mov.u32 $0, %tid.x;", {}, builder.getI32Type())
+      .getRes();
+}
+
+Value Instructions::elect() const {
+  Value isChosen = emitPtx(*this,
+                           "{ .reg .pred chosen; elect.sync _|chosen, -1; "
+                           "selp.b32 $0, 1, 0, chosen; }",
+                           {}, builder.getI32Type())
+                       .getRes();
+  return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, isChosen,
+                               get(0));
+}
+
 void Instructions::setRegisters(int64_t count, bool increases) const {
   emitPtx(*this, formatv("setmaxnreg.{0}.sync.aligned.u32 {1};",
                          increases ? "inc" : "dec", count));

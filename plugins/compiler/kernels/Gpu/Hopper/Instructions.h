@@ -39,6 +39,10 @@ struct Instructions {
 
   /// The value of the warp's first lane, which ptxas then knows to be uniform.
   mlir::Value broadcast(mlir::Value value) const;
+  /// LLVM neither hoists nor shares what depends on this.
+  mlir::Value readThreadId() const;
+  /// An i1 that holds for one lane of the warp, the same each time.
+  mlir::Value elect() const;
   void setRegisters(int64_t count, bool increases) const;
 
   /// Starts the products of a warpgroup's part of a slab, and waits for those

@@ -10,6 +10,7 @@
 // Without a producer, the first consumer loads a slab after each release.
 
 #include "Gpu/Hopper/Ring.h"
+#include "Loops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -38,7 +39,10 @@ public:
 
 private:
   TileBuilder place(Value stack) const;
-  void onFirstThread(function_ref<void()> emit) const;
+  /// The number of this thread's group of `size`, known to be uniform in a
+  /// warp.
+  Value findGroup(int64_t size) const;
+  void onOneThread(function_ref<void()> emit) const;
   /// `emit` gets a tile and the number of its first slab.
   void forEachTile(function_ref<void(const TileBuilder &, Value)> emit) const;
   /// `emit` gets the step along the depth, the slab's number, and what it gave
@@ -48,6 +52,7 @@ private:
   void produce() const;
   void loadInline(Value slab) const;
   void release(Value slab) const;
+  gemm::Fragments emitFragments(Value firstRow) const;
   void consume(Value warpgroup) const;
 
   const TileBuilder &tile;
@@ -68,11 +73,16 @@ TileBuilder Generator::place(Value stack) const {
   return own;
 }
 
-void Generator::onFirstThread(function_ref<void()> emit) const {
-  tile.emitIf(tile.isEqual(tile.thread, 0), [&] {
-    emit();
-    return Values();
-  });
+Value Generator::findGroup(int64_t size) const {
+  Value group = tile.convert(tile.div(tile.thread, size), builder.getI32Type());
+  return tile.convert(ptx.broadcast(group), builder.getIndexType());
+}
+
+/// Under any other condition, ptxas puts a loop over the lanes around each
+/// copy.
+void Generator::onOneThread(function_ref<void()> emit) const {
+  emitWhere(tile, tile.isEqual(findGroup(gemm::lanesPerWarp), 0),
+            [&] { emitWhere(tile, ptx.elect(), emit); });
 }
 
 void Generator::forEachTile(
@@ -95,11 +105,14 @@ Values Generator::forEachSlab(
         Value slab = arith::AddIOp::create(builder, loc, first, step);
         scf::YieldOp::create(builder, loc, emit(step, slab, values));
       });
+  // Copies of the body would keep each stage's addresses in registers, of which
+  // the producer has few.
+  forbidUnrolling(loop);
   return Values(loop.getResults());
 }
 
 void Generator::produce() const {
-  onFirstThread([&] {
+  onOneThread([&] {
     forEachTile([&](const TileBuilder &own, Value first) {
       forEachSlab(first, {}, [&](Value step, Value slab, ValueRange) {
         ring.load(own, tile.convert(step, builder.getIndexType()), slab);
@@ -122,13 +135,33 @@ void Generator::loadInline(Value slab) const {
 void Generator::release(Value slab) const {
   ring.release(slab);
   if (!plan.hasProducer)
-    onFirstThread([&] { loadInline(ring.add(slab, plan.stages)); });
+    onOneThread([&] { loadInline(ring.add(slab, plan.stages)); });
+}
+
+/// Of each 64 rows a warp has 16, and a lane two of those, 8 apart. Of each 8
+/// columns, it has two neighbours. Each use computes them anew, since there are
+/// no registers to keep them in beside the sums.
+gemm::Fragments Generator::emitFragments(Value firstRow) const {
+  Value thread = tile.rem(
+      tile.convert(ptx.readThreadId(), builder.getIndexType()), warpgroupSize);
+  Value row = tile.add(tile.mul(tile.div(thread, gemm::lanesPerWarp), 16),
+                       tile.div(tile.rem(thread, gemm::lanesPerWarp), 4));
+  gemm::Fragments fragments;
+  fragments.width = 2;
+  int64_t height = plan.sides[0].tile / plan.getConsumers();
+  for (int64_t top = 0; top < height; top += wgmmaRows)
+    for (int64_t below : {0, 8})
+      fragments.rows.push_back(tile.add(tile.add(firstRow, row), top + below));
+  for (int64_t left = 0; left < plan.sides[1].tile; left += 8)
+    fragments.columns.push_back(
+        tile.add(tile.mul(tile.rem(thread, 4), 2), left));
+  return fragments;
 }
 
 void Generator::consume(Value warpgroup) const {
   ring.open();
   if (!plan.hasProducer)
-    onFirstThread([&] {
+    onOneThread([&] {
       scf::ForOp::create(
           builder, tile.loc, ptx.get(0), ptx.get(plan.stages), ptx.get(1), {},
           [&](OpBuilder &, Location loc, Value slab, ValueRange) {
@@ -137,29 +170,17 @@ void Generator::consume(Value warpgroup) const {
           });
     });
 
-  // Of each 64 rows a warp has 16, and a lane two of those, 8 apart. Of each 8
-  // columns, it has two neighbours.
-  int64_t height = plan.sides[0].tile / plan.getConsumers();
-  Value firstRow = tile.mul(warpgroup, height);
-  Value thread = tile.rem(tile.thread, warpgroupSize);
-  Value row = tile.add(tile.mul(tile.div(thread, gemm::lanesPerWarp), 16),
-                       tile.div(tile.rem(thread, gemm::lanesPerWarp), 4));
-  gemm::Fragments fragments;
-  fragments.width = 2;
-  for (int64_t top = 0; top < height; top += wgmmaRows)
-    for (int64_t below : {0, 8})
-      fragments.rows.push_back(tile.add(tile.add(firstRow, row), top + below));
-  for (int64_t left = 0; left < plan.sides[1].tile; left += 8)
-    fragments.columns.push_back(
-        tile.add(tile.mul(tile.rem(thread, 4), 2), left));
+  Value firstRow =
+      tile.mul(warpgroup, plan.sides[0].tile / plan.getConsumers());
   // The first register of the pair at a position among the fragments.
-  auto findRegister = [width = fragments.columns.size()](size_t pair) {
+  auto findRegister = [width = plan.sides[1].tile / 8](size_t pair) {
     size_t row = pair / width, column = pair % width;
     return (row / 2 * width + column) * 4 + row % 2 * 2;
   };
 
   forEachTile([&](const TileBuilder &own, Value first) {
-    Values pairs = gemm::emitStart(own, fragments), sums(2 * pairs.size());
+    Values pairs = gemm::emitStart(own, emitFragments(firstRow)),
+           sums(2 * pairs.size());
     for (auto [i, pair] : llvm::enumerate(pairs))
       llvm::copy(own.unpack(pair), &sums[findRegister(i)]);
     sums =
@@ -177,15 +198,12 @@ void Generator::consume(Value warpgroup) const {
     release(ring.add(first, plan.slabs - 1));
     for (auto [i, pair] : llvm::enumerate(pairs))
       pair = own.pack(ArrayRef(sums).slice(findRegister(i), 2));
-    gemm::emitFinish(own, fragments, pairs);
+    gemm::emitFinish(own, emitFragments(firstRow), pairs);
   });
 }
 
 void Generator::emit() const {
-  Value warpgroup = tile.convert(
-      ptx.broadcast(tile.convert(tile.div(tile.thread, warpgroupSize),
-                                 builder.getI32Type())),
-      builder.getIndexType());
+  Value warpgroup = findGroup(warpgroupSize);
   if (!plan.hasProducer) {
     consume(warpgroup);
     return ring.close();
