@@ -268,6 +268,27 @@ class Kernels(FolderTest):
             print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)"""
         self.assertLess(int(output_of(sys.executable, "-c", program)), 20)
 
+    def test_a_softmax_whose_sum_has_no_reciprocal(self):
+        library = self.load(
+            """!t = tensor<4x2xf32>
+        func.func @f(%x: !t) -> !t {
+          %powers = math.exp %x : !t
+          %zeros = arith.constant 0.0 : f32
+          %rows = tensor.empty() : tensor<4xf32>
+          %start = linalg.fill ins(%zeros : f32) outs(%rows : tensor<4xf32>) -> tensor<4xf32>
+          %sums = linalg.reduce {arith.addf} ins(%powers : !t) outs(%start : tensor<4xf32>)
+            dimensions = [1]
+          %spread = linalg.broadcast ins(%sums : tensor<4xf32>) outs(%x : !t) dimensions = [1]
+          %y = arith.divf %powers, %spread : !t
+          return %y : !t
+        }""",
+            "softmax",
+        )
+        x = np.float32([[-100, -100], [87.9, 87.9], [-np.inf, -np.inf], [0, 99]])
+        y = np.empty_like(x)
+        self.assertEqual(call(library.f, x, y), 0)
+        np.testing.assert_allclose(y, [[0.5, 0.5], [0.5, 0.5], [np.nan] * 2, [0, np.nan]], 1e-6)
+
     def test_approximations(self):
         exact = {"exp": np.exp, "log": np.log, "tanh": np.tanh}
         cases = [(op, f, element) for op, f in exact.items() for element in ("f16", "f32", "f64")]
@@ -302,7 +323,7 @@ class Kernels(FolderTest):
             (named("reduce {arith.addf}", "?x?", "?", attributes="dimensions = [1]"), "fadd"),
             (named("reduce {arith.mulf}", "?x?", "?", attributes="dimensions = [0]"), "fmul"),
             (named("transpose", "99x70", "70x99", attributes="permutation = [1, 0]"), "shuffle"),
-            (named("softmax dimension(1)", "9x999", "9x999"), "fdiv"),
+            (named("softmax dimension(1)", "9x999", "9x999"), "fmul"),
             (named(f"pooling_nchw_sum {window}", "1x3x65x65", "3x3", "1x3x32x32"), "fadd"),
             (named("depthwise_conv_2d_nhwc_hwc", "1x9x9x32", "3x3x32", "1x7x7x32"), "fmul"),
             (elementwise("erf", "f32"), "fmul"),

@@ -101,6 +101,18 @@ class OddExtents(FolderTest):
         inputs = [numbers(4, 8), 3 * numbers(4, 8)]
         self.assert_gives(SOFTMAX, inputs, [np.exp(x) / np.exp(x).sum(1)[:, None] for x in inputs])
 
+    def test_a_pool_whose_input_alone_is_dynamic(self):
+        payload = """!x = tensor<?x?x?x?xf32>
+        !y = tensor<1x1x6x1xf32>
+        func.func @f(%x: !x, %init: !y) -> !y {
+          %window = tensor.empty() : tensor<3x3xf32>
+          %y = linalg.pooling_nhwc_sum ins(%x, %window : !x, tensor<3x3xf32>) outs(%init : !y) -> !y
+          return %y : !y
+        }"""
+        x, init = numbers(1, 3, 8, 1), numbers(1, 1, 6, 1)
+        windows = np.lib.stride_tricks.sliding_window_view(x, (3, 3), axis=(1, 2))
+        self.assert_gives(payload, [x, init], [init + windows.sum((4, 5))])
+
     def test_winograd_of_dynamic_extents(self):
         image, weights, init = numbers(2, 6, 6, 3), numbers(5, 3, 3, 3), numbers(2, 4, 4, 5)
         windows = np.lib.stride_tricks.sliding_window_view(image, (3, 3), axis=(1, 2))

@@ -79,10 +79,7 @@ static Values emitBody(OpBuilder &builder, LinalgOp op, ValueRange point,
       known.map(index.getResult(), point[index.getDim()]);
       continue;
     }
-    builder.clone(inner, known)->walk([&](linalg::IndexOp index) {
-      index.replaceAllUsesWith(point[index.getDim()]);
-      index.erase();
-    });
+    builder.clone(inner, known);
   }
   return llvm::map_to_vector(
       wanted, [&](Value value) { return known.lookupOrDefault(value); });

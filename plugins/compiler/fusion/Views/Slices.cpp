@@ -114,10 +114,7 @@ Value ViewFolder::emitElement(OpBuilder &builder, Value tensor,
       known.map(index.getResult(), point[index.getDim()]);
       continue;
     }
-    builder.clone(step, known)->walk([&](linalg::IndexOp index) {
-      index.replaceAllUsesWith(point[index.getDim()]);
-      index.erase();
-    });
+    builder.clone(step, known);
   }
   return known.lookupOrDefault(
       producer.getBlock()->getTerminator()->getOperand(0));

@@ -26,13 +26,6 @@ using namespace graft;
 using namespace graft::cpu;
 using llvm::divideCeilSigned;
 
-/// The size of the fewest equal parts of `total` that are at most `most`.
-static int64_t balance(Index total, int64_t most) {
-  std::optional<int64_t> known = total.getConstant();
-  return known ? divideCeilSigned(*known, divideCeilSigned(*known, most))
-               : most;
-}
-
 namespace {
 
 class AttentionKernel {

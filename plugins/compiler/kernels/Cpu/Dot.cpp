@@ -1,8 +1,5 @@
 #include "Cpu/Dot.h"
 
-#include "graft/Hardware.h"
-
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -15,15 +12,8 @@ static unsigned getBit(DotKind kind) {
 }
 
 unsigned cpu::readDotKinds(Operation *op, const Machine &machine) {
-  constexpr StringRef key = "dot_instructions";
-  Attribute fact = findHardwareFact(op, key);
-  for (; op; op = op->getParentOp()) {
-    if (auto facts = op->getAttrOfType<DictionaryAttr>("graft.cpu")) {
-      fact = facts.get(key);
-      break;
-    }
-  }
-  auto names = dyn_cast_if_present<ArrayAttr>(fact);
+  auto names =
+      dyn_cast_if_present<ArrayAttr>(findCpuFact(op, "dot_instructions"));
   unsigned kinds = 0;
   for (auto [kind, name, maxBytes] :
        {std::tuple(DotKind::Vpdpbusd, "vpdpbusd", 64),
@@ -148,14 +138,7 @@ std::optional<Dot> Dot::find(LinalgOp op, const Contraction &contraction,
 /// deallocation from the whole module.
 static Value callIntrinsic(Emitter &e, const Twine &intrinsic, Type result,
                            ValueRange operands) {
-  std::string name = ("llvm." + intrinsic).str();
-  if (!e.module.lookupSymbol(name)) {
-    auto builder = OpBuilder::atBlockBegin(e.module.getBody());
-    func::FuncOp::create(builder, e.loc, name,
-                         builder.getFunctionType(operands.getTypes(), result))
-        .setPrivate();
-  }
-  return e.create<func::CallOp>(name, result, operands).getResult(0);
+  return callExternal(e, ("llvm." + intrinsic).str(), result, operands);
 }
 
 Value Dot::emit(Emitter &e, Value sums, Value a, Value b) const {

@@ -1,7 +1,6 @@
 #include "Cpu/Emitter.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -61,14 +60,6 @@ Value Emitter::getZero(Type type) {
   return create<arith::ConstantOp>(builder.getZeroAttr(type));
 }
 
-static Attribute forbidUnrolling(Builder &builder) {
-  MLIRContext *context = builder.getContext();
-  auto unroll = LLVM::LoopUnrollAttr::get(context, builder.getBoolAttr(true),
-                                          {}, {}, {}, {}, {}, {});
-  return LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, unroll, {}, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {});
-}
-
 Values Emitter::loop(IndexLike begin, IndexLike end, int64_t step,
                      ValueRange carried,
                      function_ref<Values(Index, ValueRange)> body) {
@@ -81,7 +72,7 @@ Values Emitter::loop(IndexLike begin, IndexLike end, int64_t step,
       [&](OpBuilder &, Location, Value index, ValueRange arguments) {
         create<scf::YieldOp>(body(get(index), arguments));
       });
-  loop->setAttr("loop_annotation", forbidUnrolling(builder));
+  forbidUnrolling(loop);
   return loop.getResults();
 }
 
@@ -122,6 +113,15 @@ void Emitter::branch(Value condition, function_ref<void()> then,
     };
   };
   choose(condition, yieldNothing(then), yieldNothing(otherwise));
+}
+
+int64_t cpu::balance(int64_t total, int64_t most) {
+  return llvm::divideCeilSigned(total, llvm::divideCeilSigned(total, most));
+}
+
+int64_t cpu::balance(Index total, int64_t most) {
+  std::optional<int64_t> known = total.getConstant();
+  return known ? balance(*known, most) : most;
 }
 
 Value Emitter::allocate(Type element, Index count) {

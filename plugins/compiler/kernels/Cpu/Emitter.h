@@ -35,6 +35,11 @@ Index select(mlir::Value condition, Index a, IndexLike b);
 mlir::Value isLess(Index a, IndexLike b);
 mlir::Value isEqual(Index a, IndexLike b);
 
+/// The size of the fewest equal parts of `total` that are at most `most`.
+int64_t balance(int64_t total, int64_t most);
+/// The same, or `most` if `total` is dynamic.
+int64_t balance(Index total, int64_t most);
+
 /// A buffer as one dimension, and a position in it.
 struct Address {
   mlir::Value flat;

@@ -18,26 +18,28 @@ using namespace graft;
 using namespace graft::cpu;
 using linalg::LinalgOp;
 
+Attribute cpu::findCpuFact(Operation *op, StringRef name) {
+  for (Operation *around = op; around; around = around->getParentOp())
+    if (auto facts = around->getAttrOfType<DictionaryAttr>("graft.cpu"))
+      return facts.get(name);
+  return findHardwareFact(op, name);
+}
+
 Result<Machine> Machine::read(const Target &target) {
   Machine machine;
   if (target.findNamed("threads")) {
     GRAFT_TRY(machine.threads, target.readNamedInt("threads", {0, 4096}));
   }
-  DictionaryAttr facts;
-  for (Operation *op = target.getOp(); op; op = op->getParentOp()) {
+  for (Operation *op = target.getOp(); op; op = op->getParentOp())
     if (isa<scf::ParallelOp, scf::ForallOp>(op) ||
         op->getName().getDialectNamespace() == "omp")
       machine.threads = 1;
-    if (!facts)
-      facts = op->getAttrOfType<DictionaryAttr>("graft.cpu");
-  }
   for (auto [name, field, least, most] :
        {std::tuple("vector_bytes", &machine.vectorBytes, 16, 256),
         {"vector_registers", &machine.vectorRegisters, 8, 64},
         {"l1_bytes", &machine.l1Bytes, 1 << 10, 1 << 30},
         {"l2_bytes", &machine.l2Bytes, 1 << 10, 1 << 30}}) {
-    if (Attribute fact =
-            facts ? facts.get(name) : findHardwareFact(target.getOp(), name)) {
+    if (Attribute fact = findCpuFact(target.getOp(), name)) {
       GRAFT_TRY(*field, target.readInt(fact, name, {least, most}));
     }
   }
@@ -53,20 +55,23 @@ int64_t Machine::getThreadsFor(std::optional<int64_t> work) const {
   return work && *work < leastWork ? 1 : threads;
 }
 
-Index cpu::emitThreadCount(Emitter &e, int64_t threads) {
-  if (threads != 0)
-    return e.get(threads);
-  constexpr StringRef name = "omp_get_max_threads";
-  Type type = e.builder.getI32Type();
+Value cpu::callExternal(Emitter &e, StringRef name, Type result,
+                        ValueRange operands) {
   if (!e.module.lookupSymbol(name)) {
     auto builder = OpBuilder::atBlockBegin(e.module.getBody());
     func::FuncOp::create(builder, e.loc, name,
-                         builder.getFunctionType({}, type))
+                         builder.getFunctionType(operands.getTypes(), result))
         .setPrivate();
   }
-  return e.get(e.create<arith::IndexCastOp>(
-                    e.builder.getIndexType(),
-                    e.create<func::CallOp>(name, type).getResult(0))
+  return e.create<func::CallOp>(name, result, operands).getResult(0);
+}
+
+Index cpu::emitThreadCount(Emitter &e, int64_t threads) {
+  if (threads != 0)
+    return e.get(threads);
+  Value count =
+      callExternal(e, "omp_get_max_threads", e.builder.getI32Type(), {});
+  return e.get(e.create<arith::IndexCastOp>(e.builder.getIndexType(), count)
                    .getResult());
 }
 

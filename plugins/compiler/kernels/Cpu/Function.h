@@ -24,6 +24,13 @@ struct Machine {
   int64_t threads = 1;
 };
 
+/// The fact `name` of the machine that `op` is for, by the rule of Machine.
+mlir::Attribute findCpuFact(mlir::Operation *op, llvm::StringRef name);
+
+/// Calls the function `name`, and declares it if the module lacks it.
+mlir::Value callExternal(Emitter &e, llvm::StringRef name, mlir::Type result,
+                         mlir::ValueRange operands);
+
 /// `threads`, or for 0 the number that OpenMP would choose.
 Index emitThreadCount(Emitter &e, int64_t threads);
 

@@ -157,11 +157,15 @@ private:
     Value shifted = fma(x, get(std::numbers::log2e), get(shifter));
     Value count = add(shifted, get(-shifter));
     Value r = fma(count, get(-log2Low), fma(count, get(-log2High), x));
-    SmallVector<double> series = {0.5};
-    for (int power : llvm::seq_inclusive(3, isDouble ? 13 : 7))
-      series.push_back(series.back() / power);
+    // The even and the odd powers are two chains, each half as long.
+    std::array<SmallVector<double>, 2> series;
+    double term = 1;
+    for (int power : llvm::seq_inclusive(2, isDouble ? 13 : 7))
+      series[power % 2].push_back(term /= power);
+    Value square = mul(r, r), odd = evaluate(series[1], square);
+    Value rest = fma(odd, r, evaluate(series[0], square));
     return {e.create<arith::SubIOp>(toBits(shifted), toBits(get(shifter))),
-            fma(mul(r, r), evaluate(series, r), r)};
+            fma(square, rest, r)};
   }
 
   Emitter &e;

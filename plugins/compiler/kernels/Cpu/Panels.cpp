@@ -41,15 +41,6 @@ public:
   }
 
 private:
-  /// The pipeline moves it from the stack unless it is small.
-  Value allocate(Index count, Type element) {
-    return e.create<memref::AllocaOp>(
-        MemRefType::get(count.getConstant().value_or(ShapedType::kDynamic),
-                        element),
-        count.getConstant() ? ValueRange() : ValueRange(count.value),
-        e.builder.getI64IntegerAttr(lineBytes));
-  }
-
   /// Gives each thread its buffers, and an equal range of the panels of all
   /// blocks of all batches.
   void emitThreads() {
@@ -62,13 +53,13 @@ private:
             : blockTiles * rightPanelStride;
     int64_t size = llvm::alignTo(leftSize + rightSize, lineBytes);
     // One block for all, which malloc keeps for the next call.
-    Value scratch = size == 0 ? Value() : allocate(team * size, packedType);
+    Value scratch = size == 0 ? Value() : e.allocate(packedType, team * size);
     int64_t tileSize = tileRows * tileVectors * width;
     int64_t columnCount =
         dot && dot->left.hasZero() ? blockTiles * tileVectors * width : 0;
     int64_t sumsSize =
         llvm::alignTo(tileSize + columnCount + (dot ? tileRows : 0), lineBytes);
-    Value sums = allocate(team * sumsSize, type);
+    Value sums = e.allocate(type, team * sumsSize);
 
     Index tiles = ceilDiv(vectors, tileVectors);
     Index blocks = ceilDiv(tiles, blockTiles);

@@ -15,12 +15,8 @@ using llvm::divideCeilSigned;
 /// What a dynamic number of rows counts as.
 constexpr int64_t typicalRows = 720;
 
-/// The size of the fewest equal parts of `total` that are at most `most`.
-static int64_t balance(int64_t total, int64_t most) {
-  return divideCeilSigned(total, divideCeilSigned(total, most));
-}
-
-/// The same, but a little larger if that saves a pass over the other operands.
+/// As `balance`, but a little larger if that saves a pass over the other
+/// operands.
 static int64_t balanceLoosely(int64_t total, int64_t most) {
   int64_t parts = divideCeilSigned(total - most / 8, most);
   return divideCeilSigned(total, std::max<int64_t>(parts, 1));
@@ -62,8 +58,7 @@ void Product::chooseTile(const Machine &machine, const ProductOptions &wanted) {
   while (rowCount && tileVectors < 4 &&
          countRows(machine, tileVectors + 1) >= *rowCount)
     ++tileVectors;
-  if (std::optional<int64_t> count = vectors.getConstant())
-    tileVectors = balance(*count, tileVectors);
+  tileVectors = balance(vectors, tileVectors);
   if (wanted.tileVectors != 0)
     tileVectors = wanted.tileVectors;
 

@@ -5,6 +5,7 @@
 #include "Cpu/VectorReduction.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -31,6 +32,29 @@ static Accesses getAccesses(const RowGroup &group) {
   return accesses;
 }
 
+/// Makes `quotient` a product, whose other factors LLVM computes once for the
+/// row. A scale keeps the reciprocal of a tiny or a huge divisor in range.
+static void multiplyByReciprocal(arith::DivFOp quotient) {
+  ImplicitLocOpBuilder at(quotient.getLoc(), quotient);
+  auto get = [&](double number) -> Value {
+    return arith::ConstantOp::create(
+        at, at.getFloatAttr(quotient.getType(), number));
+  };
+  Value size = math::AbsFOp::create(at, quotient.getRhs()), scale = get(1);
+  for (auto [side, bound, factor] :
+       {std::tuple(arith::CmpFPredicate::OLT, 0x1p-64, 0x1p64),
+        {arith::CmpFPredicate::OGT, 0x1p64, 0x1p-64}}) {
+    Value isBeyond = arith::CmpFOp::create(at, side, size, get(bound));
+    scale = arith::SelectOp::create(at, isBeyond, get(factor), scale);
+  }
+  Value divisor = arith::MulFOp::create(at, quotient.getRhs(), scale);
+  Value reciprocal = arith::DivFOp::create(at, get(1), divisor);
+  Value product = arith::MulFOp::create(at, quotient.getLhs(), reciprocal);
+  quotient.replaceAllUsesWith(
+      arith::MulFOp::create(at, product, scale).getResult());
+  quotient.erase();
+}
+
 namespace {
 
 class Rows {
@@ -45,7 +69,17 @@ public:
       width = std::min(width, countLanes(member.op, machine));
       combiners.push_back(member.reduction ? prepareCombiners(member.op)
                                            : SmallVector<Operation *>());
+      isSoftmax |=
+          !LinalgOp(member.op).getBlock()->getOps<math::ExpOp>().empty();
     }
+    // The sign of a largest zero costs x86 half of a step, and no exponential
+    // shows it.
+    for (ArrayRef<Operation *> own : combiners)
+      for (Operation *combiner : own)
+        if (auto largest = dyn_cast<arith::MaximumFOp>(combiner);
+            largest && isSoftmax && group.stored.empty())
+          largest.setFastmath(largest.getFastmath() |
+                              arith::FastMathFlags::nsz);
   }
 
   void emit() {
@@ -162,10 +196,20 @@ private:
   }
 
   void emitLastPass(function_ref<Values(Index, Index, ValueRange)> step) {
+    auto emitStep = [&](Index run, Index at) {
+      step(run, at, {});
+      Block *block = e.builder.getInsertionBlock();
+      for (auto quotient :
+           llvm::make_early_inc_range(block->getOps<arith::DivFOp>()))
+        if (isSoftmax && quotient.getType().isF32() &&
+            quotient.getRhs().getParentBlock() != block)
+          multiplyByReciprocal(quotient);
+      return Values();
+    };
     e.loop(0, columns.runs, 1, [&](Index run) {
       forVectors(e, e.get(0), columns.length, width, [&](const Lanes &lanes) {
         widen(e, lanes, {},
-              [&](Index at, ValueRange) { return step(run, at, {}); });
+              [&](Index at, ValueRange) { return emitStep(run, at); });
       });
     });
   }
@@ -176,6 +220,8 @@ private:
   Accesses accesses;
   Axis rows, columns;
   int64_t threads, width = INT64_MAX;
+  /// Whether it takes exponentials, which are rounded anyway.
+  bool isSoftmax = false;
   /// For each member.
   SmallVector<SmallVector<Operation *>> combiners;
   DenseMap<Value, Value> scratch;

@@ -25,6 +25,15 @@ int64_t cpu::countLanes(LinalgOp op, const Machine &machine) {
   return machine.vectorBytes / bytes;
 }
 
+void cpu::allowContraction(const Combiner &combiner) {
+  auto sum = dyn_cast<arith::AddFOp>(combiner.op);
+  auto product = combiner.contribution->get().getDefiningOp<arith::MulFOp>();
+  if (!sum || !product || product->getBlock() != sum->getBlock())
+    return;
+  sum.setFastmath(arith::FastMathFlags::contract);
+  product.setFastmath(arith::FastMathFlags::contract);
+}
+
 SmallVector<Operation *> cpu::prepareCombiners(LinalgOp op) {
   SmallVector<Operation *> combiners;
   for (unsigned index : llvm::seq(op.getNumDpsInits())) {
@@ -36,12 +45,7 @@ SmallVector<Operation *> cpu::prepareCombiners(LinalgOp op) {
       sum.setOverflowFlags(arith::IntegerOverflowFlags::none);
     if (auto product = dyn_cast<arith::MulIOp>(combiner->op))
       product.setOverflowFlags(arith::IntegerOverflowFlags::none);
-    auto sum = dyn_cast<arith::AddFOp>(combiner->op);
-    auto product = combiner->contribution->get().getDefiningOp<arith::MulFOp>();
-    if (sum && product) {
-      sum.setFastmath(arith::FastMathFlags::contract);
-      product.setFastmath(arith::FastMathFlags::contract);
-    }
+    allowContraction(*combiner);
   }
   return combiners;
 }

@@ -16,6 +16,9 @@ constexpr int64_t chains = 4;
 /// The lanes of a register of the widest number that `op` computes with.
 int64_t countLanes(mlir::linalg::LinalgOp op, const Machine &machine);
 
+/// Lets a product that `combiner` adds fuse with the sum.
+void allowContraction(const Combiner &combiner);
+
 /// The combiner of each init, if all are associative. They lose the flags that
 /// partial results might break, and may fuse with a product.
 llvm::SmallVector<mlir::Operation *>

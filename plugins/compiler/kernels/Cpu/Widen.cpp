@@ -19,8 +19,8 @@ using namespace graft::cpu;
 static bool isWidenable(Type type) {
   if (auto buffer = dyn_cast<MemRefType>(type)) {
     Type element = buffer.getElementType();
-    return buffer.isStrided() && !isa<MemRefType>(element) &&
-           isWidenable(element);
+    return (buffer.getLayout().isIdentity() || buffer.isStrided()) &&
+           !isa<MemRefType>(element) && isWidenable(element);
   }
   if (type.isSignlessInteger())
     return llvm::is_contained({1U, 4U, 8U, 16U, 32U, 64U},

@@ -5,6 +5,7 @@
 
 #include "Cpu/Product.h"
 #include "Cpu/Sums.h"
+#include "Cpu/VectorReduction.h"
 #include "graft/Analysis/Combiners.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,19 +14,6 @@ using namespace mlir;
 using namespace graft;
 using namespace graft::cpu;
 using linalg::LinalgOp;
-
-/// Lets a product that the body adds to its init fuse with the sum.
-static void allowContraction(LinalgOp op) {
-  std::optional<Combiner> combiner = findCombiner(op, 0);
-  auto sum = combiner ? dyn_cast<arith::AddFOp>(combiner->op) : nullptr;
-  auto product =
-      sum ? combiner->contribution->get().getDefiningOp<arith::MulFOp>()
-          : nullptr;
-  if (!product || product->getBlock() != op.getBlock())
-    return;
-  sum.setFastmath(arith::FastMathFlags::contract);
-  product.setFastmath(arith::FastMathFlags::contract);
-}
 
 namespace {
 
@@ -36,7 +24,9 @@ public:
         type(getElementTypeOrSelf(LinalgOp(kernel.root).getDpsInits()[0])),
         width(machine.vectorBytes / getElementBytes(getSumType(type))),
         height(std::min<int64_t>(machine.vectorRegisters / 2, 8)) {
-    auto isLong = [&](unsigned loop) { return !isOneInteger(sizes[loop]); };
+    auto isLong = [&](unsigned loop) {
+      return getStaticExtent(kernel.root, loop) != 1;
+    };
     llvm::copy_if(kernel.parallelLoops, std::back_inserter(outer), isLong);
     along = outer.pop_back_val();
     across = outer.pop_back_val();
@@ -54,7 +44,8 @@ public:
     std::optional<int64_t> work = getConstantIntValue(e.getIndexBuilder().count(
         llvm::to_vector(llvm::seq<unsigned>(sizes.size())), sizes));
     threads = machine.getThreadsFor(work ? *work / width : work);
-    allowContraction(kernel.root);
+    if (std::optional<Combiner> combiner = findCombiner(kernel.root, 0))
+      allowContraction(*combiner);
   }
 
   void emit() {

@@ -52,7 +52,7 @@ public:
       transposeInputs(generic);
   }
 
-  /// Until now, no value that the preparation knows has lost its address.
+  /// Comes last, since the preparation knows values by their addresses.
   void eraseReplaced() {
     for (Operation *op : replaced)
       rewriter.eraseOp(op);
