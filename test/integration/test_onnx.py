@@ -4,8 +4,9 @@ import sys
 import unittest
 
 import numpy as np
-from harness import BUILD, SOURCE, FolderTest, output_of
+from harness import BUILD, SOURCE, FolderTest, output_of, run
 from onnx_models import Case, find_faults, helper, onnx, parse
+from safetensors_files import encode
 
 sys.path.insert(0, str(BUILD / "lib/graft/python"))
 import graft
@@ -142,6 +143,36 @@ class DynamicShapes(ModelTest):
             x, y = floats(a), floats(b)
             np.testing.assert_array_equal(add(x, y), x + y)
 
+    def test_expand_and_einsum_broadcast_an_open_extent(self):
+        expand = parse("g (float[n, 2] x, int64[2] s) => (float[] y) { y = Expand(x, s) }")
+        product = parse("""g (float[a, 2, 2] x, float[b, 2, 2] y) => (float[] z) {
+            z = Einsum<equation = "...ij,...jk->...ik">(x, y)
+        }""")
+        row, rows, x, y = floats(1, 2), floats(3, 2), floats(1, 2, 2), floats(3, 2, 2)
+        self.assert_right(
+            (expand, [row, np.array([3, 2])], [row.repeat(3, 0)]),
+            (expand, [rows, np.array([1, 2])], [rows]),
+            (product, [x, y], [x @ y]),
+        )
+
+    def test_impossible_extents_fail_the_call(self):
+        far = "b () => (float[] u) { t = Gather(x, far) u = Neg(t) }"
+        for body, numbers in (
+            ("y = Expand(x, n)", [5]),
+            ("t = Tile(x, n) y = ReduceSum(t)", [-3]),
+            ("t, u = Split(x, n) y = ReduceSum(t)", [50_000_000, -49_999_996]),
+            (f"y = If<then_branch = {far}, else_branch = {far}>(c)", [0]),
+        ):
+            with self.subTest(body):
+                text = f"g (float[m] x, int64[{len(numbers)}] n) => (float[] y) {{"
+                text += f"c = Cast<to = 9>(n) {body} }}"
+                case = Case(
+                    "case", parse(text, far=2**40), [floats(4), np.array(numbers)], [floats(1)]
+                )
+                self.assertRegex(
+                    find_faults([case])["case"], "cannot expand|negative|do not fit|out of range"
+                )
+
     def test_operators_on_open_extents(self):
         x, open_x = floats(1, 2, 5, 6), "g (float[1, 2, h, w] x) => (float[] y)"
         pooled = np.pad(x, [(0, 0), (0, 0), (0, 1), (0, 0)], constant_values=-np.inf)
@@ -158,6 +189,23 @@ class DynamicShapes(ModelTest):
              [x], [x.repeat(2, 2).repeat(2, 3)]),
             (parse("g (float[1, 2, 5, 6] x, int64[3] s) => (float[] y) { y = Reshape(x, s) }"),
              [x, np.array([0, -1, 4])], [x.reshape(1, -1, 4)]),
+        )  # fmt: skip
+
+
+class Rounding(ModelTest):
+    def test_no_step_rounds_too_early_or_too_late(self):
+        halves = "g (float16[1] x, float16[1] y) => (float16[1] a, float16[1] b)"
+        halves += "{ a = Mean(x, x) b = Sum(x, x, y) }"
+        large, x = np.float16([40000]), np.arange(20, dtype="f")
+        resize = """g (float[20] x) => (float[] y) {
+            y = Resize<coordinate_transformation_mode = "asymmetric",
+                       nearest_mode = "floor">(x, none, by)
+        }"""
+        self.assert_right(
+            (parse(halves), [large, -large], [large, large]),
+            (parse(resize, none=floats(0), by=np.float32([0.2])), [x], [x[::5]]),
+            (parse("g (float[1] x, int64[1] n) => (float[1] y) { y = Pow(x, n) }"),
+             [np.float32([-1]), np.array([2**24 + 1])], [np.float32([-1])]),
         )  # fmt: skip
 
 
@@ -205,6 +253,20 @@ class Graphs(ModelTest):
             (parse(choice), [np.bool_(False), x], [x]),
         )  # fmt: skip
 
+    def test_a_counter_that_is_declared_as_a_vector(self):
+        model = parse(
+            """g (float[3] x) => (float[3, 1] y) {
+            y = Loop<body = b (int64[1] i, bool[1] c) => (bool[1] d, float[1] e) {
+                d = Identity(c)
+                e = Gather(x, i)
+            }>(count, yes)
+        }""",
+            count=3,
+            yes=True,
+        )
+        x = floats(3)
+        self.assert_right((model, [x], [x[:, None]]))
+
     def test_types_narrower_than_a_half(self):
         def widened(tensor, expected):
             model = parse("g () => (float[] y) { y = Cast<to = 1>(w) }", 25, w=tensor)
@@ -226,6 +288,15 @@ class Graphs(ModelTest):
             rounded("to = 19, saturate = 0", [9, 11, -1e6, 0.3], [8, 12, -np.inf, 0.3125]),
             rounded("to = 22", [7, -8, 3, 0], [7, -8, 3, 0]),
         )
+
+    def test_weights_that_cannot_take_effect_are_refused(self):
+        text = "g (float[1, 20] x) => (float[1, 20] y) { y = Gemm(x, w, b) }"
+        tensors = {"w": floats(20, 20), "b": floats(20)}
+        command = ["graft-opt", self.save(parse(text, **tensors)), f"--weights={self.folder / 'w'}"]
+        self.write("w", encode(tensors))
+        self.assert_fails(run(*command), "the tensor 'b'", "would have no effect")
+        self.write("w", encode({"w": tensors["w"]}))
+        self.assertIn(tensors["w"].tobytes().hex().upper(), output_of(*command))
 
     def test_a_sparse_initializer(self):
         model = parse("g (float[2, 3] x) => (float[2, 3] y) { y = Add(x, s) }")

@@ -138,7 +138,8 @@ static void matchSign(Operation *constant) {
                                     type, resource.getRawHandle()));
 }
 
-static LogicalResult stripQuantizedTypes(ModuleOp module) {
+/// Gives whether there were any.
+static FailureOr<bool> stripQuantizedTypes(ModuleOp module) {
   bool isQuantized = false;
   auto note = [&](TypeRange types) {
     for (Type type : types)
@@ -155,8 +156,10 @@ static LogicalResult stripQuantizedTypes(ModuleOp module) {
              << "' on unsigned numbers; rescale them to a signed type first";
     return success();
   });
-  if (check.wasInterrupted() || !isQuantized)
-    return failure(check.wasInterrupted());
+  if (check.wasInterrupted())
+    return failure();
+  if (!isQuantized)
+    return false;
 
   AttrTypeReplacer replacer;
   replacer.addReplacement(getStorageType);
@@ -176,23 +179,29 @@ static LogicalResult stripQuantizedTypes(ModuleOp module) {
     op->replaceAllUsesWith(same);
     op->erase();
   });
-  return success();
+  return true;
 }
 
 namespace {
 
 struct PrepareTosa : graft::impl::GraftPrepareTosaBase<PrepareTosa> {
   void runOnOperation() override {
-    if (failed(stripQuantizedTypes(getOperation())))
+    FailureOr<bool> isQuantized = stripQuantizedTypes(getOperation());
+    if (failed(isQuantized))
       return signalPassFailure();
-    getOperation().walk([](Operation *op) {
+    bool mayHaveChanged = *isQuantized;
+    getOperation().walk([&](Operation *op) {
       StringRef name = op->getName().getStringRef();
+      mayHaveChanged |= name.starts_with("tosa.");
       if (name == "tosa.cast")
         lowerUnsignedCast(op);
       else if (name == "tosa.clamp" &&
                getElementTypeOrSelf(op->getOperand(0)).isUnsignedInteger())
         lowerUnsignedClamp(op);
     });
+    // This spares other payloads a run of the verifier.
+    if (!mayHaveChanged)
+      markAllAnalysesPreserved();
   }
 };
 

@@ -173,8 +173,15 @@ Tensors Node::run(StringRef name, ArrayRef<Tensor> arguments,
   if (hasFailed())
     return {};
   const Scope *scope = context.attributes.lookup(name).scope;
+  // Exporters also declare a loop's counter and condition as vectors of one.
+  Tensors given(arguments);
+  for (auto [x, input] : zip(given, graph.input()))
+    if (const auto &dims = input.type().tensor_type().shape().dim();
+        x && x.getType() != DataType::Sequence && x.getRank() == 0 &&
+        dims.size() == 1 && dims[0].dim_value() == 1)
+      x = reshape(x, Extent(1));
   Tensors results =
-      context.converter.convert(graph, {scope->frame, scope, {}}, arguments);
+      context.converter.convert(graph, {scope->frame, scope, {}}, given);
   for (size_t i = firstDeclared; i < results.size(); ++i) {
     const auto &dims =
         graph.output(static_cast<int>(i)).type().tensor_type().shape().dim();

@@ -64,9 +64,33 @@ constexpr auto either = [](Scalar a, Scalar b) { return a | b; };
 constexpr auto justOne = [](Scalar a, Scalar b) { return a ^ b; };
 constexpr auto invert = [](Scalar x) { return ~x; };
 
+/// Narrow floats are rounded once, after `finish`.
+static Tensor addInputs(Node &node, function_ref<Scalar(Scalar)> finish) {
+  Tensor total = node.input(0);
+  DataType type = total.getType();
+  for (Tensor x : node.getInputs().drop_front()) {
+    node.check(x.getType() == type, "expected operands of one type, got " +
+                                        getName(type) + " and " +
+                                        getName(x.getType()));
+    total = map({total, x}, [&] {
+      Scalar left = total.read().widen();
+      return left + x.read().widen();
+    });
+  }
+  return map(total, [&] { return finish(total.read()).to(type); });
+}
+
+static Tensor convertSum(Node &node) {
+  Tensor first = node.input(0);
+  bool isNarrow = getComputeType(first.getType()) != first.getType();
+  return node.getInputs().size() <= 2 || !isNarrow
+             ? variadic<add>(node)
+             : addInputs(node, [](Scalar sum) { return sum; });
+}
+
 static Tensor convertMean(Node &node) {
-  Tensor sum = variadic<add>(node);
-  return map(sum, [&] { return sum.read() / node.getInputs().size(); });
+  return addInputs(node,
+                   [&](Scalar sum) { return sum / node.getInputs().size(); });
 }
 
 static Tensor convertMod(Node &node) {
@@ -101,9 +125,12 @@ static Tensor convertPow(Node &node) {
         result = result * base;
       return result.to(type);
     }
-    if (isFloat(type))
+    // A float would round a large integer, and lose whether it is odd.
+    bool isExact =
+        isFloat(b.getType()) || (b.getSplat() && std::abs(small) < 1e6);
+    if (isFloat(type) && isExact)
       return pow(base, exponent.to(base.getType())).to(type);
-    if (isInteger(b.getType()))
+    if (!isFloat(type) && isInteger(b.getType()))
       return raiseInteger(base, exponent.to(DataType::Int64));
     return pow(base.to(DataType::Double), exponent.to(DataType::Double))
         .to(type);
@@ -231,7 +258,7 @@ Family getArithmetic() {
       {"Sinh", 9, 1, 1, "", math<"sinh">},
       {"Sqrt", 1, 1, 1, "", math<"sqrt">},
       {"Sub", 1, 2, 2, old, binary<[](S a, S b) { return a - b; }>},
-      {"Sum", 1, 1, many, "", variadic<add>},
+      {"Sum", 1, 1, many, "", convertSum},
       {"Tan", 7, 1, 1, "", math<"tan">},
       {"Tanh", 1, 1, 1, "", math<"tanh">},
       {"Where", 9, 3, 3, "", convertWhere},

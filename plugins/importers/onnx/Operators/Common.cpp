@@ -109,6 +109,14 @@ static Tensor updateFrom(Node &node, Tensor x, ArrayRef<Extent> rest,
       .front();
 }
 
+bool checkElementIndices(Node &node, Tensor indices, Tensor x, int64_t axis) {
+  node.checkRank(indices, x.getRank(), x.getRank());
+  for (int64_t other : getOtherAxes(x.getRank(), axis))
+    node.check(1 - isLess(x.dim(other), indices.dim(other)),
+               "the indices are larger than the data along another axis");
+  return checkIndices(node, indices, x.dim(axis));
+}
+
 Tensor updateEach(Node &node, Tensor initial, ArrayRef<Extent> shape,
                   function_ref<Tensor(ArrayRef<Scalar>, Tensor)> step) {
   return updateFrom(node, initial, shape, {}, step);

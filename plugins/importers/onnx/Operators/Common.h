@@ -32,6 +32,8 @@ Tensor flip(Tensor x, int64_t axis);
 Scalar toIndex(Scalar position, Extent extent);
 /// Refuses indices that are no integers, or are known to be outside.
 bool checkIndices(Node &node, Tensor indices, Extent extent);
+/// The same for `indices` that each pick one element of `x`, along `axis`.
+bool checkElementIndices(Node &node, Tensor indices, Tensor x, int64_t axis);
 /// Runs `step` on each point of `shape` in order, with the tensor so far.
 Tensor updateEach(Node &node, Tensor initial, ArrayRef<Extent> shape,
                   function_ref<Tensor(ArrayRef<Scalar>, Tensor)> step);

@@ -18,6 +18,9 @@ static Tensor gatherAsSlice(Tensor x, int64_t axis, Tensor positions) {
       !llvm::isInt<32>(step.getStatic()) ||
       first.isNonNegative() != last.isNonNegative())
     return {};
+  require(*x.getBuilder(),
+          first.isNonNegative() ? isLess(last, n) : 1 - isLess(first + n, 0),
+          "a constant index is out of range");
   return sliceAxis(x, axis, first.isNonNegative() ? first : first + n,
                    known.size(), step.getStatic());
 }
@@ -43,11 +46,7 @@ static Tensor convertGather(Node &node) {
 static Tensor convertGatherElements(Node &node) {
   Tensor x = node.input(0), positions = node.input(1);
   int64_t axis = node.getAxis(x, 0);
-  node.checkRank(positions, x.getRank(), x.getRank());
-  for (int64_t other : getOtherAxes(x.getRank(), axis))
-    node.check(1 - isLess(x.dim(other), positions.dim(other)),
-               "the indices are larger than the data along another axis");
-  if (!checkIndices(node, positions, x.dim(axis)))
+  if (!checkElementIndices(node, positions, x, axis))
     return {};
   return map(positions, [&] {
     Scalars at = indices(node, 0, x.getRank());

@@ -14,6 +14,16 @@ static bool checkFactors(Node &node, Tensor a, Extent aDepth, Tensor b,
                         toString(b.getShape()));
 }
 
+/// Gives the first dimensions of `x` the extents `loops`, unless they are 1. So
+/// what only a run can tell to be broadcast is copied first.
+static Tensor stretch(Tensor x, ArrayRef<Extent> loops) {
+  Shape shape(x.getShape());
+  for (auto [extent, loop] : llvm::zip(shape, loops))
+    if (extent != 1)
+      extent = loop;
+  return broadcast(x, shape);
+}
+
 Tensor multiplyMatrices(Node &node, Tensor a, Tensor b, Tensor aZero,
                         Tensor bZero) {
   if (!node.checkRank(a, 1) || !node.checkRank(b, 1) ||
@@ -24,14 +34,8 @@ Tensor multiplyMatrices(Node &node, Tensor a, Tensor b, Tensor aZero,
   };
   Shape loops = broadcastShapes(node, getBatch(a), getBatch(b));
   int64_t numBatch = std::ssize(loops);
-  // A batch that only a run can tell to be broadcast is copied first.
-  for (Tensor *x : {&a, &b}) {
-    Shape shape(x->getShape());
-    for (int64_t i : llvm::seq(std::ssize(getBatch(*x))))
-      if (shape[i] != 1)
-        shape[i] = loops[numBatch - std::ssize(getBatch(*x)) + i];
-    *x = broadcast(*x, shape);
-  }
+  for (Tensor *x : {&a, &b})
+    *x = stretch(*x, ArrayRef(loops).take_back(getBatch(*x).size()));
   Subscripts aAt = loopsIn(numBatch - std::ssize(getBatch(a)), numBatch);
   Subscripts bAt = loopsIn(numBatch - std::ssize(getBatch(b)), numBatch);
   int64_t depth = numBatch + (a.getRank() > 1) + (b.getRank() > 1);
@@ -134,10 +138,15 @@ static Labelled contract(Node &node, ArrayRef<Labelled> factors,
       at.back().emplace_back(loop);
     }
   }
+  Tensors inputs;
+  for (const Labelled &factor : factors)
+    inputs.push_back(stretch(
+        factor.tensor, llvm::map_to_vector(factor.labels, [&](int64_t label) {
+          return loops[llvm::find(order, label) - order.begin()];
+        })));
   auto term = [&] {
-    Scalar first = readFactor(factors[0].tensor, at[0]);
-    return at.size() == 1 ? first
-                          : first * readFactor(factors[1].tensor, at[1]);
+    Scalar first = readFactor(inputs[0], at[0]);
+    return at.size() == 1 ? first : first * readFactor(inputs[1], at[1]);
   };
   return {order.size() == kept.size() ? compute(node, loops, term)
                                       : reduce(node, Combiner::Sum, loops,

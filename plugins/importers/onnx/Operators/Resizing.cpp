@@ -16,6 +16,8 @@ struct Axis {
   Scalar numerator, denominator;
   /// The region of interest, from 0 to 1.
   Scalar start = {}, end = {};
+  /// A scale that is given as a float is inexact: 1 / 0.2f must still be 5.
+  bool dividesInFloat = false;
 };
 } // namespace
 
@@ -40,7 +42,11 @@ static StringRef getTransformation(Node &node) {
 static Scalar findSource(Node &node, const Axis &a) {
   StringRef mode = getTransformation(node);
   Scalar x = index(node, 0).to(DataType::Double), length = real(node, a.to);
-  auto unscale = [&](Scalar at) { return at * a.denominator / a.numerator; };
+  auto unscale = [&](Scalar at) {
+    Scalar exact = at * a.denominator / a.numerator;
+    return a.dividesInFloat ? exact.to(DataType::Float).to(DataType::Double)
+                            : exact;
+  };
   if (mode == "asymmetric")
     return unscale(x);
   if (mode == "tf_half_pixel_for_nn")
@@ -172,6 +178,7 @@ static SmallVector<Axis, 2> getAxes(Node &node, Tensor x, Tensor roi,
     else
       result.push_back({axes[i], from, scaleExtent(node, from, given, i),
                         getElement(given, i), real(node, 1)});
+    result.back().dividesInFloat = !hasSizes && x.getType() != DataType::Double;
     result.back().start = getElement(roi, i);
     result.back().end = getElement(roi, axes.size() + i);
   }

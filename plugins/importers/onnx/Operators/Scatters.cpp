@@ -23,11 +23,7 @@ static Tensor convertScatterElements(Node &node) {
   Tensor x = node.input(0), positions = node.input(1);
   Tensor updates = expectShape(node.input(2), positions.getShape());
   int64_t axis = node.getAxis(x, 0);
-  node.checkRank(positions, x.getRank(), x.getRank());
-  for (int64_t other : getOtherAxes(x.getRank(), axis))
-    node.check(1 - isLess(x.dim(other), positions.dim(other)),
-               "the indices are larger than the data along another axis");
-  if (!checkIndices(node, positions, x.dim(axis)))
+  if (!checkElementIndices(node, positions, x, axis))
     return {};
   return updateEach(node, x, positions.getShape(),
                     [&](ArrayRef<Scalar> point, Tensor result) {

@@ -48,7 +48,7 @@ static Tensor convertLength(Node &node) {
   return fromExtents(node, DataType::Int64, {}, Extent(getItems(node).size()));
 }
 
-static Tensor convertConcat(Node &node) {
+static Tensor convertConcatFromSequence(Node &node) {
   Tensors items = getItems(node);
   if (!node.check(!items.empty(), "the sequence is empty"))
     return {};
@@ -61,7 +61,7 @@ static Tensor convertConcat(Node &node) {
   return concat(items, axis);
 }
 
-static Tensor convertSplit(Node &node) {
+static Tensor convertSplitToSequence(Node &node) {
   Tensor x = node.input(0), split = node.input(1);
   int64_t axis = node.getAxis(x, 0);
   Extent total = x.dim(axis), offset = 0;
@@ -121,7 +121,8 @@ Family getSequences() {
   };
   constexpr auto same = [](Node &node) { return node.input(0); };
   static constexpr Operator table[] = {
-      {"ConcatFromSequence", 11, 1, 1, "axis new_axis", convertConcat},
+      {"ConcatFromSequence", 11, 1, 1, "axis new_axis",
+       convertConcatFromSequence},
       {"Optional", 15, 1, 1, "type", same, "Not an empty one."},
       {"OptionalGetElement", 15, 1, 1, "", same},
       {"OptionalHasElement", 15, 0, 1, "", convertHasElement},
@@ -132,7 +133,7 @@ Family getSequences() {
       {"SequenceInsert", 11, 2, 3, "", convertInsert},
       {"SequenceLength", 11, 1, 1, "", convertLength},
       {"SequenceMap", 17, 1, many, "body", convertMap},
-      {"SplitToSequence", 11, 1, 2, "axis keepdims", convertSplit},
+      {"SplitToSequence", 11, 1, 2, "axis keepdims", convertSplitToSequence},
   };
   return {"Sequences and optionals", table};
 }

@@ -76,8 +76,19 @@ static Tensor convertTranspose(Node &node) {
 
 static Tensor convertExpand(Node &node) {
   Tensor x = node.input(0);
-  return broadcast(
-      x, broadcastShapes(node, x.getShape(), toExtents(node.input(1))));
+  Shape wanted = toExtents(node.input(1));
+  Shape shape = broadcastShapes(node, x.getShape(), wanted);
+  // Reading `x` checks its extents, but nothing else would check these.
+  for (auto [extent, asked] :
+       llvm::zip(llvm::reverse(shape), llvm::reverse(wanted))) {
+    if (asked == 1 || asked == extent)
+      continue;
+    extent = select(isEqual(extent, 1), asked, extent);
+    node.check(max(isEqual(asked, 1), isEqual(asked, extent)),
+               "cannot expand " + toString(x.getShape()) + " to " +
+                   toString(wanted));
+  }
+  return broadcast(x, shape);
 }
 
 static Tensor convertTile(Node &node) {

@@ -71,8 +71,9 @@ RankedTensorType Builder::getType(DataType type, ArrayRef<Extent> shape) {
   SmallVector<int64_t> extents;
   uint64_t count = 1;
   for (Extent extent : shape) {
-    if (extent.getStatic() < 0)
-      fail(*this, "the shape " + toString(shape) + " has a negative extent");
+    if (!extent.isNonNegative())
+      require(*this, 1 - isLess(extent, 0),
+              "the shape " + toString(shape) + " has a negative extent");
     count = llvm::SaturatingMultiply<uint64_t>(
         count, std::max<int64_t>(extent.getStatic(), 1));
     extents.push_back(extent.isStatic() ? extent.getStatic()
@@ -94,7 +95,7 @@ Tensor Builder::add(TensorStorage storage) {
 }
 
 Tensor Builder::wrap(Value value, DataType type, ArrayRef<Extent> shape) {
-  // No run gets past a tensor with a negative extent.
+  // No run gets past the assertions of getType.
   for (Extent extent : shape)
     if (!extent.isStatic() && ops.getInsertionBlock() == &entry)
       extent.getPolynomial()->isNonNegative = true;
