@@ -11,12 +11,12 @@
 using namespace llvm;
 using namespace graft;
 
-static std::string quote(StringRef text) {
+std::string graft::quoteYaml(StringRef text) {
   return '"' + yaml::escape(text, /*EscapePrintable=*/false) + '"';
 }
 
 static std::string toYaml(const ParamValue &value) {
-  return std::holds_alternative<std::string>(value) ? quote(toText(value))
+  return std::holds_alternative<std::string>(value) ? quoteYaml(toText(value))
                                                     : toText(value);
 }
 
@@ -25,22 +25,22 @@ static std::string toYaml(ArrayRef<std::pair<StringRef, StringRef>> entries) {
   SmallVector<std::string> parts;
   for (auto [key, text] : entries)
     if (!text.empty())
-      parts.push_back((key + ": " + quote(text)).str());
+      parts.push_back((key + ": " + quoteYaml(text)).str());
   return "{" + join(parts, ", ") + "}";
 }
 
 void graft::printConfig(const Config &config, raw_ostream &os) {
   os << "version: " << configVersion << "\n"
-     << "description: " << quote(config.description) << "\nplugins: [";
+     << "description: " << quoteYaml(config.description) << "\nplugins: [";
   interleaveComma(config.plugins, os,
-                  [&](const Setting &plugin) { os << quote(plugin.text); });
+                  [&](const Setting &plugin) { os << quoteYaml(plugin.text); });
   if (!config.link.empty())
     os << "]\nlink: [";
   interleaveComma(config.link, os,
-                  [&](const Setting &file) { os << quote(file.text); });
+                  [&](const Setting &file) { os << quoteYaml(file.text); });
   os << "]\nparams:\n";
   for (const auto &[name, param] : config.params) {
-    os << "  " << (yaml::isNull(name) || name == "-" ? quote(name) : name)
+    os << "  " << (yaml::isNull(name) || name == "-" ? quoteYaml(name) : name)
        << ": {default: " << toYaml(param.value);
     if (!param.options.empty()) {
       os << ", options: [";
@@ -49,10 +49,10 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
       os << "]";
     }
     if (!param.impliedBy.empty())
-      os << ", implied_by: [" << join(map_range(param.impliedBy, quote), ", ")
-         << "]";
+      os << ", implied_by: ["
+         << join(map_range(param.impliedBy, quoteYaml), ", ") << "]";
     if (!param.help.empty())
-      os << ", help: " << quote(param.help);
+      os << ", help: " << quoteYaml(param.help);
     os << "}\n";
   }
   os << "pipeline:\n";
@@ -72,7 +72,7 @@ void graft::printConfig(const Config &config, raw_ostream &os) {
                   {"features", config.features.text}})
        << "\n";
   if (config.emit)
-    os << "emit: " << quote(config.emit.text) << "\n";
+    os << "emit: " << quoteYaml(config.emit.text) << "\n";
 }
 
 LogicalResult graft::listConfigs(raw_ostream &os) {

@@ -7,6 +7,9 @@
 
 namespace graft {
 
+/// `text` as a string of YAML.
+std::string quoteYaml(llvm::StringRef text);
+
 /// Prints YAML that reads back as the same config, from any folder.
 void printConfig(const Config &config, llvm::raw_ostream &os);
 

@@ -13,6 +13,7 @@
 #include "Pipeline/Stages.h"
 #include "Plugins/Import.h"
 #include "Support/Depfile.h"
+#include "Support/Overwrites.h"
 #include "Support/Progress.h"
 #include "Trace/Tracer.h"
 #include "Weights/Resources.h"
@@ -133,14 +134,21 @@ static LogicalResult applyParams(Config &config, PassManager &manager,
   return setKnobs(manager, config.params, *manager.getContext());
 }
 
-/// `what` names the file in the message.
-static LogicalResult addFile(StringRef what, StringRef path,
+static LogicalResult addFile(StringRef path,
                              const FailureOr<std::string> &contents,
                              Outputs &outputs) {
-  for (const std::string &output : outputs.paths)
-    if (makeAbsolute(output) == makeAbsolute(path))
-      return reportError(what + " would overwrite the output '" + output + "'");
   return failed(contents) ? failure() : outputs.add(path, *contents);
+}
+
+/// As in mlir-opt, IR may take the place of a file that the run has read.
+static LogicalResult commit(Outputs &outputs, StringRef irPath) {
+  std::vector<std::string> others = outputs.paths, kept = getRecordedInputs();
+  if (auto ir = llvm::find(others, irPath); ir != others.end()) {
+    kept.push_back(*ir);
+    others.erase(ir);
+  }
+  return failure(failed(checkOverwrites(others, kept)) ||
+                 failed(outputs.drafts.commit()));
 }
 
 static LogicalResult compile(Environment &environment, const Flags &flags,
@@ -163,8 +171,8 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     return failure();
   FailureOr<Emitter> emitter =
       Emitter::create(environment.config, kind, outputPath);
-  if (failed(emitter) || (flags.externalWeights &&
-                          failed(emitter->keepWeightsBeside(flags.weights))))
+  if (failed(emitter) ||
+      (flags.externalWeights && failed(emitter->keepWeightsBeside())))
     return failure();
   if (!emitter->printsIR() && !stock.inputSplitMarker().empty())
     return reportError("--split-input-file goes only with --emit=mlir");
@@ -188,7 +196,10 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
     source.dontNeedIfMmap();
     imported.restoreResources(manager.getContext());
     if (!flags.weights.empty())
-      addFillPass({{flags.weights.begin(), flags.weights.end()}}, manager);
+      addFillPass({.sources = {flags.weights.begin(), flags.weights.end()},
+                   .entry = flags.entry,
+                   .isImported = hasImporter(inputPath)},
+                  manager);
     tracer.attach(manager.getContext());
     if (stock.shouldVerifyPasses())
       verifyOnlyOnce(manager);
@@ -232,13 +243,13 @@ static LogicalResult compile(Environment &environment, const Flags &flags,
   recordInput(getInstallPath("lib/libGraftSDK.so.1"));
   recordInput(stock.getIrdlFile());
   if (!flags.linkFlags.empty() &&
-      failed(addFile("--link-flags", flags.linkFlags,
-                     formatLinkFlags(environment.config), outputs)))
+      failed(addFile(flags.linkFlags, formatLinkFlags(environment.config),
+                     outputs)))
     return failure();
-  if (hasDepfile && failed(addFile("the depfile", flags.depfile,
-                                   formatDepfile(outputPath), outputs)))
+  if (hasDepfile &&
+      failed(addFile(flags.depfile, formatDepfile(outputPath), outputs)))
     return failure();
-  return outputs.drafts.commit();
+  return commit(outputs, emitter->printsIR() ? outputPath : "");
 }
 
 LogicalResult graft::runOpt(int argc, char **argv) {

@@ -1,6 +1,7 @@
 #include "Driver/RunFlags.h"
 
 #include "Driver/Environment.h"
+#include "Support/Overwrites.h"
 #include "graft/Files.h"
 #include "graft/Inputs.h"
 
@@ -8,8 +9,6 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "llvm/Support/FileSystem.h"
-
-#include <filesystem>
 
 using namespace llvm;
 using namespace graft;
@@ -36,29 +35,17 @@ LogicalResult RunFlags::parse(Environment &environment, StringRef overview) {
   return success();
 }
 
-/// Without links, as far as it exists.
-static std::filesystem::path resolve(StringRef path) {
-  std::error_code error;
-  std::filesystem::path result =
-      std::filesystem::weakly_canonical(makeAbsolute(path), error);
-  return error ? std::filesystem::path(path.str()) : result;
-}
-
 LogicalResult RunFlags::checkOutputs(ArrayRef<std::string> outputs,
                                      std::vector<std::string> kept) const {
   append_range(kept, getRecordedInputs());
   append_range(kept, weights);
   kept.push_back(path);
+  if (failed(checkOverwrites(outputs, kept)))
+    return failure();
   for (const std::string &output : outputs) {
     if (isStream(output))
       continue;
-    std::filesystem::path place = resolve(output);
-    for (const std::string &other : kept)
-      if (resolve(other) == place)
-        return reportError("the output '" + Twine(output) +
-                           "' would overwrite '" + other +
-                           "'; name another file");
-    kept.push_back(output);
+    std::filesystem::path place = resolveLinks(output);
     if (std::error_code error =
             sys::fs::is_directory(place.string())
                 ? make_error_code(std::errc::is_a_directory)

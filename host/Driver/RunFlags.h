@@ -3,6 +3,7 @@
 #ifndef GRAFT_HOST_DRIVER_RUNFLAGS_H
 #define GRAFT_HOST_DRIVER_RUNFLAGS_H
 
+#include "Plugins/Import.h"
 #include "Run/Payload.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -39,7 +40,11 @@ struct RunFlags {
       llvm::cl::desc("Stop a run that takes longer than this")};
 
   PayloadRequest getRequest(bool isOnlyTimed = true) const {
-    WeightsRequest data{{weights.begin(), weights.end()}, seed, isOnlyTimed};
+    WeightsRequest data{{weights.begin(), weights.end()},
+                        seed,
+                        isOnlyTimed,
+                        entry,
+                        hasImporter(path)};
     return {path, entry, {inputs.begin(), inputs.end()}, seed, timeout, data};
   }
 

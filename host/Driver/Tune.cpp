@@ -1,6 +1,7 @@
 // graft-tune: searches the options of a config's params for the fastest code.
 
 #include "Config/Paths.h"
+#include "Config/Print.h"
 #include "Driver/Environment.h"
 #include "Driver/RunFlags.h"
 #include "Driver/Tools.h"
@@ -14,7 +15,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/YAMLParser.h"
 
 #include <chrono>
 #include <filesystem>
@@ -36,7 +36,7 @@ static SmallVector<StringRef> getFixedParams(const Arguments &arguments) {
 
 namespace {
 
-struct Flags : RunFlags {
+struct TuneFlags : RunFlags {
   cl::opt<std::string> output{"o", cl::init("-"), cl::value_desc("file.yaml"),
                               in, cl::desc("Where the tuned config goes")};
   cl::opt<double> budget{
@@ -65,7 +65,7 @@ struct Flags : RunFlags {
 
 class Tuner {
 public:
-  Tuner(const Flags &flags, const Environment &environment,
+  Tuner(const TuneFlags &flags, const Environment &environment,
         const FirstPasses &passes, const Knobs &knobs, Records records,
         Shard shard)
       : flags(flags), recipe{*environment.arguments.config,
@@ -90,7 +90,7 @@ private:
   void printProgress() const;
   LogicalResult writeBest() const;
 
-  const Flags &flags;
+  const TuneFlags &flags;
   Recipe recipe;
   Records records;
   Shard shard;
@@ -174,9 +174,6 @@ void Tuner::printProgress() const {
 
 LogicalResult Tuner::writeBest() const {
   const Trial &best = *findBest(records.getTrials());
-  auto quote = [](StringRef text) {
-    return '"' + llvm::yaml::escape(text, /*EscapePrintable=*/false) + '"';
-  };
   std::string params;
   for (const auto &[name, param] : space.all) {
     auto tuned = best.candidate.find(name);
@@ -184,15 +181,16 @@ LogicalResult Tuner::writeBest() const {
       continue;
     std::string value =
         tuned == best.candidate.end() ? toText(param.value) : tuned->second;
-    params += "\n  " + name + ": " +
-              (std::holds_alternative<std::string>(param.value) ? quote(value)
-                                                                : value);
+    params +=
+        "\n  " + name + ": " +
+        (std::holds_alternative<std::string>(param.value) ? quoteYaml(value)
+                                                          : value);
   }
-  return writeFiles(
-      OutputFile{flags.output,
-                 "version: " + std::to_string(configVersion) +
-                     "\nextends: " + quote(refer(recipe.config, flags.output)) +
-                     "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
+  return writeFiles(OutputFile{
+      flags.output,
+      "version: " + std::to_string(configVersion) +
+          "\nextends: " + quoteYaml(refer(recipe.config, flags.output)) +
+          "\nparams:" + (params.empty() ? " {}" : params) + "\n"});
 }
 
 LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device,
@@ -267,7 +265,7 @@ LogicalResult Tuner::run(const Payload &payload, const OpenDevice &device,
 }
 
 LogicalResult graft::runTune(int argc, char **argv) {
-  Flags flags;
+  TuneFlags flags;
   flags.timeout.setDescription("Stop a trial that takes longer; 60 by default");
   Environment environment;
   if (failed(environment.setUp(argc, argv)))

@@ -1,6 +1,8 @@
 #include "Pipeline/Emit.h"
 
+#include "Config/Print.h"
 #include "Pipeline/StageAction.h"
+#include "Support/Overwrites.h"
 #include "Weights/Resources.h"
 #include "graft/Backend/Units.h"
 
@@ -9,7 +11,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/YAMLParser.h"
 
 using namespace mlir;
 using namespace graft;
@@ -108,9 +109,7 @@ LogicalResult Emitter::checkOutputPath(const Manifest::Output &output) const {
 }
 
 static std::string formatReplay(const Config &config, StringRef kind) {
-  auto quote = [](const Setting &setting) {
-    return '"' + llvm::yaml::escape(setting.text) + '"';
-  };
+  auto quote = [](const Setting &setting) { return quoteYaml(setting.text); };
   std::string text = "{version: 1, target: {kind: " + config.targetKind.text;
   for (auto [key, setting] : {std::pair(", chip: ", &config.chip),
                               {", triple: ", &config.triple},
@@ -155,15 +154,19 @@ FailureOr<Emitter> Emitter::create(const Config &config, StringRef kind,
   return emitter;
 }
 
-LogicalResult Emitter::keepWeightsBeside(ArrayRef<std::string> inputs) {
+LogicalResult Emitter::keepWeightsBeside() {
   if (printsIR() || isStream(outputPath))
     return reportError("--external-weights needs an output of a target, in a "
                        "file that -o names");
-  weightsPath = replaceExtension(outputPath, "weights.safetensors");
-  for (const std::string &input : inputs)
-    if (llvm::sys::fs::equivalent(input, weightsPath))
-      return reportError("--external-weights would overwrite '" + input +
-                         "'; give the output another name");
+  // The code looks beside its real file. The end of "libm.so.2" is no
+  // extension.
+  std::string code = llvm::sys::fs::is_symlink_file(outputPath)
+                         ? resolveLinks(outputPath).string()
+                         : outputPath;
+  StringRef extension = llvm::sys::path::extension(code).substr(1);
+  weightsPath = llvm::all_of(extension, llvm::isAlpha)
+                    ? replaceExtension(code, "weights.safetensors")
+                    : code + ".weights.safetensors";
   return success();
 }
 

@@ -42,9 +42,8 @@ public:
   /// The back end, if it lowers kernels itself. Text shows a whole program.
   const TakesUnits *getUnitTaker() const { return unitTaker; }
 
-  /// Asks the target to keep the weights in a file beside the output, which
-  /// must not be one of `inputs`.
-  llvm::LogicalResult keepWeightsBeside(llvm::ArrayRef<std::string> inputs);
+  /// Asks the target to keep the weights in a file beside the output.
+  llvm::LogicalResult keepWeightsBeside();
 
   /// Adds a pass that compiles the module and adds to `outputs`. This object
   /// must outlive the run.

@@ -1,5 +1,6 @@
 #include "Pipeline/Stages.h"
 
+#include "Config/Print.h"
 #include "Config/StageNames.h"
 #include "Pipeline/PassCalls.h"
 #include "Pipeline/PassText.h"
@@ -11,7 +12,6 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/YAMLParser.h"
 
 using namespace mlir;
 using namespace graft;
@@ -48,8 +48,9 @@ public:
     markAllAnalysesPreserved();
     std::string replay;
     if (stage.passes)
-      replay = "{version: 1, pipeline: [passes: \"" +
-               llvm::yaml::escape(stage.passes.text) + "\"]}";
+      replay =
+          "{version: 1, pipeline: [passes: " + quoteYaml(stage.passes.text) +
+          "]}";
     if (succeeded(StageAction::run({title, getOperation(), replay}, [&] {
           return runPipeline(passes, getOperation());
         })))

@@ -44,11 +44,14 @@ Error PluginSet::Plugin::activate(mlir::DialectRegistry &registry) {
 
 void PluginSet::consider(StringRef path, Origin origin) {
   std::string absolute = makeAbsolute(path);
+  std::optional<sys::fs::UniqueID> id;
+  if (sys::fs::getUniqueID(absolute, id.emplace()))
+    id.reset();
   auto plugin = find_if(plugins, [&](const Plugin &other) {
-    return other.path == absolute || sys::fs::equivalent(other.path, absolute);
+    return other.path == absolute || (id && other.id == id);
   });
   if (plugin == plugins.end()) {
-    plugins.push_back({absolute, origin, State::Pending, "", PluginFile()});
+    plugins.push_back({absolute, id, origin, State::Pending, "", PluginFile()});
     plugin = std::prev(plugins.end());
     if (Error error = PluginFile::inspect(absolute).moveInto(plugin->file))
       plugin->refuse(std::move(error));

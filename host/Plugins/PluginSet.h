@@ -6,6 +6,7 @@
 #include "Plugins/PluginFile.h"
 #include "graft/PluginEntry.h"
 
+#include "llvm/Support/FileSystem/UniqueID.h"
 #include "llvm/Support/LogicalResult.h"
 
 #include <deque>
@@ -67,6 +68,8 @@ private:
 
   struct Plugin {
     std::string path;
+    /// Which file that is, if it exists.
+    std::optional<llvm::sys::fs::UniqueID> id;
     Origin origin;
     State state = State::Pending;
     std::string reason;

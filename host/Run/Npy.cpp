@@ -178,10 +178,12 @@ std::string graft::writeNpy(const Array &array) {
       auto narrow = static_cast<float>(value);
       std::memcpy(&data[index * sizeof narrow], &narrow, sizeof narrow);
     }
-  } else if (element.isInteger() &&
-             element.getIntOrFloatBitWidth() < CHAR_BIT) {
+  } else if (size_t bytes = getElementBytes(element);
+             element.isInteger() &&
+             element.getIntOrFloatBitWidth() < CHAR_BIT * bytes) {
     // The bits above such an element are undefined in a buffer.
-    llvm::copy(readIntegers(array), data.begin());
+    for (auto [index, value] : llvm::enumerate(readIntegers(array)))
+      std::memcpy(&data[index * bytes], &value, bytes);
   }
 
   ArrayRef<int64_t> shape = array.getShape();

@@ -94,6 +94,9 @@ static FailureOr<Array> makeArgument(StringRef input, Type type,
                                      const Twine &role, std::mt19937_64 &random,
                                      RandomRange range) {
   bool isRandom = input == "random" || input.starts_with("random:");
+  if (input.empty())
+    return reportError("expected a file, a number or 'random' for " + role +
+                       ", got an empty --input");
   double ignored = 0;
   if (!isRandom && !llvm::to_float(input, ignored))
     return readNpy(input, type, role);

@@ -11,7 +11,7 @@
 using namespace llvm;
 using namespace graft;
 
-static std::string hash(StringRef bytes) {
+std::string graft::hashBytes(StringRef bytes) {
   return utohexstr(xxh3_64bits(bytes), /*LowerCase=*/true, 16);
 }
 
@@ -21,7 +21,7 @@ std::string graft::hashFile(const std::string &path) {
   if (isNew && sys::fs::is_regular_file(path))
     if (auto file = MemoryBuffer::getFile(path, /*IsText=*/false,
                                           /*RequiresNullTerminator=*/false))
-      entry->second = hash((*file)->getBuffer());
+      entry->second = hashBytes((*file)->getBuffer());
   return entry->second;
 }
 
@@ -50,5 +50,5 @@ std::string DeclaredInputs::takeHash() {
     excluded.insert(path);
     contents.insert(hash);
   }
-  return contents.empty() ? "" : hash(join(contents, ";"));
+  return contents.empty() ? "" : hashBytes(join(contents, ";"));
 }

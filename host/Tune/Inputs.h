@@ -18,6 +18,9 @@ namespace graft {
 /// From an absolute path to a hash of the contents.
 using FileHashes = std::map<std::string, std::string>;
 
+/// In 16 hexadecimal digits.
+std::string hashBytes(llvm::StringRef bytes);
+
 /// Empty unless `path` is a regular file that can be read. Each file is read
 /// once, so this gives the contents that the search began with.
 std::string hashFile(const std::string &path);

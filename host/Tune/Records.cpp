@@ -1,5 +1,6 @@
 #include "Tune/Records.h"
 
+#include "Support/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -99,7 +100,7 @@ static LogicalResult read(StringRef path, std::vector<Record> &records) {
     StringRef line = it->trim();
     line.consume_front("\xEF\xBB\xBF");
     std::string place = (path + ":" + Twine(it.line_number()) + ": ").str();
-    Expected<json::Value> value = json::parse(line);
+    Expected<json::Value> value = parseJson(line);
     if (!value) {
       consumeError(value.takeError());
       if (!opening.starts_with(line.take_front(opening.size())))

@@ -111,10 +111,6 @@ Trial graft::runTrial(const TrialSetup &setup, const Candidate &candidate,
           status == Status::Timeout ? std::min(setup.timeout, 1e9) : 0};
 }
 
-static std::string hash(StringRef text) {
-  return llvm::utohexstr(llvm::xxh3_64bits(text), /*LowerCase=*/true, 16);
-}
-
 static std::string describe(const Payload &payload, double tolerance) {
   std::string text;
   llvm::raw_string_ostream os(text);
@@ -152,13 +148,14 @@ static FailureOr<std::string> describe(const Config &config, StringRef passes,
     parts.push_back(config.triple.text + config.features.text);
   SmallVector<StringRef> files;
   for (const auto &[name, param] : config.params)
-    parts.push_back(hash(name + (llvm::is_contained(fixed, name) ? "=" : "~") +
-                         toText(param.value)));
+    parts.push_back(hashBytes(name +
+                              (llvm::is_contained(fixed, name) ? "=" : "~") +
+                              toText(param.value)));
   if (!passes.empty())
-    parts.push_back(hash(describePasses(passes)));
+    parts.push_back(hashBytes(describePasses(passes)));
   for (const Stage &stage : config.pipeline) {
     parts.push_back(
-        hash(stage.entry.text + ";" + describePasses(stage.passes.text)));
+        hashBytes(stage.entry.text + ";" + describePasses(stage.passes.text)));
     if (stage.schedule)
       files.push_back(stage.schedule.text);
   }
@@ -172,7 +169,7 @@ static FailureOr<std::string> describe(const Config &config, StringRef passes,
     if (!file)
       return reportError("cannot read '" + path +
                          "': " + file.getError().message());
-    parts.push_back(hash((*file)->getBuffer()));
+    parts.push_back(hashBytes((*file)->getBuffer()));
   }
   return llvm::join(parts, ";");
 }
@@ -205,6 +202,6 @@ FailureOr<SearchKey> graft::getSearchKey(const Payload &payload,
       hardware.empty() ? getHardwareName(device) : hardware.str();
   if (failed(configText) || failed(name))
     return failure();
-  return SearchKey{hash(describe(payload, tolerance)), hash(*configText),
-                   llvm::json::fixUTF8(*name)};
+  return SearchKey{hashBytes(describe(payload, tolerance)),
+                   hashBytes(*configText), llvm::json::fixUTF8(*name)};
 }

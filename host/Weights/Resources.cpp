@@ -21,7 +21,7 @@ using namespace graft;
 
 /// What MLIR prints in the place of each large constant, when it elides them.
 constexpr StringLiteral elidedName = "__elided__";
-constexpr size_t randomAlignment = 64;
+constexpr size_t randomAlignment = 64, maxRandomBytes = size_t(16) << 30;
 
 namespace {
 struct Use {
@@ -32,8 +32,10 @@ struct Use {
   StringRef getName() const { return resource.getRawHandle().getKey(); }
   bool hasData() const { return resource.getRawHandle().getBlob(); }
   size_t getNumBytes() const {
-    return resource.getNumElements() *
-           getElementBytes(resource.getElementType());
+    size_t bytes = getElementBytes(resource.getElementType());
+    for (int64_t extent : resource.getType().getShape())
+      bytes = llvm::SaturatingMultiply<size_t>(bytes, extent);
+    return bytes;
   }
 };
 } // namespace
@@ -56,6 +58,33 @@ static std::vector<Use> findUses(Operation *root) {
         uses.push_back({op, named.getName(), resource});
   });
   return uses;
+}
+
+/// Leaves out the uses in symbols of `root` that `entry` does not lead to.
+static void keepReached(std::vector<Use> &uses, Operation *root,
+                        StringRef entry) {
+  if (entry.empty() || uses.empty() || !root->hasTrait<OpTrait::SymbolTable>())
+    return;
+  SymbolTable symbols(root);
+  SetVector<Operation *> reached;
+  reached.insert(symbols.lookup(entry));
+  if (!reached.front())
+    return;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    std::optional<SymbolTable::UseRange> references =
+        SymbolTable::getSymbolUses(reached[next]);
+    if (!references)
+      return;
+    for (const SymbolTable::SymbolUse &reference : *references)
+      if (Operation *symbol =
+              symbols.lookup(reference.getSymbolRef().getRootReference()))
+        reached.insert(symbol);
+  }
+  std::erase_if(uses, [&](const Use &use) {
+    Operation *owner = root->getRegion(0).findAncestorOpInRegion(*use.op);
+    return isa_and_present<SymbolOpInterface>(owner) &&
+           !reached.contains(owner);
+  });
 }
 
 LogicalResult graft::checkResources(Operation *root) {
@@ -192,8 +221,19 @@ LogicalResult graft::fillResources(Operation *root,
   if (failed(tensors))
     return failure();
   llvm::MapVector<StringRef, SmallVector<Use, 1>> byName;
-  for (const Use &use : findUses(root))
+  std::vector<Use> all = findUses(root);
+  keepReached(all, root, request.entry);
+  for (const Use &use : all)
     byName[use.getName()].push_back(use);
+  auto names = llvm::to_vector(tensors->keys());
+  llvm::sort(names);
+  for (StringRef name : names)
+    if (request.isImported && !byName.contains(name))
+      return reportError(
+          "the tensor '" + name + "' of '" +
+          tensors->at(name).file->getBufferIdentifier() +
+          "' would have no effect: the model has no such weight, or its "
+          "importer made it a part of the code; export the model with it");
 
   std::mt19937_64 random(request.seed);
   bool hasRead = false, hasMadeUp = false;
@@ -203,11 +243,13 @@ LogicalResult graft::fillResources(Operation *root,
         return failure();
       hasRead = true;
     } else if (!uses.front().hasData() && isRandom) {
+      for (const Use &use : uses)
+        if (use.getNumBytes() > maxRandomBytes)
+          return emitError(use.op->getLoc(), "cannot make up the numbers of ")
+                 << use.resource.getType() << ", which takes more than 16 GiB";
       fillRandomly(uses, random);
       hasMadeUp = true;
     } else if (!uses.front().hasData()) {
-      auto names = llvm::to_vector(tensors->keys());
-      llvm::sort(names);
       StringRef nearest = findNearestName(name, names);
       InFlightDiagnostic diag = emitError(uses.front().op->getLoc());
       diag << "the weights '" << llvm::join(paths, "', '")

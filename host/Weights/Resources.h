@@ -24,6 +24,11 @@ struct WeightsRequest {
   /// Whether only the time of a run counts, so that with no sources, random
   /// numbers will do.
   bool isOnlyTimed = false;
+  /// If it names a function, only the resources that this reaches need data.
+  std::string entry;
+  /// An importer may have folded a tensor into the code, where one of a file
+  /// would be without effect. So each of those must fill a resource.
+  bool isImported = false;
 };
 
 /// Gives the resources in `root` their data. Reports its errors.

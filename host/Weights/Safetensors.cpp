@@ -1,5 +1,6 @@
 #include "Weights/Safetensors.h"
 
+#include "Support/Json.h"
 #include "graft/Report.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -11,24 +12,6 @@ using namespace graft;
 
 /// The limit of the format's own library.
 constexpr uint64_t maxHeaderBytes = 100'000'000;
-/// A header needs 3 levels, and LLVM's parser recurses on each.
-constexpr int maxDepth = 32;
-
-static bool nestsTooDeep(StringRef text) {
-  int depth = 0;
-  bool isInString = false;
-  for (size_t i = 0; i < text.size() && depth <= maxDepth; ++i) {
-    if (text[i] == '\\')
-      ++i;
-    else if (text[i] == '"')
-      isInString = !isInString;
-    else if (!isInString)
-      depth += (text[i] == '[' || text[i] == '{') -
-               (text[i] == ']' || text[i] == '}');
-  }
-  return depth > maxDepth;
-}
-
 /// Nothing for a name that is no type's. The format gains types, whose names
 /// all hold their widths, as in "BF16" and "F8_E5M2".
 static std::optional<uint64_t> getBits(StringRef type) {
@@ -115,9 +98,7 @@ static Expected<std::vector<StoredTensor>> readTensors(const MappedFile &file) {
         ", which is more than " +
         (length > rest.size() ? "the file holds" : "the limit of 100 MB"));
   StringRef text = rest.take_front(length), data = rest.drop_front(length);
-  if (nestsTooDeep(text))
-    return createStringError("its header nests too deep");
-  Expected<json::Value> header = json::parse(text);
+  Expected<json::Value> header = parseJson(text);
   if (!header)
     return createStringError("its header is not JSON: " +
                              toString(header.takeError()));

@@ -100,6 +100,11 @@ function(graft_add_kernel name)
     set(header "")
     set(description "")
   endif()
+  set(weights "")
+  if("--external-weights" IN_LIST arg_OPTIONS)
+    set(weights "${folder}/${name}.weights.safetensors")
+    list(APPEND beside "${weights}")
+  endif()
   add_custom_command(
     OUTPUT "${output}" ${beside}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
@@ -114,9 +119,17 @@ function(graft_add_kernel name)
     _graft_add_kernel_library(${name} STATIC "${output}" "${header}" "${flags}")
   elseif(arg_EMIT STREQUAL "shared")
     _graft_add_kernel_library(${name} SHARED "${output}" "${header}" "${flags}")
+    if(weights)
+      add_custom_command(
+        TARGET ${name} POST_BUILD
+        COMMAND "${CMAKE_COMMAND}" -E create_symlink "${weights}"
+                "$<TARGET_FILE_DIR:${name}>/${name}.weights.safetensors"
+        VERBATIM)
+    endif()
   else()
     add_custom_target(${name} ALL DEPENDS "${output}")
     set_target_properties(${name} PROPERTIES GRAFT_LAUNCH_DESCRIPTION "${description}")
   endif()
-  set_target_properties(${name} PROPERTIES GRAFT_OUTPUT "${output}" GRAFT_HEADER "${header}")
+  set_target_properties(${name} PROPERTIES GRAFT_OUTPUT "${output}" GRAFT_HEADER "${header}"
+                                           GRAFT_WEIGHTS "${weights}")
 endfunction()

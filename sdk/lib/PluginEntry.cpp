@@ -25,7 +25,8 @@ namespace {
 struct SeenPlugin {
   const PluginDescriptor *descriptor;
   std::string path;
-  Manifest manifest;
+  /// Unread until it is needed, if the host has judged the plugin.
+  std::optional<Manifest> manifest;
   Admission admission;
 };
 
@@ -66,10 +67,10 @@ static std::string judge(SeenPlugin &plugin, ArrayRef<SeenPlugin> earlier) {
   if (!manifest)
     return toString(manifest.takeError());
   plugin.manifest = std::move(*manifest);
-  if (llvm::Error error = plugin.manifest.checkCompatible())
+  if (llvm::Error error = plugin.manifest->checkCompatible())
     return toString(std::move(error));
   if (std::string library = findForeignMLIR(); !library.empty())
-    return "expected a host on MLIR " + plugin.manifest.mlir +
+    return "expected a host on MLIR " + plugin.manifest->mlir +
            ", found one that uses " + library;
 
   for (const SeenPlugin &other : earlier) {
@@ -80,7 +81,7 @@ static std::string judge(SeenPlugin &plugin, ArrayRef<SeenPlugin> earlier) {
       return "it is a copy of '" + other.path + "', which is already loaded";
     }
     if (llvm::Error error =
-            plugin.manifest.checkDistinctFrom(other.manifest, other.path))
+            plugin.manifest->checkDistinctFrom(*other.manifest, other.path))
       return toString(std::move(error));
   }
   plugin.admission = Admission::Admitted;
@@ -102,6 +103,10 @@ Admission graft::detail::admitPlugin(const PluginDescriptor &descriptor) {
   for (const SeenPlugin &plugin : seen)
     if (plugin.descriptor == &descriptor)
       return plugin.admission;
+  if (doesHostLoad) {
+    seen.push_back({&descriptor, "", std::nullopt, Admission::Admitted});
+    return Admission::Admitted;
+  }
 
   std::string path = getFileOf(&descriptor);
   SeenPlugin plugin{&descriptor, path, {}, Admission::Refused};
@@ -117,8 +122,12 @@ Admission graft::detail::admitPlugin(const PluginDescriptor &descriptor) {
 
 bool graft::anyAdmitted(function_ref<bool(const Manifest &)> holds) {
   std::scoped_lock lock(mutex);
-  return llvm::any_of(seen, [&](const SeenPlugin &plugin) {
-    return plugin.admission == Admission::Admitted && holds(plugin.manifest);
+  return llvm::any_of(seen, [&](SeenPlugin &plugin) {
+    if (plugin.admission != Admission::Admitted)
+      return false;
+    if (!plugin.manifest)
+      plugin.manifest = cantFail(Manifest::parse(plugin.descriptor->manifest));
+    return holds(*plugin.manifest);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include "graft/Version.h"
 
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/JSON.h"
 
@@ -103,7 +103,9 @@ Error Manifest::checkDistinctFrom(const Manifest &other,
                              "', found another in '" + otherPath + "'");
   std::string clash;
   auto compare = [&](StringRef kind, const auto &own, const auto &others) {
-    StringSet<> taken;
+    if (own.empty())
+      return;
+    DenseSet<StringRef> taken(others.size());
     for (const Entry &entry : others)
       taken.insert(entry.name);
     for (const Entry &entry : own)

@@ -119,6 +119,16 @@ class Depfile(BuildTest):
                 self.assertIn("graft-opt", output_of(tool, "o%t", **options))
                 self.assertNotIn("graft-opt", output_of(tool, "o%t", **options))
 
+    def test_no_output_replaces_an_input(self):
+        payload, config, *_ = self.write_inputs(".", "extends: cpu")
+        before = payload.read_text(), config.read_text()
+        for flags in (["-o", "sub/../k.mlir"], ["-o", config], ["-o", "k.so", "--depfile=k.mlir"]):
+            result = run("graft-opt", payload, f"--config={config}", *flags, cwd=self.folder)
+            self.assert_fails(result, "would overwrite")
+        self.assertEqual((payload.read_text(), config.read_text()), before)
+        output_of("graft-opt", payload, "-o", payload)
+        self.assertIn("module", payload.read_text())
+
     def test_failure_writes_nothing(self):
         for flags, payload, words in (
             (["--depfile=out.d"], "", "needs an output file"),

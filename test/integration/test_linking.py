@@ -93,6 +93,16 @@ class Kinds(LinkTest):
         self.assert_fails(run("graft-run", self.payload, "--config=cpu"), ":3:", "uses 'offset'")
         self.assertEqual(self.result(self.config(self.build("data.o", "float offset = 3;"))), 7)
 
+    def test_kernels_take_a_math_function_from_bitcode(self):
+        self.payload.write_text("""func.func @f(%a: tensor<64xf32>) -> tensor<64xf32> {
+          %r = math.cbrt %a : tensor<64xf32>
+          return %r : tensor<64xf32>
+        }""")
+        file = self.build("root.bc", PLAIN.replace("twice", "cbrtf"))
+        out = self.folder / "out.npy"
+        output_of("graft-run", self.payload, self.config(file), "--input=4", f"--output={out}")
+        np.testing.assert_array_equal(np.load(out), np.full(64, 8))
+
     def test_bitcode_is_inlined(self):
         config = self.config(self.build("twice.bc", PLAIN, "-g", "-fPIE"))
         code = output_of("graft-opt", self.payload, config, "--emit=llvm")
@@ -148,6 +158,11 @@ class Mistakes(LinkTest):
                 file = self.build(name, PLAIN)
                 file.write_bytes(file.read_bytes()[:200])
                 self.refuse(self.config(file), "mine.yaml:1:", f"cannot link '{file}'")
+
+    def test_a_library_that_another_would_shadow(self):
+        files = [self.build("a/libadd.so", ADD), self.build("b/libtwice.so", PLAIN)]
+        rival = self.build("a/libtwice.so", ADD)
+        self.refuse(self.config(*files), "mine.yaml:1:", f"'{rival}', which lies beside")
 
     def test_another_architecture(self):
         for name in ("twice.o", "twice.a", "twice.bc"):

@@ -141,6 +141,16 @@ class Files(RunTest):
         results = self.call(payload, [np.uint8([2, 255, 0]).view(bool)], 1)
         self.assert_same(results, [np.int32([1, 1, 0])])
 
+    def test_integers_narrower_than_their_storage(self):
+        payload = """
+        func.func @f(%a: tensor<2xi16>) -> (tensor<2xi24>, tensor<2xi48>) {
+          %b = arith.extsi %a : tensor<2xi16> to tensor<2xi24>
+          %c = arith.extsi %a : tensor<2xi16> to tensor<2xi48>
+          return %b, %c : tensor<2xi24>, tensor<2xi48>
+        }"""
+        results = self.call(payload, [np.int16([5, -7])], 2)
+        self.assert_same(results, [np.int32([5, -7]), np.int64([5, -7])])
+
     def test_signed_and_unsigned(self):
         arrays = [np.uint8([1, 200]), np.int8([1, -100])]
         results = self.call(identity("tensor<2xui8>", "tensor<2xsi8>"), arrays, 2)
@@ -222,6 +232,7 @@ class Files(RunTest):
             (two, ["--entry=gem"], "did you mean 'gemm'"),
             ("", [], "no function"),
             (one, ["--input=1", "--input=2"], "expected 1 of --input"),
+            (identity("f32"), ["--input="], "got an empty --input"),
             (one, ["--input=300"], "expected a value of type i8"),
             (identity("si8"), ["--input=200"], "expected a value of type si8"),
             (one, ["--output=a", "--output=b"], "at most 1 of --output"),

@@ -188,7 +188,9 @@ class TuneTest(FolderTest):
     def test_mistakes(self):
         self.write("new.jsonl", '{"version":2}\n')
         self.write("odd.jsonl", '\r\n{"version":1,"payload":3}\r\n')
+        self.write("deep.jsonl", "[" * 200_000)
         for flags, *words in [
+            (["--records=deep.jsonl"], "deep.jsonl:1:", "expected a record"),
             (["--shard=4/3"], "--shard=I/N"),
             (["--shard=half"], "--shard=I/N"),
             (["--budget=-1"], "0 or more"),

@@ -11,7 +11,7 @@ import unittest
 
 import numpy as np
 from cuda_driver import StandIn
-from harness import FolderTest, output_of, run
+from harness import BUILD, FolderTest, output_of, run
 from safetensors_files import encode, pack, read
 
 NO_WEIGHTS = 8
@@ -161,6 +161,33 @@ class Beside(WeightsTest):
         self.write(f"else where/{file.name}", contents)
         self.assertEqual(self.call(moved), 0)
 
+    def test_a_library_of_cmake_finds_its_file(self):
+        project = """cmake_minimum_required(VERSION 3.25)
+        project(App C)
+        find_package(Graft REQUIRED COMPONENTS Kernels)
+        graft_add_kernel(f PAYLOAD f.mlir CONFIG cpu EMIT shared
+                         OPTIONS --weights=${PROJECT_SOURCE_DIR}/w.safetensors --external-weights)
+        install(FILES $<TARGET_PROPERTY:f,GRAFT_WEIGHTS> DESTINATION lib)
+        install(TARGETS f LIBRARY DESTINATION lib PUBLIC_HEADER DESTINATION include)"""
+        self.write("CMakeLists.txt", project)
+        build, prefix = self.folder / "build", self.folder / "prefix"
+        output_of("cmake", "-S", self.folder, "-B", build, f"-DCMAKE_PREFIX_PATH={BUILD}")
+        output_of("cmake", "--build", build)
+        output_of("cmake", "--install", build, "--prefix", prefix)
+        self.assertEqual(self.call(build / "libf.so"), 0)
+        shutil.rmtree(build)
+        self.assertEqual(self.call(prefix / "lib/libf.so"), 0)
+
+    def test_versions_and_links_keep_their_own_files(self):
+        (self.folder / "real").mkdir()
+        (self.folder / "f.so").symlink_to(self.write("real/f.so.3", ""))
+        for name in ("f.so.1", "f.so.2", "f.so"):
+            self.assertEqual(self.call(self.compile(name, "--config=cpu", "--external-weights")), 0)
+        found = {str(path.relative_to(self.folder)) for path in self.folder.rglob("*.weights.*")}
+        self.assertEqual(
+            found, {f"{x}.weights.safetensors" for x in ("f.so.1", "f.so.2", "real/f.so.3")}
+        )
+
     def test_a_program_is_told_where(self):
         code = self.compile("f.o", "--config=cpu", "--emit=object", "--external-weights")
         main = self.write(
@@ -226,6 +253,19 @@ class Missing(FolderTest):
             result = run(*command, "--config=cpu", stdin=SMALL)
             self.assert_fails(result, "<stdin>:2:", "'w' has no data", "--weights=FILE")
         self.assertIn("dense_resource<w>", output_of("graft-opt", stdin=SMALL))
+
+    def test_only_what_the_entry_reaches_needs_data(self):
+        text = SMALL + SMALL.replace("@f", "@g").replace("<w>", "<other>")
+        flags = ["--config=cpu", f"--weights={self.write('w', encode({'w': np.ones(4, 'f4')}))}"]
+        for command in (["graft-opt", "-o", self.folder / "f.so"], ["graft-run", "-", "--check"]):
+            output_of(*command, *flags, "--entry=f", stdin=text)
+            self.assert_fails(run(*command, *flags, "--entry=g", stdin=text), "'other'")
+
+    def test_too_many_random_numbers(self):
+        result = run(
+            "graft-opt", "--weights=random", stdin=SMALL.replace("<4x", f"<{2**40}x{2**40}x")
+        )
+        self.assert_fails(result, "<stdin>:2:", "more than 16 GiB")
 
     def test_too_few_bytes(self):
         text = SMALL + '{-# dialect_resources: {builtin: {w: "0x0400000000000000"}} #-}'

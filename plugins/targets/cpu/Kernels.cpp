@@ -9,6 +9,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
@@ -113,6 +114,19 @@ void Kernels::attachTo(llvm::Module &program) const {
         "GOMP_parallel", llvm::Type::getVoidTy(program.getContext()));
     llvm::appendToCompilerUsed(program, cast<llvm::Function>(any.getCallee()));
   }
+}
+
+llvm::StringSet<> Kernels::listUndefined() const {
+  using llvm::object::SymbolRef;
+  llvm::StringSet<> names;
+  for (const std::string &bytes : objects) {
+    auto file =
+        cantFail(llvm::object::ObjectFile::createObjectFile({bytes, "kernel"}));
+    for (SymbolRef symbol : file->symbols())
+      if (cantFail(symbol.getFlags()) & SymbolRef::SF_Undefined)
+        names.insert(cantFail(symbol.getName()));
+  }
+  return names;
 }
 
 FailureOr<std::string> Kernels::addTo(std::string object) const {

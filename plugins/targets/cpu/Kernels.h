@@ -5,6 +5,8 @@
 
 #include "graft/Backend/Units.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace llvm {
 class Module;
 class TargetMachine;
@@ -25,6 +27,9 @@ public:
   /// Makes `program` keep what the objects need of it, and declare what they
   /// need of libraries. It comes before optimization.
   void attachTo(llvm::Module &program) const;
+
+  /// The symbols that the objects use and do not define.
+  llvm::StringSet<> listUndefined() const;
 
   /// The program's own `object`, with the kernels in it.
   llvm::FailureOr<std::string> addTo(std::string object) const;

@@ -56,7 +56,7 @@ static bool canCall(const FunctionType &declared, const FunctionType &defined) {
 }
 
 LogicalResult
-LinkedFiles::addBitcode(Module &module,
+LinkedFiles::addBitcode(Module &module, const StringSet<> &wanted,
                         function_ref<mlir::Location(StringRef)> locate) const {
   if (bitcode.empty())
     return success();
@@ -103,7 +103,8 @@ LinkedFiles::addBitcode(Module &module,
       continue;
     if (auto *object = dyn_cast<GlobalObject>(&symbol))
       object->setComdat(nullptr);
-    bool isShared = undefined.contains(symbol.getName());
+    bool isShared = undefined.contains(symbol.getName()) ||
+                    wanted.contains(symbol.getName());
     symbol.setLinkage(isShared ? GlobalValue::WeakAnyLinkage
                                : GlobalValue::InternalLinkage);
     if (isShared)

@@ -12,6 +12,7 @@
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -111,6 +112,15 @@ Error LinkedFiles::add(const std::string &path, const Triple &triple) {
       return addSymbols(member, triple);
     });
   case file_magic::elf_shared_object:
+    // The linker and the loader search the folders in order, by name.
+    for (const std::string &earlier : libraries) {
+      SmallString<128> rival = sys::path::parent_path(earlier);
+      sys::path::append(rival, sys::path::filename(path));
+      if (sys::fs::exists(rival) && !sys::fs::equivalent(rival, path))
+        return createStringError(
+            "'" + rival + "', which lies beside '" + earlier +
+            "', would be loaded in its place; rename one of them");
+    }
     libraries.push_back(path);
     return addSymbols(bytes, triple);
   default:

@@ -32,9 +32,10 @@ public:
   bool defines(llvm::StringRef name) const { return defined.contains(name); }
 
   /// Adds the bitcode to `module`, which exports none of it. `locate` gives the
-  /// place that calls a function, for the error if the types differ.
+  /// place that calls a function, for the error if the types differ. `wanted`
+  /// are the symbols that objects apart from `module` use.
   llvm::LogicalResult
-  addBitcode(llvm::Module &module,
+  addBitcode(llvm::Module &module, const llvm::StringSet<> &wanted,
              llvm::function_ref<mlir::Location(llvm::StringRef)> locate) const;
 
   /// `object`, with the objects and what it needs of the archives. Only

@@ -1,12 +1,12 @@
 #include "Program.h"
 
+#include "Entry.h"
 #include "Runtime.h"
 #include "graft/Backend/Attributes.h"
 #include "graft/Backend/Calls.h"
 #include "graft/Backend/Lowered.h"
 #include "graft/Backend/Object.h"
 #include "graft/Profile.h"
-#include "graft/Types.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -79,130 +79,6 @@ static LogicalResult checkConversions(ModuleOp module,
            << triple.getArchName();
   };
   return success(triple.isX86() || !module.walk(check).wasInterrupted());
-}
-
-static void returnIf(llvm::IRBuilder<> &b, llvm::Value *condition,
-                     Status status) {
-  llvm::Function *function = b.GetInsertBlock()->getParent();
-  auto *refuse = llvm::BasicBlock::Create(b.getContext(), "", function);
-  auto *next = llvm::BasicBlock::Create(b.getContext(), "", function);
-  b.CreateCondBr(condition, refuse, next);
-  b.SetInsertPoint(refuse);
-  b.CreateRet(b.getInt32(static_cast<uint32_t>(status)));
-  b.SetInsertPoint(next);
-}
-
-/// Checks the pointer and the extents at `next`, moves past them, and appends
-/// the fields of MLIR's descriptor. A bad pointer only joins `hasBadPointer`,
-/// since a branch for each would cost LLVM quadratic time.
-static void passBuffer(llvm::IRBuilder<> &b, MemRefType type,
-                       llvm::Argument *&next, llvm::Value *&hasBadPointer,
-                       SmallVectorImpl<llvm::Value *> &fields) {
-  llvm::Argument *pointer = next++;
-  pointer->addAttr(llvm::Attribute::NoAlias);
-  SmallVector<llvm::Value *> extents;
-  for (int64_t extent : type.getShape())
-    extents.push_back(ShapedType::isDynamic(extent)
-                          ? static_cast<llvm::Value *>(next++)
-                          : b.getInt64(extent));
-
-  llvm::Value *isBad = b.getFalse();
-  auto multiply = [&](llvm::Value *x, llvm::Value *y) -> llvm::Value * {
-    auto *left = dyn_cast<llvm::ConstantInt>(x);
-    auto *right = dyn_cast<llvm::ConstantInt>(y);
-    if (int64_t product = 0; left && right &&
-                             !llvm::MulOverflow(left->getSExtValue(),
-                                                right->getSExtValue(), product))
-      return b.getInt64(product);
-    llvm::Value *both =
-        b.CreateBinaryIntrinsic(llvm::Intrinsic::smul_with_overflow, x, y);
-    isBad = b.CreateOr(isBad, b.CreateExtractValue(both, 1));
-    return b.CreateExtractValue(both, 0);
-  };
-  SmallVector<llvm::Value *> strides(extents.size());
-  llvm::Value *count = b.getInt64(1);
-  for (size_t dim : llvm::reverse(llvm::seq(extents.size()))) {
-    strides[dim] = count;
-    isBad = b.CreateOr(isBad, b.CreateIsNeg(extents[dim]));
-    count = multiply(count, extents[dim]);
-  }
-  multiply(count, b.getInt64(getElementBytes(type.getElementType())));
-  if (isBad != b.getFalse()) {
-    returnIf(b, std::exchange(hasBadPointer, b.getFalse()), Status::BadPointer);
-    returnIf(b, isBad, Status::BadExtents);
-  }
-
-  llvm::Value *excess = b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()),
-                                    getCAlignment(type.getElementType()) - 1);
-  llvm::Value *isNull = b.CreateIsNull(pointer);
-  isBad = b.CreateOr(isNull, b.CreateIsNotNull(excess));
-  hasBadPointer =
-      b.CreateOr(b.CreateAnd(isBad, b.CreateIsNotNull(count)), hasBadPointer);
-
-  fields.append({pointer, pointer, b.getInt64(0)});
-  fields.append(extents);
-  fields.append(strides);
-}
-
-/// Converts what C passed to what the lowered function takes; null if it
-/// cannot.
-static llvm::Value *convert(llvm::IRBuilder<> &b, llvm::Value *value,
-                            llvm::Type *type) {
-  llvm::Type *given = value->getType();
-  if (given == type)
-    return value;
-  if (given->isPointerTy() && type->isPointerTy())
-    return b.CreateAddrSpaceCast(value, type);
-  if (!given->isIntegerTy() || !(type->isIntegerTy() || type->is16bitFPTy()))
-    return nullptr;
-  return b.CreateBitCast(
-      b.CreateSExtOrTrunc(value, b.getIntNTy(type->getScalarSizeInBits())),
-      type);
-}
-
-/// Defines the entry of `function`, and returns its body; null if `lowered`
-/// does not take MLIR's descriptors.
-static llvm::Function *defineEntry(const CFunction &function,
-                                   llvm::Function *lowered, bool hasState) {
-  llvm::Module &module = *lowered->getParent();
-  llvm::Function *entry = declareEntry(function, module, /*hasStream=*/false);
-  llvm::Function *body = llvm::Function::Create(
-      entry->getFunctionType(), llvm::GlobalValue::InternalLinkage,
-      "graft.checked." + entry->getName(), module);
-  llvm::IRBuilder<> b(llvm::BasicBlock::Create(module.getContext(), "", entry));
-  llvm::Value *code = b.CreateCall(
-      body,
-      SmallVector<llvm::Value *>(llvm::make_pointer_range(entry->args())));
-  b.CreateRet(b.CreateAnd(code, (1U << Program::statusBits) - 1));
-
-  b.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", body));
-  SmallVector<llvm::Value *> arguments;
-  llvm::Argument *next = body->arg_begin();
-  llvm::Value *hasBadPointer = b.getFalse();
-  for (CParameter parameter : function.getParameters()) {
-    if (auto buffer = dyn_cast<MemRefType>(parameter.getType()))
-      passBuffer(b, buffer, next, hasBadPointer, arguments);
-    else
-      arguments.push_back(next++);
-  }
-  returnIf(b, hasBadPointer, Status::BadPointer);
-  if (arguments.size() + (hasState ? 1 : 0) != lowered->arg_size())
-    return nullptr;
-  for (auto [argument, wanted] : llvm::zip(arguments, lowered->args())) {
-    argument = convert(b, argument, wanted.getType());
-    if (!argument)
-      return nullptr;
-  }
-  // In its entry's place, it gains what is known about the pointers.
-  if (!lowered->hasFnAttribute(llvm::Attribute::NoInline))
-    lowered->addFnAttr(llvm::Attribute::AlwaysInline);
-  if (hasState) {
-    b.CreateRet(callWithState(b, lowered, arguments));
-  } else {
-    b.CreateCall(lowered, arguments);
-    b.CreateRet(b.getInt32(0));
-  }
-  return body;
 }
 
 LogicalResult graft::checkTranslatable(ModuleOp module,
@@ -328,7 +204,8 @@ LogicalResult graft::finishProgram(Program &program, const CpuTarget &target) {
   for (llvm::Function *body : program.bodies)
     simplifyCallList(*body);
   if (failed(target.linked.addBitcode(
-          module, [&](StringRef symbol) { return program.locate(symbol); })) ||
+          module, program.kernels.listUndefined(),
+          [&](StringRef symbol) { return program.locate(symbol); })) ||
       failed(optimizeFor(*target.machine, module)))
     return failure();
   addBuiltins(module);

@@ -45,7 +45,7 @@ static StringRef getBitcode(RuntimePart part) {
 
 /// Replaces what clang recorded of a machine: module flags, and the attributes
 /// that are strings, such as "target-cpu".
-static void retarget(Module &runtime, const Module &like) {
+static void forgetMachine(Module &runtime, const Module &like) {
   runtime.setTargetTriple(like.getTargetTriple());
   runtime.setDataLayout(like.getDataLayout());
   if (NamedMDNode *flags = runtime.getModuleFlagsMetadata())
@@ -64,7 +64,7 @@ SmallVector<Function *> graft::linkRuntime(Module &module, RuntimePart part) {
       parseBitcodeFile({getBitcode(part), "runtime"}, module.getContext());
   if (!runtime)
     reportFatalInternalError(runtime.takeError());
-  retarget(**runtime, module);
+  forgetMachine(**runtime, module);
   SmallVector<std::string> names;
   for (const Function &function : **runtime)
     if (!function.isDeclaration() && !function.hasLocalLinkage())

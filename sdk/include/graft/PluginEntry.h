@@ -32,8 +32,8 @@ enum class Admission : int32_t {
 /// cannot, says why on standard error.
 Admission admitPlugin(const PluginDescriptor &plugin);
 
-/// Tells the SDK that the host itself loads what a manifest's `loads` names.
-/// Otherwise, extendTransformDialect does.
+/// Tells the SDK that the host itself judges manifests, and loads what their
+/// `loads` name. Otherwise, admitPlugin and extendTransformDialect do.
 void leaveLoadingToHost();
 
 /// A plugin with targets, devices or importers exports this function. It gives

@@ -15,7 +15,7 @@ using namespace graft;
 namespace json = llvm::json;
 
 constexpr int64_t minWeightBytes = 1024;
-constexpr StringLiteral formatVersion = "1";
+constexpr StringLiteral weightsVersion = "1";
 /// No tensor of a payload gets a name that starts with one of these.
 constexpr StringLiteral metadataKey = "__metadata__";
 constexpr StringLiteral paddingPrefix = "graft.padding.";
@@ -154,8 +154,8 @@ std::string WeightsImpl::getSafetensorsHeader() const {
     end += size;
   };
   out.object([&] {
-    out.attributeObject(metadataKey,
-                        [&] { out.attribute("graft_version", formatVersion); });
+    out.attributeObject(
+        metadataKey, [&] { out.attribute("graft_version", weightsVersion); });
     for (auto [position, tensor] : llvm::enumerate(tensors)) {
       // The format allows no gap between tensors.
       if (tensor.offset != end)
