@@ -1,4 +1,6 @@
-# lld, ccache and one precompiled header, each used where it is available.
+# lld and ccache where they are available, one precompiled header, and unity builds.
+
+option(GRAFT_UNITY_BUILD "Compile the sources of a folder together" ON)
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=lld GRAFT_HAVE_LLD)
@@ -11,9 +13,11 @@ set(precompiled
   <mlir/Dialect/Affine/IR/AffineOps.h>
   <mlir/Dialect/Arith/IR/Arith.h>
   <mlir/Dialect/Bufferization/IR/Bufferization.h>
+  <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
   <mlir/Dialect/Func/IR/FuncOps.h>
   <mlir/Dialect/GPU/IR/GPUDialect.h>
   <mlir/Dialect/Linalg/Transforms/Transforms.h>
+  <mlir/Dialect/Math/IR/Math.h>
   <mlir/Dialect/MemRef/IR/MemRef.h>
   <mlir/Dialect/SCF/IR/SCF.h>
   <mlir/Dialect/SCF/Transforms/TileUsingInterface.h>
@@ -21,7 +25,9 @@ set(precompiled
   <mlir/Dialect/Transform/IR/TransformOps.h>
   <mlir/Dialect/Vector/IR/VectorOps.h>
   <mlir/IR/Dominance.h>
+  <mlir/Pass/Pass.h>
   <mlir/Pass/PassManager.h>
+  <llvm/Support/FileSystem.h>
   <llvm/Support/JSON.h>)
 
 set(stub ${PROJECT_BINARY_DIR}/cmake/Precompiled.cpp)
@@ -54,10 +60,64 @@ if(GRAFT_CCACHE)
       ${GRAFT_CCACHE})
 endif()
 
+# Compiles the sources of each folder of `target` in units of up to twelve, which then share the
+# parsing and optimizing of MLIR's templates. CMake's own UNITY_BUILD names them by absolute paths,
+# which would keep checkouts from sharing a ccache.
+function(_graft_unite_sources target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  set(folders "")
+  foreach(source IN LISTS sources)
+    set(is_apart FALSE)
+    foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS GENERATED SKIP_UNITY_BUILD_INCLUSION)
+      get_source_file_property(value ${source} ${property})
+      if(value)
+        set(is_apart TRUE)
+      endif()
+    endforeach()
+    if(NOT is_apart)
+      cmake_path(ABSOLUTE_PATH source)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder)
+      # LLVM and MLIR both have a Type, a Value and more, so those who mean LLVM's keep apart.
+      file(STRINGS ${source} opens_llvm REGEX "^using namespace llvm;")
+      if(opens_llvm)
+        string(APPEND folder /llvm)
+      endif()
+      string(MAKE_C_IDENTIFIER ${target}/${folder} folder)
+      list(APPEND folders ${folder})
+      list(APPEND in_${folder} ${source})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    list(LENGTH in_${folder} count)
+    math(EXPR units "(${count} + 11) / 12")
+    math(EXPR size "(${count} + ${units} - 1) / ${units}")
+    math(EXPR last "${count} - 1")
+    foreach(first RANGE 0 ${last} ${size})
+      list(SUBLIST in_${folder} ${first} ${size} members)
+      set_source_files_properties(${members} PROPERTIES HEADER_FILE_ONLY ON)
+      set(includes "")
+      foreach(member IN LISTS members)
+        cmake_path(RELATIVE_PATH member BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+        string(APPEND includes "#include \"${member}\"\n")
+      endforeach()
+      set(unit ${CMAKE_CURRENT_BINARY_DIR}/${folder}_${first}.unity.cpp)
+      file(CONFIGURE OUTPUT ${unit} CONTENT "${includes}")
+      target_sources(${target} PRIVATE ${unit})
+    endforeach()
+  endforeach()
+endfunction()
+
 # Compiles a library with the precompiled header, and so with the same flags.
 function(graft_use_precompiled_header target)
   target_compile_options(${target} PRIVATE -fno-exceptions)
   target_precompile_headers(${target} REUSE_FROM GraftPrecompiled)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
   graft_match_mlir(${target})
+  if(GRAFT_UNITY_BUILD)
+    # By the end of its CMakeLists.txt, a source that has flags of its own is known.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _graft_unite_sources ${target})")
+  endif()
 endfunction()

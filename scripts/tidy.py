@@ -6,6 +6,8 @@ import argparse
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -53,24 +55,57 @@ def included_files() -> dict[Path, list[Path]]:
     return result
 
 
-def check(plugin: Path, arguments: list[str], passed: Path) -> bool:
-    if passed.exists():
-        return True
-    command = [TIDY, f"--load={plugin}", "--quiet", "--header-filter=.*", *arguments]
+def list_sources(unit: Path) -> list[Path]:
+    """The sources that a file of the compilation database stands for."""
+    if not unit.name.endswith(".unity.cpp"):
+        return [unit]
+    names = re.findall(r'#include "(.*)"', unit.read_text())
+    return [Path(os.path.normpath(unit.parent / name)) for name in names]
+
+
+def read_flags(entry: dict[str, str]) -> list[str]:
+    """The compiler's arguments, without its files."""
+    words = shlex.split(entry["command"])
+    return words[1 : words.index("-o")]
+
+
+def run_tidy(plugin: Path, source: Path, flags: list[str]) -> str:
+    """Gives the findings."""
+    command = [TIDY, f"--load={plugin}", "--quiet", "--header-filter=.*", str(source), "--", *flags]
     # Huge pages for the heap save about 8% of the time.
     env = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
     result = subprocess.run(command, capture_output=True, text=True, check=False, env=env)
-    if result.returncode:
-        print(result.stdout, result.stderr, flush=True)
-        return False
-    passed.touch()
-    return True
+    return f"{source}:\n{result.stdout}{result.stderr}" if result.returncode else ""
+
+
+def are_clean_together(plugin: Path, sources: list[Path], flags: list[str]) -> bool:
+    """Joins their texts, since some checks pass over a file that is only included."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        joined = Path(folder, "joined.cpp")
+        joined.write_bytes(b"".join(source.read_bytes() for source in sources))
+        return not run_tidy(plugin, joined, [*flags, f"-iquote{sources[0].parent}"])
+
+
+def check(plugin: Path, sources: list[Path], flags: list[str], passed: Path) -> int:
+    """Gives the number of `sources` with findings, and prints those."""
+    if passed.exists():
+        return 0
+    findings = []
+    if len(sources) == 1 or not are_clean_together(plugin, sources, flags):
+        findings = [text for source in sources if (text := run_tidy(plugin, source, flags))]
+    if findings:
+        print(*findings, sep="\n", flush=True)
+    else:
+        passed.touch()
+    return len(findings)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, default=[ROOT], help="files or folders")
-    wanted = [path.resolve() for path in parser.parse_args().paths]
+    parser.add_argument("--alone", action="store_true", help="check no two sources together")
+    options = parser.parse_args()
+    wanted = [path.resolve() for path in options.paths]
 
     def is_wanted(source: Path) -> bool:
         return BUILD not in source.parents and any(map(source.is_relative_to, wanted))
@@ -83,26 +118,28 @@ def main() -> int:
     if not plugin.exists():
         build_plugin(flags, plugin)
 
-    # Each job is clang-tidy's arguments, and the file that records that they passed.
+    # Each job is some sources, their flags, and the file that records that they passed.
     settings = [plugin.name, digest(ROOT / ".clang-tidy")]
-    jobs = {}
+    jobs = []
     if is_wanted(PLUGIN_SOURCE):
-        jobs[PLUGIN_SOURCE] = [str(PLUGIN_SOURCE), "--", *flags], cache_entry(settings)
+        jobs.append(([PLUGIN_SOURCE], flags, cache_entry(settings)))
     includes = included_files()
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source = Path(entry["file"])
-        if not is_wanted(source):
+        sources = list(filter(is_wanted, list_sources(Path(entry["file"]))))
+        if not sources:
             continue
-        if source not in includes:
-            sys.exit(f"{source} is not built; run ./dev build")
-        inputs = sorted({digest(file) for file in includes[source]})
-        command = entry["command"].replace(str(ROOT), "")
-        jobs[source] = ["-p", str(BUILD), str(source)], cache_entry(settings, command, inputs)
+        if sources[0] not in includes:
+            sys.exit(f"{sources[0]} is not built; run ./dev build")
+        inputs = sorted({digest(file) for file in includes[sources[0]]})
+        for group in [[source] for source in sources] if options.alone else [sources]:
+            recipe = f"{group} {entry['command']}".replace(str(ROOT), "")
+            jobs.append((group, read_flags(entry), cache_entry(settings, recipe, inputs)))
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(lambda job: check(plugin, *job), jobs.values()))
-    print(f"clang-tidy: {verdicts.count(True)} of {len(verdicts)} files are clean")
-    return int(not all(verdicts))
+        faulty = sum(pool.map(lambda job: check(plugin, *job), jobs))
+    total = sum(len(sources) for sources, _, _ in jobs)
+    print(f"clang-tidy: {total - faulty} of {total} files are clean")
+    return int(faulty > 0)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ add_subdirectory(toy)
 add_subdirectory(onnx)
 
 # A libcuda.so.1 that runs PTX on the simulator, whose objects it takes from the plugin.
-set(simulator "$<FILTER:$<TARGET_OBJECTS:GraftCuda>,INCLUDE,/Simulator/>")
+set(simulator "$<FILTER:$<TARGET_OBJECTS:GraftCuda>,INCLUDE,GraftCuda.dir/.*Simulator>")
 add_library(SimulatedDriver SHARED support/simulated_driver.cpp
             "$<FILTER:${simulator},EXCLUDE,/Simulator.cpp>")
 set(Boost_USE_STATIC_LIBS ON)
@@ -72,6 +72,11 @@ graft_add_test(property/layers/cpu 600 ${graphs} --layers --config cpu --seeds 0
 graft_add_test(property/layers/cuda 600 ${graphs} --layers --config cuda --device sim --seeds 40:64)
 graft_add_test(property/layers/vulkan 600 ${graphs} --layers --config vulkan --seeds 64:76)
 graft_add_test(property/hopper 600 Python3::Interpreter ${property}/hopper.py --seeds 0:8)
+# Each is close to the limit of registers.
+graft_add_test(property/hopper/42 600 Python3::Interpreter ${property}/hopper.py --seeds 42:43)
+graft_add_test(property/hopper/157 600 Python3::Interpreter ${property}/hopper.py --seeds 157:158)
+graft_add_test(property/attentions 600 ${graphs} --attentions --config cuda --device sim
+               --set chip=sm_90a --seeds 187:191)
 # An unused result, an `scf.if` before a loop's condition, and a call within a loop.
 foreach(seed 11003 11005 11053)
   math(EXPR end "${seed} + 1")

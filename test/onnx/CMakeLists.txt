@@ -14,6 +14,7 @@ add_library(GraftOnnxTools OBJECT ListOperators.cpp Fuzz.cpp Mutate.cpp)
 target_include_directories(GraftOnnxTools PRIVATE ${importer})
 target_link_libraries(GraftOnnxTools PRIVATE Graft::SDK GraftOnnxSchema)
 graft_use_precompiled_header(GraftOnnxTools)
+set_source_files_properties(ListOperators.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(tools $<TARGET_OBJECTS:GraftOnnxTools>)
 graft_add_onnx_program(list-onnx-operators $<FILTER:${tools},INCLUDE,ListOperators>
                        $<TARGET_OBJECTS:GraftOnnx>)

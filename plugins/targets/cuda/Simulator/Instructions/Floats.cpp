@@ -206,7 +206,7 @@ static void translateExtremum(Translator &t, ptx::Type type) {
   });
 }
 
-static void translateComparison(Translator &t, ptx::Type type) {
+static void compareFloats(Translator &t, ptx::Type type) {
   // In the order of LLVM's predicates, from 1 on.
   static const StringRef names[] = {"eq",  "gt",  "ge",  "lt",  "le",
                                     "ne",  "num", "nan", "equ", "gtu",
@@ -264,7 +264,7 @@ bool graft::sim::translateFloat(Translator &t) {
   } else if (name == "min" || name == "max") {
     translateExtremum(t, type);
   } else if (name == "setp") {
-    translateComparison(t, type);
+    compareFloats(t, type);
   } else if (name == "testp") {
     translateTest(t, type);
   } else if (name == "copysign") {

@@ -20,7 +20,7 @@ void graft::sim::writePredicates(Translator &t, Values results) {
                                   : b.CreateXor(result, other));
 }
 
-static void translateComparison(Translator &t, ptx::Type type) {
+static void compareIntegers(Translator &t, ptx::Type type) {
   using P = CmpInst::Predicate;
   P predicate = StringSwitch<P>(t.takeOneOf({"eq", "ne", "lt", "le", "gt", "ge",
                                              "lo", "ls", "hi", "hs"}))
@@ -126,7 +126,7 @@ bool graft::sim::translateInteger(Translator &t) {
   StringRef name = t.name;
   using Sources = ArrayRef<Value *>;
   if (name == "setp") {
-    translateComparison(t, t.getType());
+    compareIntegers(t, t.getType());
   } else if (name == "selp") {
     t.write(b.CreateSelect(t.read(3, ptx::pred), t.read(1, t.getType()),
                            t.read(2, t.getType())));
