@@ -101,11 +101,11 @@ static LogicalResult checkStaticShared(ModuleOp module, const HostProgram &host,
 }
 
 /// Unless told that one block is enough, ptxas spills a few registers to fit
-/// one more. Two blocks of 128 threads fit anyway, and tensor cores need the
-/// registers.
+/// one more. Two blocks of 128 threads fit anyway, and those that share tiles,
+/// as their barriers show, need their registers.
 static void freeRegisters(llvm::Module &program) {
   for (llvm::Function &intrinsic : program) {
-    if (!intrinsic.getName().starts_with("llvm.nvvm.mma."))
+    if (!intrinsic.getName().starts_with("llvm.nvvm.barrier"))
       continue;
     for (llvm::User *user : intrinsic.users()) {
       llvm::Function *kernel = cast<llvm::Instruction>(user)->getFunction();

@@ -43,14 +43,22 @@ Value attention::Block::emitPadded(const Attention::Factor &factor, Type type,
 
 void attention::Block::distribute(int64_t count,
                                   function_ref<void(Value)> body) const {
-  scf::ForOp::create(
-      builder, loc, get(0), get(llvm::divideCeilSigned(count, threads)), get(1),
-      ValueRange(), [&](OpBuilder &, Location, Value round, ValueRange) {
-        Value number = add(mul(round, threads), thread);
-        emitWhere(*this, count % threads == 0 ? nullptr : isLess(number, count),
-                  [&] { body(number); });
+  // Up to 8 rounds overlap their loads. More would each keep an address in
+  // registers, from one tile to the next.
+  int64_t rounds = llvm::divideCeilSigned(count, threads);
+  int64_t together =
+      llvm::divideCeilSigned(rounds, llvm::divideCeilSigned(rounds, 8));
+  bool isWhole = count % (together * threads) == 0;
+  forbidUnrolling(scf::ForOp::create(
+      builder, loc, get(0), get(rounds), get(together), ValueRange(),
+      [&](OpBuilder &, Location, Value first, ValueRange) {
+        for (int64_t round : llvm::seq(together)) {
+          Value number = add(mul(add(first, round), threads), thread);
+          emitWhere(*this, isWhole ? nullptr : isLess(number, count),
+                    [&] { body(number); });
+        }
         scf::YieldOp::create(builder, loc);
-      });
+      }));
 }
 
 namespace {
@@ -119,13 +127,14 @@ private:
 
   Values forTiles(ValueRange carried,
                   function_ref<Values(Value, ValueRange)> body) const {
-    return scf::ForOp::create(
-               builder, loc, block.get(0), numKeys, block.get(tile.tileKeys),
-               carried,
-               [&](OpBuilder &, Location, Value first, ValueRange sofar) {
-                 scf::YieldOp::create(builder, loc, body(first, sofar));
-               })
-        .getResults();
+    auto loop = scf::ForOp::create(
+        builder, loc, block.get(0), numKeys, block.get(tile.tileKeys), carried,
+        [&](OpBuilder &, Location, Value first, ValueRange sofar) {
+          scf::YieldOp::create(builder, loc, body(first, sofar));
+        });
+    // Two tiles at once would not fit in the registers.
+    forbidUnrolling(loop);
+    return loop.getResults();
   }
 
   /// `compute` of each of the thread's scores, or `padding` past the last key.
