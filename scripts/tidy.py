@@ -66,7 +66,9 @@ def list_sources(unit: Path) -> list[Path]:
 def read_flags(entry: dict[str, str]) -> list[str]:
     """The compiler's arguments, without its files."""
     words = shlex.split(entry["command"])
-    return words[1 : words.index("-o")]
+    output = words.index("-o")
+    del words[output : output + 2]
+    return [word for word in words[1:] if word not in ("-c", entry["file"])]
 
 
 def run_tidy(plugin: Path, source: Path, flags: list[str]) -> str:
@@ -74,7 +76,9 @@ def run_tidy(plugin: Path, source: Path, flags: list[str]) -> str:
     command = [TIDY, f"--load={plugin}", "--quiet", "--header-filter=.*", str(source), "--", *flags]
     # Huge pages for the heap save about 8% of the time.
     env = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
-    result = subprocess.run(command, capture_output=True, text=True, check=False, env=env)
+    result = subprocess.run(
+        command, capture_output=True, text=True, check=False, env=env, cwd=BUILD
+    )
     return f"{source}:\n{result.stdout}{result.stderr}" if result.returncode else ""
 
 
