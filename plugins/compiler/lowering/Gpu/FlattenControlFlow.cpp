@@ -2,6 +2,7 @@
 // Linalg ops are taken apart where that is possible, and the ops stay parallel.
 
 #include "Passes.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -72,22 +73,26 @@ static bool unroll(RewriterBase &rewriter, scf::ForOp loop, int64_t &budget) {
   return true;
 }
 
-/// Whether `op` is harmless even where a condition would have kept it from
-/// running. MLIR calls an access pure though it may be out of bounds.
-static bool canAlwaysRun(Operation *op) {
+/// Whether `op` has no effect, and does a fixed amount of work.
+static bool isStaticComputation(Operation *op) {
   auto isDynamic = [](Type type) {
     auto shaped = dyn_cast<ShapedType>(type);
     return shaped && !shaped.hasStaticShape();
   };
-  if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op);
-      slice && !(slice.getOffsets().empty() && slice.getStrides().empty()))
-    return false;
   return (isa<linalg::LinalgOp, linalg::SoftmaxOp>(op) ? isMemoryEffectFree(op)
                                                        : isPure(op)) &&
-         !isa<tensor::ExtractOp, tensor::InsertOp, tensor::GatherOp,
-              tensor::ScatterOp, LoopLikeOpInterface>(op) &&
+         !isa<LoopLikeOpInterface>(op) &&
          llvm::none_of(op->getOperandTypes(), isDynamic) &&
          llvm::none_of(op->getResultTypes(), isDynamic);
+}
+
+/// Whether both sides of `branch` are harmless whatever its condition.
+static bool canAlwaysRun(scf::IfOp branch) {
+  WalkResult walk = branch.walk([](Operation *op) {
+    return WalkResult(success(op->hasTrait<OpTrait::IsTerminator>() ||
+                              isStaticComputation(op)));
+  });
+  return !walk.wasInterrupted() && !graft::mayTrap(branch);
 }
 
 static Value createSelect(OpBuilder &builder, Location loc, Value condition,
@@ -109,13 +114,7 @@ static Value createSelect(OpBuilder &builder, Location loc, Value condition,
 /// Computes both branches, and selects among their elements.
 static bool speculate(RewriterBase &rewriter, scf::IfOp branch) {
   if (llvm::none_of(branch.getResultTypes(), llvm::IsaPred<TensorType>) ||
-      branch
-          .walk([&](Operation *op) {
-            return op->hasTrait<OpTrait::IsTerminator>() || canAlwaysRun(op)
-                       ? WalkResult::advance()
-                       : WalkResult::interrupt();
-          })
-          .wasInterrupted())
+      !canAlwaysRun(branch))
     return false;
   IRMapping mapping;
   SmallVector<Value> results =
