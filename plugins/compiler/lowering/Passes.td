@@ -258,7 +258,9 @@ def GraftLaunchControlFlow : Graft_Pass<"graft-launch-control-flow", "::mlir::Mo
     one dimension in all accesses to each buffer that it writes. A buffer that every iteration first
     fills is exempt, and becomes a temporary of each.
 
-    It refuses a temporary or a result whose extents are not known before the launch.
+    It refuses a temporary or a result whose extents are not known before the launch. A temporary is
+    allocated even if its branch or loop does not run; a negative extent is then 0, and a divisor
+    of 0 is 1.
   }];
   let options = [
     Option<"analyze", "analyze", "bool", "false", "Also find sequential loops whose iterations are independent">

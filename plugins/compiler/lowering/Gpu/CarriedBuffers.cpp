@@ -1,5 +1,7 @@
 #include "Gpu/CarriedBuffers.h"
 
+#include "Gpu/Hoister.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -10,30 +12,12 @@
 using namespace mlir;
 using namespace graft;
 
-bool graft::isDefinedOutside(Value value, Operation *op) {
-  return !op->isAncestor(value.getParentBlock()->getParentOp());
-}
-
-void graft::hoistAllocations(Operation *op) {
-  for (Region &region : op->getRegions())
-    for (Operation &inner : llvm::make_early_inc_range(region.getOps())) {
-      if (isa<memref::DeallocOp>(inner))
-        inner.erase();
-      else if ((isa<memref::AllocOp, memref::DimOp>(inner) ||
-                (isPure(&inner) && inner.getNumRegions() == 0 &&
-                 !inner.hasTrait<OpTrait::IsTerminator>())) &&
-               llvm::all_of(inner.getOperands(), [&](Value value) {
-                 return isDefinedOutside(value, op);
-               }))
-        inner.moveBefore(op);
-    }
-}
-
 namespace {
 
 class BufferPinner {
 public:
-  explicit BufferPinner(Operation *op) : op(op), builder(op->getLoc(), op) {}
+  explicit BufferPinner(Operation *op)
+      : op(op), builder(op->getLoc(), op), hoister(op) {}
 
   LogicalResult run() {
     if (auto loop = dyn_cast<scf::ForOp>(op))
@@ -42,7 +26,7 @@ public:
     else if (auto loop = dyn_cast<scf::WhileOp>(op))
       pinIterArgs(loop.getInitsMutable(), loop.getBeforeArguments(),
                   loop.getYieldOp());
-    hoistAllocations(op);
+    hoister.hoistAllocations();
     for (OpResult result : op->getResults())
       if (isa<BaseMemRefType>(result.getType()) && failed(pinResult(result)))
         return emitError(op->getLoc(), "cannot lower '")
@@ -53,15 +37,20 @@ public:
   }
 
 private:
-  /// A new buffer in front of the op, of the type and the extents of `like`.
+  /// A new buffer in front of the op, of the type and the extents that `like`
+  /// has where the builder is. Null if those are not known so early.
   Value allocate(Value like) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPoint(op);
     auto type = cast<MemRefType>(like.getType());
     SmallVector<Value> sizes;
     for (int64_t dim : llvm::seq(type.getRank()))
       if (type.isDynamicDim(dim))
-        sizes.push_back(builder.createOrFold<memref::DimOp>(like, dim));
+        sizes.push_back(
+            hoister.hoistExtent(builder.createOrFold<memref::DimOp>(like, dim),
+                                *builder.getBlock()));
+    if (llvm::is_contained(sizes, nullptr))
+      return nullptr;
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPoint(op);
     Value buffer = memref::AllocOp::create(
         builder, MemRefType::get(type.getShape(), type.getElementType()),
         sizes);
@@ -117,21 +106,20 @@ private:
     if (auto loop = dyn_cast<scf::ForOp>(op)) {
       place = loop.getInitArgs()[index];
     } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      place = loop.getConditionOp().getArgs()[index];
-      if (!isDefinedOutside(place, op))
+      place = hoister.hoist(loop.getConditionOp().getArgs()[index]);
+      if (!place)
         return failure();
       loop.getAfterArguments()[index].replaceAllUsesWith(place);
-      hoistAllocations(op);
+      hoister.hoistAllocations();
     } else if (type && isa<scf::IfOp, scf::IndexSwitchOp>(op)) {
       for (Region &region : op->getRegions()) {
         OpOperand &yielded =
             region.front().getTerminator()->getOpOperand(index);
-        if (!place && !type.hasStaticShape() &&
-            !isDefinedOutside(yielded.get(), op))
-          return failure();
+        builder.setInsertionPoint(yielded.getOwner());
         if (!place)
           place = allocate(yielded.get());
-        builder.setInsertionPoint(yielded.getOwner());
+        if (!place)
+          return failure();
         copy(yielded.get(), place);
         yielded.set(place);
       }
@@ -144,6 +132,7 @@ private:
 
   Operation *op;
   ImplicitLocOpBuilder builder;
+  Hoister hoister;
 };
 
 } // namespace

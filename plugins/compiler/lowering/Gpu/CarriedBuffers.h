@@ -7,11 +7,6 @@
 
 namespace graft {
 
-bool isDefinedOutside(mlir::Value value, mlir::Operation *op);
-
-/// Moves the allocations in `op` in front of it, with their sizes and views.
-void hoistAllocations(mlir::Operation *op);
-
 /// Gives each buffer that a loop carries or a branch yields, which was a
 /// tensor, one fixed place. No allocation then outlives its iteration, so all
 /// can be made ahead. Reports a result whose extents are not known before `op`

@@ -1,6 +1,7 @@
 // Makes a kernel of each loop or branch that is left on a GPU's host.
 
 #include "Gpu/CarriedBuffers.h"
+#include "Gpu/Hoister.h"
 #include "Gpu/IndependentLoops.h"
 #include "Gpu/Launch.h"
 #include "Passes.h"
@@ -185,7 +186,7 @@ static LogicalResult launch(RewriterBase &rewriter, Operation *op,
     return success();
   }
   for (Operation *loop : llvm::reverse(nest))
-    hoistAllocations(loop);
+    Hoister(loop).hoistAllocations();
   WalkResult search = op->walk([&](memref::AllocOp alloc) -> WalkResult {
     return emitError(alloc.getLoc(), "cannot lower this op within '")
            << op->getName()
