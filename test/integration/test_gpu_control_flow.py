@@ -169,5 +169,33 @@ class Temporaries(ControlFlowTest):
         self.assert_gives(text, [X, 2], X[0] ** 2 + X[2])
 
 
+class HostAccesses(ControlFlowTest):
+    def test_affine_accesses_keep_their_order(self):
+        text = on_buffer("""%a = affine.load %x[symbol(%k)] : memref<8xi32>
+          %at = arith.index_cast %a : i32 to index
+          %b = affine.load %x[symbol(%at) + 1] : memref<8xi32>
+          affine.store %b, %x[symbol(%k)] : memref<8xi32>
+          affine.store %a, %x[7] : memref<8xi32>""")
+        self.assert_gives(text, [X, 0], [X[6], *X[1:7], X[0]])
+
+    def test_vector_accesses_keep_their_order(self):
+        text = on_buffer("""%low = vector.load %x[%c0] : memref<8xi32>, vector<4xi32>
+          %high = vector.transfer_read %x[%k], %zero : memref<8xi32>, vector<4xi32>
+          vector.store %high, %x[%c0] : memref<8xi32>, vector<4xi32>
+          vector.transfer_write %low, %x[%k] : vector<4xi32>, memref<8xi32>""")
+        self.assert_gives(text, [X, 6], [*X[6:], 0, 0, *X[4:6], *X[:2]])
+
+    def test_a_transfer_whose_rows_may_be_out_of_bounds(self):
+        text = f"""func.func @f(%x: memref<4x2xi32>, %k: index) {{
+          {CONSTANTS}
+          %v = vector.transfer_read %x[%k, %c0], %zero : memref<4x2xi32>, vector<2x2xi32>
+          %w = arith.muli %v, %v : vector<2x2xi32>
+          vector.transfer_write %w, %x[%k, %c0] : vector<2x2xi32>, memref<4x2xi32>
+          return
+        }}"""
+        rows = X.reshape(4, 2)
+        self.assert_gives(text, [rows, 3], [*rows[:3], rows[3] ** 2])
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -275,8 +275,9 @@ def GraftLaunchControlFlow : Graft_Pass<"graft-launch-control-flow", "::mlir::Mo
 def GraftSinkIntoLaunches : Graft_Pass<"graft-sink-into-launches", "::mlir::ModuleOp"> {
   let summary = "Moves the host's views, scalar work and copies into GPU launches";
   let description = [{
-    Run it before `gpu-kernel-outlining`. It leaves the host no access to a buffer: a copy or a
-    store becomes a launch, and each launch computes the views and the scalars that it uses.
+    Run it before `gpu-kernel-outlining`. It leaves the host no access to a buffer: a copy, a
+    store, or an access of the `affine` or `vector` dialect becomes a launch, and each launch computes
+    the views and the scalars that it uses.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",

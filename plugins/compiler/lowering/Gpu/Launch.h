@@ -12,6 +12,10 @@ namespace graft {
 mlir::gpu::LaunchOp createLaunch(mlir::ImplicitLocOpBuilder &builder,
                                  mlir::Value blocks, int64_t threads);
 
+/// Moves `op` into a launch of one thread. Its results, which must be scalars
+/// or vectors, come back through memory.
+mlir::gpu::LaunchOp launchInOneThread(mlir::Operation *op);
+
 } // namespace graft
 
 #endif // GRAFT_LOWERING_GPU_LAUNCH_H

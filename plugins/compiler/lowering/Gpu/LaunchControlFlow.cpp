@@ -150,24 +150,6 @@ static gpu::LaunchOp launchParallel(RewriterBase &rewriter,
   return launch;
 }
 
-/// Scalar results come back through memory.
-static gpu::LaunchOp launchSequential(Operation *op) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  gpu::LaunchOp launch = createLaunch(builder, nullptr, 1);
-  op->moveBefore(builder.getBlock(), builder.getInsertionPoint());
-  for (Value result : op->getResults()) {
-    if (result.use_empty())
-      continue;
-    ImplicitLocOpBuilder host(op->getLoc(), launch);
-    Value cell =
-        memref::AllocOp::create(host, MemRefType::get({}, result.getType()));
-    host.setInsertionPointAfter(launch);
-    result.replaceAllUsesWith(memref::LoadOp::create(host, cell));
-    memref::StoreOp::create(builder, result, cell);
-  }
-  return launch;
-}
-
 static LogicalResult launch(RewriterBase &rewriter, Operation *op,
                             bool analyzes) {
   SmallVector<LoopLikeOpInterface> nest = findParallelNest(op, analyzes);
@@ -194,7 +176,7 @@ static LogicalResult launch(RewriterBase &rewriter, Operation *op,
   });
   if (search.wasInterrupted())
     return failure();
-  serialize(rewriter, launchSequential(op));
+  serialize(rewriter, launchInOneThread(op));
   return success();
 }
 

@@ -32,10 +32,33 @@ static int64_t applyLimit(Operation *op, StringRef name, int64_t wanted) {
               : wanted;
 }
 
-static void launchStore(memref::StoreOp store) {
-  ImplicitLocOpBuilder builder(store.getLoc(), store);
-  createLaunch(builder, nullptr, 1);
-  store->moveBefore(builder.getBlock(), builder.getInsertionPoint());
+/// Whether `op` does nothing but read or write some elements of a buffer.
+static bool isElementAccess(Operation *op) {
+  auto accessor = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!accessor || isa<memref::CopyOp>(op) ||
+      !llvm::is_contained({"affine", "memref", "vector"},
+                          op->getName().getDialectNamespace()))
+    return false;
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  accessor.getEffects(effects);
+  return !effects.empty() && llvm::all_of(effects, [](const auto &effect) {
+    return effect.getValue() &&
+           isa<MemoryEffects::Read, MemoryEffects::Write>(effect.getEffect());
+  });
+}
+
+/// Likewise, or under a condition, as the rows of a lowered transfer are.
+static bool isGuardedAccess(Operation *op) {
+  if (!isa<scf::IfOp>(op))
+    return isElementAccess(op);
+  return !isMemoryEffectFree(op) &&
+         llvm::none_of(op->getResultTypes(),
+                       llvm::IsaPred<BaseMemRefType, TensorType>) &&
+         llvm::all_of(op->getRegions(), [](Region &region) {
+           return llvm::all_of(region.getOps(), [](Operation &inner) {
+             return isMemoryEffectFree(&inner) || isGuardedAccess(&inner);
+           });
+         });
 }
 
 /// Launches threads for the positions below `count`, within the hardware's
@@ -140,7 +163,7 @@ static void freezeLoads(Block &body, const SymbolTable &symbols) {
     auto store = memref::StoreOp::create(builder, load, copy);
     load.getResult().replaceAllUsesExcept(memref::LoadOp::create(builder, copy),
                                           store);
-    launchStore(store);
+    launchInOneThread(store);
     load->moveBefore(store);
   }
 }
@@ -203,10 +226,15 @@ static void makeArgumentsDense(func::FuncOp function) {
 static void sinkIntoLaunches(func::FuncOp function,
                              const SymbolTable &symbols) {
   Block &body = function.front();
+  // A private function may be one that a kernel calls.
+  if (function.isPublic())
+    for (Operation &op : llvm::make_early_inc_range(body))
+      if (!isa<memref::LoadOp, memref::StoreOp>(op) && isGuardedAccess(&op))
+        launchInOneThread(&op);
   freezeLoads(body, symbols);
   for (Operation &op : llvm::make_early_inc_range(body)) {
-    if (auto store = dyn_cast<memref::StoreOp>(op))
-      launchStore(store);
+    if (isa<memref::StoreOp>(op))
+      launchInOneThread(&op);
     else if (auto copy = dyn_cast<memref::CopyOp>(op);
              copy &&
              llvm::all_of(op.getOperandTypes(), llvm::IsaPred<MemRefType>))
