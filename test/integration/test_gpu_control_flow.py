@@ -169,6 +169,16 @@ class Temporaries(ControlFlowTest):
         self.assert_gives(text, [X, 2], X[0] ** 2 + X[2])
 
 
+class NestedOps(ControlFlowTest):
+    def test_a_linalg_op_in_the_body_of_another(self):
+        body = f"""%start = tensor.from_elements %a : tensor<i32>
+          %dot = linalg.dot ins(%x, %x : {ROW}, {ROW}) outs(%start : tensor<i32>) -> tensor<i32>
+          %r = tensor.extract %dot[] : tensor<i32>"""
+        # The first condition folds, which leaves the op at the top level.
+        for condition in ("eq, %c0, %c0", "ne, %k, %c0"):
+            self.assert_gives(guarded_map(condition, body), [X, 1], X + X @ X)
+
+
 class HostAccesses(ControlFlowTest):
     def test_affine_accesses_keep_their_order(self):
         text = on_buffer("""%a = affine.load %x[symbol(%k)] : memref<8xi32>

@@ -252,7 +252,8 @@ def GraftLaunchControlFlow : Graft_Pass<"graft-launch-control-flow", "::mlir::Mo
   let description = [{
     Each iteration of an `scf.forall`, an `scf.parallel` or an `scf.for` marked `graft.parallel`
     gets a thread, if its temporaries are static and have up to 4,096 elements. Other temporaries
-    are allocated before the launch, and Linalg ops within it become loops.
+    are allocated before the launch, and Linalg ops within it become loops. So does a Linalg op
+    that has another in its body.
 
     With `analyze`, so does each iteration of an `scf.for` or an `affine.for` whose variable indexes
     one dimension in all accesses to each buffer that it writes. A buffer that every iteration first

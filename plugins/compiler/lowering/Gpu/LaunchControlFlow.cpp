@@ -180,6 +180,19 @@ static LogicalResult launch(RewriterBase &rewriter, Operation *op,
   return success();
 }
 
+/// No kernel's generator takes a Linalg op with another in its body, so such a
+/// one becomes control flow.
+static void expandOuterLinalgOps(RewriterBase &rewriter, Operation *root) {
+  DenseSet<Operation *> outer;
+  root->walk([&](linalg::LinalgOp op) {
+    outer.insert(op->getParentOfType<linalg::LinalgOp>());
+    rewriter.setInsertionPoint(op);
+    if (outer.erase(op) && op.hasPureBufferSemantics() &&
+        succeeded(linalg::linalgOpToParallelLoops(rewriter, op)))
+      rewriter.eraseOp(op);
+  });
+}
+
 /// Whether `op` is control flow that needs a kernel of its own. Work on scalars
 /// alone is repeated in the kernels that use it.
 static bool needsLaunch(Operation *op) {
@@ -206,6 +219,7 @@ struct LaunchControlFlow
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!function.isPublic())
         continue;
+      expandOuterLinalgOps(rewriter, function);
       for (Operation &op : llvm::make_early_inc_range(function.getOps())) {
         if (isa<gpu::LaunchOp>(op))
           serialize(rewriter, &op);
