@@ -243,6 +243,38 @@ class NumbersTest(FolderTest):
         wanted = np.ldexp(np.rint(fraction * 256) / 256, exponent)
         self.assert_near((got[1].astype(np.int32) << 16).view(np.float32), wanted, (a,))
 
+    def test_narrow_floats_keep_every_bit_pattern(self):
+        """Signs and payloads of NaNs too. The select keeps the casts from cancelling."""
+        for element in ("f16", "bf16", "f8E5M2", "f8E4M3", "f8E4M3FN", "f8E3M4"):
+            bits = 8 if element.startswith("f8") else 16
+            a, sign = np.arange(2**bits).astype(f"int{bits}"), -(2 ** (bits - 1))
+            cases = {
+                "arith.select %differ, %f, %g": a,
+                "arith.negf %f": a ^ sign,
+                "math.absf %f": a & ~sign,
+                "math.copysign %f, %g": a & ~sign | ~a & sign,
+            }
+            body = """%f = arith.bitcast %a : i{0} to {1} %g = arith.bitcast %b : i{0} to {1}
+              %differ = arith.cmpi ne, %a, %b : i{0}
+              %h = {2} : {1} %r = arith.bitcast %h : {1} to i{0}"""
+            bodies = [(body.format(bits, element, op), f"i{bits}") for op in cases]
+            for op, got in zip(cases, self.compute(f"i{bits}", a, ~a, bodies), strict=True):
+                np.testing.assert_array_equal(got, cases[op], f"{op} : {element}")
+
+    def test_rounding_keeps_a_nan_and_its_sign(self):
+        a = np.uint32([0x7FC00000, 0xFFC00000, 0xFFFFFFFF, 0x7F800001]).view(np.float32)
+        cases = {
+            "f16": [0x7E00, 0xFE00, 0xFFFF, 0x7E00],
+            "bf16": [0x7FC0, 0xFFC0, 0xFFFF, 0x7FC0],
+            "f8E5M2": [0x7E, 0xFE, 0xFF, 0x7E],
+            "f8E4M3FN": [0x7F, 0xFF, 0xFF, 0x7F],
+        }
+        body = """%h = arith.truncf %a : f32 to {0} %i = arith.bitcast %h : {0} to {1}
+                  %r = arith.extui %i : {1} to i32"""
+        bodies = [(body.format(to, "i8" if "f8" in to else "i16"), "i32") for to in cases]
+        for to, got in zip(cases, self.compute("f32", a, a, bodies), strict=True):
+            self.assertEqual(got.tolist(), cases[to], to)
+
     def test_conversions_of_integers(self):
         a = np.int8([-128, -3, -1, 0, 1, 2, 127])
         unsigned = a.view(np.uint8)

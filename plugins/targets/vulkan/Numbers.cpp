@@ -9,6 +9,9 @@ using namespace graft;
 using namespace graft::vulkan;
 using enum spirv::Opcode;
 
+/// Of an f32.
+constexpr uint32_t exponentBits = 0x7f800000, quietBit = 0x00400000;
+
 namespace {
 
 /// A float with fewer bits than f32. Its conversions are spelled out, since a
@@ -34,20 +37,22 @@ public:
       rounded = (rounded > APFloat::getLargest(format).convertToDouble())
                     .select(x.like(getOverflow().convertToDouble()), rounded);
     }
-    return isNan(x).select(x.like(NAN), copySign(rounded, x));
+    // A NaN keeps its sign, and the high bits of its payload.
+    return isNan(x).select(((x.bitcast() | quietBit) & -unit).bitcast(),
+                           copySign(rounded, x));
   }
 
   Scalar decode(Scalar bits) const {
     if (!rebias)
       return (bits << dropped).bitcast();
     Scalar low = bits & llvm::maxUIntN(width - 1);
-    Scalar a = ((low << dropped) + (rebias << 23)).bitcast();
+    Scalar a = (low << dropped) + (rebias << 23);
     a = (low < (1U << (23 - dropped)))
-            .select(low.convert(OpConvertUToF, Kind::F32) * getSmallest(), a);
-    a = (low > toBits(APFloat::getLargest(format))).select(a.like(NAN), a);
-    a = (low == toBits(getOverflow()))
-            .select(a.like(getOverflow().convertToDouble()), a);
-    return (a.bitcast() | (bits >> (width - 1) << 31)).bitcast();
+            .select((low.convert(OpConvertUToF, Kind::F32) * getSmallest())
+                        .bitcast(),
+                    a);
+    a = (low > toBits(APFloat::getLargest(format))).select(a | exponentBits, a);
+    return (a | (bits >> (width - 1) << 31)).bitcast();
   }
 
   /// `x` must be a value of this format.
@@ -59,8 +64,11 @@ public:
         (a < getSmallestNormal())
             .select((a * (1 / getSmallest())).convert(OpConvertFToU, low.kind),
                     low);
-    low = (a == INFINITY).select(low.like(toBits(getOverflow())), low);
-    low = isNan(x).select(low.like(toBits(APFloat::getQNaN(format))), low);
+    Scalar notFinite =
+        APFloat::semanticsHasInf(format)
+            ? (a.bitcast() >> dropped) & llvm::maxUIntN(width - 1)
+            : low.like(toBits(APFloat::getQNaN(format)));
+    low = (a.bitcast() < exponentBits).select(low, notFinite);
     return low | (x.bitcast() >> 31 << (width - 1));
   }
 
@@ -123,10 +131,12 @@ unsigned Numbers::getBits(Type type) const {
 Scalar Numbers::getConstant(Attribute number) const {
   if (auto real = dyn_cast<FloatAttr>(number)) {
     APFloat value = real.getValue();
-    if (isNarrowFloat(real.getType()))
-      value = APFloat(value.convertToFloat());
-    return builder.getConstant(getKind(real.getType()),
-                               value.bitcastToAPInt().getZExtValue());
+    if (!isNarrowFloat(real.getType()))
+      return builder.getConstant(getKind(real.getType()),
+                                 value.bitcastToAPInt().getZExtValue());
+    auto bits = llvm::bit_cast<uint32_t>(value.convertToFloat());
+    return builder.getConstant(Kind::F32,
+                               value.isSignaling() ? bits & ~quietBit : bits);
   }
   auto integer = cast<IntegerAttr>(number);
   return builder.getConstant(getKind(integer.getType()),
@@ -267,7 +277,9 @@ std::optional<Scalar> Numbers::compute(StringRef name, Type type,
   std::optional<Scalar> result = isa<FloatType>(type)
                                      ? computeFloat(name, operands)
                                      : computeInteger(name, type, operands);
-  if (!result || result->kind == Kind::Bool)
+  // What only changes a sign is exact, and leaves a NaN its other bits.
+  if (!result || result->kind == Kind::Bool ||
+      llvm::is_contained({"negf", "absf", "copysign"}, name))
     return result;
   return narrow(*result, type);
 }
