@@ -284,6 +284,29 @@ class Definitions(ReferenceTest):
     def test_threads_of_a_forall_see_the_old_tensor(self):
         self.assertEqual(self.results(ROTATE, [np.int32([1, 2, 3])])[0].tolist(), [3, 1, 2])
 
+    def test_classes_of_floats(self):
+        # The bits of the least and the greatest normal number, and of infinity.
+        formats = {
+            "f8E5M2": (0x04, 0x7B, 0x7C),
+            "f8E4M3FN": (0x08, 0x7E, None),
+            "f8E4M3FNUZ": (0x08, 0x7F, None),
+            "f16": (0x0400, 0x7BFF, 0x7C00),
+        }
+        for element, (least, greatest, infinity) in formats.items():
+            bits = 8 if element.startswith("f8") else 16
+            ints, reals, flags = (f"tensor<{2**bits}x{e}>" for e in (f"i{bits}", element, "i1"))
+            text = f"""func.func @f(%x: {ints}) -> ({flags}, {flags}) {{
+              %f = arith.bitcast %x : {ints} to {reals}
+              %normal = math.isnormal %f : {reals}
+              %infinite = math.isinf %f : {reals}
+              return %normal, %infinite : {flags}, {flags}
+            }}"""
+            x = np.arange(2**bits)
+            normal, infinite = self.results(text, [x.astype(f"int{bits}")], 2)
+            size = x % 2 ** (bits - 1)
+            np.testing.assert_array_equal(normal, (least <= size) & (size <= greatest), element)
+            np.testing.assert_array_equal(infinite, size == infinity, element)
+
     def test_unranked_tensors(self):
         x = floats(2, 3)
         np.testing.assert_array_equal(self.results(UNRANKED, [x])[0], x)

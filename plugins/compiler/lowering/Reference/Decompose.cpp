@@ -166,24 +166,41 @@ static void decompose(LocBuilder &b, arith::ConstantOp op) {
   replace(op, assign(b, element, createEmpty(b, op.getType(), {})));
 }
 
-/// For math.isinf and math.isnormal, which MLIR lowers for few targets.
+/// For math.isinf and math.isnormal, which MLIR lowers for few targets. It
+/// compares bits, since LLVM has no arithmetic on the narrowest floats.
 static void decomposeClassTest(LocBuilder &b, Operation *op) {
-  Value size = math::AbsFOp::create(b, op->getOperand(0));
-  const llvm::fltSemantics &semantics =
-      cast<FloatType>(getElementTypeOrSelf(size)).getFloatSemantics();
-  auto is = [&](arith::CmpFPredicate predicate, const APFloat &bound) -> Value {
-    return arith::CmpFOp::create(
-        b, predicate, size,
-        createScalarOrSplatConstant(b, b.getLoc(), size.getType(), bound));
+  Value number = op->getOperand(0);
+  auto element = cast<FloatType>(getElementTypeOrSelf(number));
+  const llvm::fltSemantics &semantics = element.getFloatSemantics();
+  Type type = b.getIntegerType(APFloat::getSizeInBits(semantics));
+  if (auto shaped = dyn_cast<ShapedType>(number.getType()))
+    type = shaped.clone(type);
+  auto getConstant = [&](const APInt &bits) {
+    return createScalarOrSplatConstant(b, b.getLoc(), type, bits);
   };
-  APFloat infinity = APFloat::getInf(semantics);
-  if (isa<math::IsInfOp>(op))
-    return replace(op, is(arith::CmpFPredicate::OEQ, infinity));
-  Value isLarge =
-      is(arith::CmpFPredicate::OGE, APFloat::getSmallestNormalized(semantics));
-  Value isNormal = arith::AndIOp::create(
-      b, isLarge, is(arith::CmpFPredicate::OLT, infinity));
-  replace(op, isNormal);
+  Value size = arith::BitcastOp::create(b, type, number);
+  if (APFloat::semanticsHasSignedRepr(semantics))
+    size = arith::AndIOp::create(b, size,
+                                 getConstant(APInt::getSignedMaxValue(
+                                     APFloat::getSizeInBits(semantics))));
+  auto is = [&](arith::CmpIPredicate predicate, const APFloat &bound) -> Value {
+    return arith::CmpIOp::create(b, predicate, size,
+                                 getConstant(bound.bitcastToAPInt()));
+  };
+  Value result;
+  if (isa<math::IsNormalOp>(op)) {
+    Value isLarge = is(arith::CmpIPredicate::uge,
+                       APFloat::getSmallestNormalized(semantics));
+    result = arith::AndIOp::create(
+        b, isLarge,
+        is(arith::CmpIPredicate::ule, APFloat::getLargest(semantics)));
+  } else if (APFloat::semanticsHasInf(semantics)) {
+    result = is(arith::CmpIPredicate::eq, APFloat::getInf(semantics));
+  } else {
+    result =
+        arith::ConstantOp::create(b, b.getZeroAttr(op->getResultTypes()[0]));
+  }
+  replace(op, result);
 }
 
 /// arith.bitcast, for integers with a sign too.
