@@ -169,6 +169,39 @@ class Temporaries(ControlFlowTest):
         self.assert_gives(text, [X, 2], X[0] ** 2 + X[2])
 
 
+class ParallelLoops(ControlFlowTest):
+    def test_reductions(self):
+        text = on_buffer("""%r:2 = scf.parallel (%i, %j) = (%c0, %c1) to (%k, %c4) step (%c4, %c1)
+            init(%zero, %zero) -> (i32, i32) {
+          %at = arith.addi %i, %j : index
+          %v = memref.load %x[%at] : memref<8xi32>
+          scf.reduce(%v, %v : i32, i32) {
+          ^bb0(%a: i32, %b: i32):
+            %sum = arith.addi %a, %b : i32
+            scf.reduce.return %sum : i32
+          }, {
+          ^bb0(%a: i32, %b: i32):
+            %most = arith.maxsi %a, %b : i32
+            scf.reduce.return %most : i32
+          }
+        }
+        memref.store %r#0, %x[%c0] : memref<8xi32>
+        memref.store %r#1, %x[%c1] : memref<8xi32>""")
+        terms = X.reshape(2, 4)[:, 1:]
+        self.assert_gives(text, [X, 8], [terms.sum(), terms.max(), *X[2:]])
+        self.assert_gives(text, [X, 0], [0, 0, *X[2:]])
+
+    def test_within_a_sequential_loop(self):
+        text = on_buffer("""scf.for %t = %c0 to %k step %c1 {
+          affine.parallel (%i) = (0) to (8) {
+            %v = affine.load %x[%i] : memref<8xi32>
+            %twice = arith.addi %v, %v : i32
+            affine.store %twice, %x[%i] : memref<8xi32>
+          }
+        }""")
+        self.assert_gives(text, [X, 3], X * 8)
+
+
 class NestedOps(ControlFlowTest):
     def test_a_linalg_op_in_the_body_of_another(self):
         body = f"""%start = tensor.from_elements %a : tensor<i32>

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import unittest
 
 import numpy as np
@@ -274,6 +275,26 @@ class NumbersTest(FolderTest):
         bodies = [(body.format(to, "i8" if "f8" in to else "i16"), "i32") for to in cases]
         for to, got in zip(cases, self.compute("f32", a, a, bodies), strict=True):
             self.assertEqual(got.tolist(), cases[to], to)
+
+    def test_index_ops(self):
+        a, b = pairs(np.int64([1, 2, 3, 7, -7, 63, 2**40, -(2**62)]), np.int64([5]))
+        binary = {
+            re.sub(r"arith\.(\w+)i ", r"index.\1 ", op): function
+            for op, function in integer_ops(64).items()
+            if op.startswith("%r = arith.")
+        }
+        binary["%c = index.cmp ult(%a, %b) %r = index.castu %c : i1 to index"] = lambda x, y: (
+            x % 2**64 < y % 2**64
+        )
+        binary["%c = index.casts %a : index to si8 %r = index.casts %c : si8 to index"] = (
+            lambda x, y: (x + 128) % 256 - 128
+        )
+        binary["%c = index.sizeof %r = index.add %a, %c"] = lambda x, y: x + 64
+        bodies = [(op, "index") for op in binary]
+        for op, results in zip(binary, self.compute("index", a, b, bodies), strict=True):
+            for x, y, got in zip(a.tolist(), b.tolist(), results.tolist(), strict=True):
+                if (wanted := binary[op](x, y)) is not None:
+                    self.assertEqual(got % 2**64, wanted % 2**64, (op, x, y))
 
     def test_conversions_of_integers(self):
         a = np.int8([-128, -3, -1, 0, 1, 2, 127])

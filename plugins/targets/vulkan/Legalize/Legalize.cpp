@@ -144,6 +144,8 @@ FailureOr<std::vector<Assertion>> vulkan::legalizeKernels(ModuleOp module) {
       ->loadDialect<arith::ArithDialect, memref::MemRefDialect,
                     scf::SCFDialect>();
   module.walk([](Operation *op) { op->removeDiscardableAttr(statusAttrName); });
+  for (auto kernels : module.getOps<gpu::GPUModuleOp>())
+    lowerToBasicOps(kernels);
   std::vector<Assertion> assertions;
   memref::GlobalOp status;
   for (auto &[symbol, kernel] : findKernels(module, *host)) {

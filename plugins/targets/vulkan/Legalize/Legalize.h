@@ -23,9 +23,10 @@ struct Assertion {
   std::string message;
 };
 
-/// Brings grids and push constants within the limits, and gives a status to the
-/// kernels that assert. The assertion at position n has the number n + 1. Fails
-/// as readLaunches does.
+/// Lowers the ops that have a plainer equivalent, brings grids and push
+/// constants within the limits, and gives a status to the kernels that assert.
+/// The assertion at position n has the number n + 1. Fails as readLaunches
+/// does.
 mlir::FailureOr<std::vector<Assertion>> legalizeKernels(mlir::ModuleOp module);
 
 /// Whether `kernel`, or a function that it calls, has a gpu.barrier.

@@ -32,6 +32,10 @@ struct LaunchedKernel {
 void walkWithCallees(mlir::Operation *function,
                      llvm::function_ref<void(mlir::Operation *)> visit);
 
+/// Rewrites each scf.parallel in `root` as scf.for, and the index dialect's ops
+/// as those of arith.
+void lowerToBasicOps(mlir::Operation *root);
+
 /// Folds a long static row of blocks into several rows. Along any other axis
 /// that may have too many, a block takes the work of several in turn.
 void fitGrid(LaunchedKernel &kernel);
