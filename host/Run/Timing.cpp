@@ -4,6 +4,7 @@
 #include "Pipeline/Stages.h"
 #include "Run/Lowering.h"
 #include "graft/Analysis/Patterns.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -48,11 +49,11 @@ static std::optional<double> countIterations(linalg::LinalgOp op) {
   for (Operation *parent = op->getParentOp(); !isa<func::FuncOp>(parent);
        parent = parent->getParentOp()) {
     auto loop = dyn_cast<LoopLikeOpInterface>(parent);
-    std::optional<APInt> trips =
-        loop ? loop.getStaticTripCount() : std::nullopt;
+    std::optional<uint64_t> trips =
+        loop ? getExactTripCount(loop) : std::nullopt;
     if (!trips)
       return std::nullopt;
-    count *= trips->roundToDouble();
+    count *= static_cast<double>(*trips);
   }
   return count;
 }

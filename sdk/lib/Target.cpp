@@ -12,6 +12,7 @@ struct LLVM_LIBRARY_VISIBILITY Step::Impl {
   size_t numTargets;
   /// The elements live on the heap, so they stay in place as the map grows.
   DenseMap<Value, std::vector<MappedValue>> mapped{0};
+  llvm::StringMap<std::shared_ptr<void>> shared{0};
 };
 
 Step::Step(Operation *transformOp, transform::TransformState &state,
@@ -34,6 +35,10 @@ ArrayRef<MappedValue> Step::getMapped(Value operand) {
     entry->second.assign(lists.front().begin(), lists.front().end());
   }
   return entry->second;
+}
+
+std::shared_ptr<void> &Step::getSlot(StringRef typeName) {
+  return impl->shared[typeName];
 }
 
 Target::Target(Step &step, Operation *op, size_t index)

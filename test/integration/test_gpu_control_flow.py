@@ -85,6 +85,19 @@ class Guards(ControlFlowTest):
             self.assert_gives(text, [X, 0], X)
             self.assert_gives(text, [X, 4], function(X, 4))
 
+    def test_a_range_that_is_too_long_for_its_counter(self):
+        text = f"""func.func @f(%x: {ROW}) -> {ROW} {{
+          %from = arith.constant -100 : i8
+          %to = arith.constant 100 : i8
+          %step = arith.constant 50 : i8
+          %y = scf.for %i = %from to %to step %step iter_args(%sum = %x) -> {ROW} : i8 {{
+            %next = linalg.add ins(%sum, %x : {ROW}, {ROW}) outs(%sum : {ROW}) -> {ROW}
+            scf.yield %next : {ROW}
+          }}
+          return %y : {ROW}
+        }}"""
+        self.assert_gives(text, [X], 5 * X)
+
     def test_a_read_stays_in_its_branch(self):
         body = f"""%v = vector.transfer_read %x[%k], %zero {{in_bounds = [true]}}
             : {ROW}, vector<4xi32>

@@ -157,20 +157,14 @@ static void hoist(RewriterBase &rewriter, Operation *allocation,
     clampSizes(rewriter, alloca);
 }
 
-/// Not ApplyToEach's own `apply`, so that the targets share the tables.
-Outcome ops::BufferLoopHoistingOp::apply(TransformRewriter &rewriter,
-                                         TransformResults &results,
-                                         TransformState &state) {
-  SymbolTableCollection tables;
-  return graft::detail::applyToEach(
-      *this, rewriter, results, state, [&](ResultList &, Target &target) {
-        SmallVector<Operation *> allocations;
-        target.getOp()->walk(
-            [&](memref::AllocOp op) { allocations.push_back(op); });
-        target.getOp()->walk(
-            [&](memref::AllocaOp op) { allocations.push_back(op); });
-        for (Operation *allocation : allocations)
-          hoist(rewriter, allocation, tables);
-        return Outcome::success();
-      });
+Outcome ops::BufferLoopHoistingOp::applyToOne(TransformRewriter &rewriter,
+                                              Operation *root, ResultList &,
+                                              Target &target) {
+  SmallVector<Operation *> allocations;
+  root->walk([&](memref::AllocOp op) { allocations.push_back(op); });
+  root->walk([&](memref::AllocaOp op) { allocations.push_back(op); });
+  for (Operation *allocation : allocations)
+    hoist(rewriter, allocation,
+          target.getStep().getShared<SymbolTableCollection>());
+  return Outcome::success();
 }

@@ -1,7 +1,7 @@
 include "graft/Op.td"
 
-def BufferLoopHoistingOp : Graft_Op<"graft.bufferization.buffer_loop_hoisting",
-    [DeclareOpInterfaceMethods<TransformOpInterface>, Graft_ModifiesTarget]> {
+def BufferLoopHoistingOp : Graft_EachOp<"graft.bufferization.buffer_loop_hoisting",
+    "::mlir::Operation *", [Graft_ModifiesTarget]> {
   let summary = "Moves allocations out of sequential loops";
   let description = [{
     Moves each `memref.alloc` and `memref.alloca` in the target out of the

@@ -1,10 +1,12 @@
 #include "Support/Accesses.h"
+#include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Hoisting.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 #include "HoistTransfers.ops.inc"
 
@@ -71,9 +73,8 @@ static bool isDisjoint(TransferReadOp read, Operation *op) {
   for (auto [a, lengthA, b, lengthB] :
        llvm::zip(read.getIndices(), read.getTransferChunkAccessed(),
                  other.getIndices(), other.getTransferChunkAccessed())) {
-    FailureOr<int64_t> gap =
-        ValueBoundsConstraintSet::computeConstantDelta(b, a);
-    if (succeeded(gap) && (*gap >= lengthA || -*gap >= lengthB))
+    std::optional<int64_t> gap = findDifference(b, a);
+    if (gap && (*gap >= lengthA || *gap <= -lengthB))
       return true;
   }
   return false;
@@ -156,37 +157,6 @@ static SmallVector<Hoist> planHoists(scf::ForOp loop,
   return hoists;
 }
 
-/// Puts `loop` under the condition that it runs, unless it provably does.
-static void guardUnlessEntered(RewriterBase &rewriter, scf::ForOp loop) {
-  Value lower = loop.getLowerBound(), upper = loop.getUpperBound();
-  if (std::optional<APInt> trips = loop.getStaticTripCount();
-      trips && !trips->isZero())
-    return;
-  if (lower.getType().isIndex() && !loop.getUnsignedCmp() &&
-      ValueBoundsConstraintSet::compare(lower, ValueBoundsConstraintSet::LT,
-                                        upper))
-    return;
-
-  Location loc = loop.getLoc();
-  rewriter.setInsertionPoint(loop);
-  Value runs =
-      arith::CmpIOp::create(rewriter, loc,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                                  : arith::CmpIPredicate::slt,
-                            lower, upper);
-  bool hasResults = loop.getNumResults() > 0;
-  auto guard = scf::IfOp::create(rewriter, loc, loop.getResultTypes(), runs,
-                                 /*addThenBlock=*/true, hasResults);
-  rewriter.replaceAllUsesWith(loop.getResults(), guard.getResults());
-  rewriter.setInsertionPointToEnd(guard.thenBlock());
-  rewriter.moveOpBefore(loop,
-                        scf::YieldOp::create(rewriter, loc, loop.getResults()));
-  if (hasResults) {
-    rewriter.setInsertionPointToEnd(guard.elseBlock());
-    scf::YieldOp::create(rewriter, loc, loop.getInitArgs());
-  }
-}
-
 static void hoistFrom(RewriterBase &rewriter, scf::ForOp loop,
                       bool repeatsBarriers) {
   SetVector<Operation *> invariant = findInvariantOps(loop);
@@ -206,7 +176,8 @@ static void hoistFrom(RewriterBase &rewriter, scf::ForOp loop,
 
   for (Operation *op : invariant)
     rewriter.moveOpBefore(op, loop);
-  guardUnlessEntered(rewriter, loop);
+  if (!isKnownToIterate(loop))
+    guardLoop(rewriter, loop);
   rewriter.setInsertionPoint(loop);
   if (syncsBefore)
     gpu::BarrierOp::create(rewriter, loop.getLoc());

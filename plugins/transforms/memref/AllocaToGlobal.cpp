@@ -37,15 +37,22 @@ static Outcome refuseSharing(const Target &target, Operation *cause,
   return refusal;
 }
 
+/// Whether `op` lies in a loop, of regions or of branches.
+static bool mayRunAgain(Operation *op) {
+  for (; op->getBlock(); op = op->getParentOp())
+    if (!op->getBlock()->isEntryBlock() ||
+        isa<LoopLikeOpInterface>(op->getParentOp()))
+      return true;
+  return false;
+}
+
 /// Refuses if two runs of `alloca` could tell that they share their memory.
-static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Callers &callers,
+static Outcome checkOneAliveAtATime(memref::AllocaOp alloca,
                                     const Target &target) {
   BufferUses uses(alloca);
   if (uses.reads.empty())
     return Outcome::success();
-  if (!uses.escapes.empty() &&
-      (alloca->getParentOfType<LoopLikeOpInterface>() ||
-       !alloca->getBlock()->isEntryBlock()))
+  if (!uses.escapes.empty() && mayRunAgain(alloca))
     return refuseSharing(target, uses.escapes.front()->getOwner(),
                          "that may outlive an iteration of its loop");
 
@@ -63,16 +70,17 @@ static Outcome checkOneAliveAtATime(memref::AllocaOp alloca, Callers &callers,
       if (!isa<FunctionOpInterface>(op))
         continue;
       if (seen.insert(op).second)
-        llvm::append_range(pending, callers.of(op));
+        llvm::append_range(pending,
+                           target.getStep().getShared<Callers>().of(op));
       break;
     }
   }
   return Outcome::success();
 }
 
-static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
-                            SymbolTableCollection &tables, Callers &callers,
-                            ResultList &results, const Target &target) {
+Outcome ops::AllocaToGlobalOp::applyToOne(TransformRewriter &rewriter,
+                                          memref::AllocaOp alloca,
+                                          ResultList &results, Target &target) {
   MemRefType type = alloca.getType();
   if (alloca->getNumOperands() != 0)
     return target.refuse("expected a static size and layout, got ") << type;
@@ -80,7 +88,7 @@ static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
   if (!table)
     return target.refuse("expected a buffer in a symbol table, got none");
   if (target.checksMeaning())
-    GRAFT_CHECK(checkOneAliveAtATime(alloca, callers, target));
+    GRAFT_CHECK(checkOneAliveAtATime(alloca, target));
 
   // The table places the global, as it makes its name unique.
   OpBuilder detached(alloca.getContext());
@@ -89,22 +97,12 @@ static Outcome moveToGlobal(RewriterBase &rewriter, memref::AllocaOp alloca,
       detached, alloca.getLoc(), "alloca", detached.getStringAttr("private"),
       type, /*initial_value=*/Attribute(), /*constant=*/false,
       alignment && alignment.getInt() != 0 ? alignment : nullptr);
-  tables.getSymbolTable(table).insert(global);
+  target.getStep()
+      .getShared<SymbolTableCollection>()
+      .getSymbolTable(table)
+      .insert(global);
   results.push_back(rewriter.replaceOpWithNewOp<memref::GetGlobalOp>(
       alloca, type, global.getName()));
   results.push_back(global);
   return Outcome::success();
-}
-
-/// Not ApplyToEach's own `apply`, so that the targets share the tables.
-Outcome ops::AllocaToGlobalOp::apply(TransformRewriter &rewriter,
-                                     TransformResults &results,
-                                     TransformState &state) {
-  SymbolTableCollection tables;
-  Callers callers(tables);
-  return graft::detail::applyToEach(
-      *this, rewriter, results, state, [&](ResultList &list, Target &target) {
-        return moveToGlobal(rewriter, cast<memref::AllocaOp>(target.getOp()),
-                            tables, callers, list, target);
-      });
 }

@@ -1,7 +1,7 @@
 include "graft/Op.td"
 
-def AllocaToGlobalOp : Graft_Op<"graft.memref.alloca_to_global",
-    [DeclareOpInterfaceMethods<TransformOpInterface>, Graft_ConsumesTarget]> {
+def AllocaToGlobalOp : Graft_EachOp<"graft.memref.alloca_to_global",
+    "::mlir::memref::AllocaOp", [Graft_ConsumesTarget]> {
   let summary = "Replaces a stack buffer with a global";
   let description = [{
     Adds a private `memref.global`, of the same type and alignment, to the nearest

@@ -10,8 +10,6 @@ namespace graft {
 /// Gathers the calls of a whole program once, at the first query.
 class Callers {
 public:
-  explicit Callers(mlir::SymbolTableCollection &tables) : tables(tables) {}
-
   /// The calls that name `function` or call its address. If that address goes
   /// anywhere else, also each indirect call and each call of external code.
   llvm::SmallVector<mlir::Operation *> of(mlir::Operation *function);
@@ -19,7 +17,7 @@ public:
 private:
   void index(mlir::Operation *op);
 
-  mlir::SymbolTableCollection &tables;
+  mlir::SymbolTableCollection tables;
   llvm::DenseSet<mlir::Operation *> indexed, leaked;
   llvm::DenseMap<mlir::Operation *, llvm::SmallVector<mlir::Operation *>> calls;
   llvm::SmallVector<mlir::Operation *> opaqueCalls;

@@ -1,5 +1,6 @@
 #include "BufferUses.h"
 #include "Retyping.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -170,7 +171,8 @@ Outcome ops::MultibufferOp::applyToOne(TransformRewriter &rewriter,
   rewriter.setInsertionPointToStart(&loop->getRegion(0).front());
   OpFoldResult one = rewriter.getIndexAttr(1);
   SmallVector<OpFoldResult> offsets(strides.size(), rewriter.getIndexAttr(0));
-  offsets.front() = buildTurn(rewriter, loop, factor);
+  offsets.front() =
+      legalizeAffineApply(rewriter, buildTurn(rewriter, loop, factor));
   SmallVector<OpFoldResult> sizes = stacked.getMixedSizes();
   sizes.front() = one;
   Value copy = memref::SubViewOp::create(

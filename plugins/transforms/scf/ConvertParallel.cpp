@@ -44,12 +44,19 @@ static Outcome requireIndependentThreads(Operation *loop,
   if (!target.checksMeaning() || !mapping ||
       llvm::all_of(mapping, isBlockMapping))
     return Outcome::success();
+  auto &tables = target.getStep().getShared<SymbolTableCollection>();
   Operation *collective = nullptr;
-  loop->walk([&](Operation *op) {
-    if (isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::RotateOp, gpu::AllReduceOp,
-            gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp>(op))
-      collective = op;
-  });
+  SetVector<Operation *> bodies;
+  bodies.insert(loop);
+  for (size_t next = 0; next < bodies.size() && !collective; ++next)
+    bodies[next]->walk([&](Operation *op) {
+      if (isa<gpu::BarrierOp, gpu::ShuffleOp, gpu::RotateOp, gpu::AllReduceOp,
+              gpu::SubgroupReduceOp, gpu::SubgroupBroadcastOp>(op))
+        collective = op;
+      else if (auto call = dyn_cast<CallOpInterface>(op))
+        if (Operation *callee = call.resolveCallableInTable(&tables))
+          bodies.insert(callee);
+    });
   if (collective)
     return target.refuse("expected threads that can run in turn, got '")
            << collective->getName() << "', at which they meet";

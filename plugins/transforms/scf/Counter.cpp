@@ -1,9 +1,10 @@
 #include "Counter.h"
 
+#include "graft/Analysis/Bounds.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace graft;
@@ -77,10 +78,8 @@ bool graft::hasOrderedBounds(scf::ForOp loop, const Counter &counter,
   if (!counter.fitsSigned(-counter.lower.value_or(Counter::Int(0))) ||
       !counter.fitsSigned(-counter.upper.value_or(Counter::Int(0))))
     return false;
-  using Bounds = ValueBoundsConstraintSet;
-  return Bounds::compare(loop.getLowerBound(),
-                         strictly ? Bounds::LT : Bounds::LE,
-                         loop.getUpperBound());
+  return isProvable(loop.getLowerBound(), strictly ? Bounds::LT : Bounds::LE,
+                    loop.getUpperBound());
 }
 
 Value graft::buildClampedUpperBound(OpBuilder &builder, scf::ForOp loop,
@@ -91,14 +90,6 @@ Value graft::buildClampedUpperBound(OpBuilder &builder, scf::ForOp loop,
   if (counter.isUnsigned)
     return builder.createOrFold<arith::MaxUIOp>(loop.getLoc(), lower, upper);
   return builder.createOrFold<arith::MaxSIOp>(loop.getLoc(), lower, upper);
-}
-
-Value graft::buildIsNotEmpty(OpBuilder &builder, scf::ForOp loop) {
-  return arith::CmpIOp::create(builder, loop.getLoc(),
-                               loop.getUnsignedCmp()
-                                   ? arith::CmpIPredicate::ult
-                                   : arith::CmpIPredicate::slt,
-                               loop.getLowerBound(), loop.getUpperBound());
 }
 
 void graft::runOnlyIf(RewriterBase &rewriter, scf::ForOp loop, Value condition,

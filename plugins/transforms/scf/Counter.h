@@ -46,9 +46,6 @@ mlir::Value buildClampedUpperBound(mlir::OpBuilder &builder,
                                    mlir::scf::ForOp loop,
                                    const Counter &counter);
 
-/// The condition that `loop` runs at least once.
-mlir::Value buildIsNotEmpty(mlir::OpBuilder &builder, mlir::scf::ForOp loop);
-
 /// Puts `loop` into an scf.if on `condition`. `buildOtherwise` fills the other
 /// branch, and returns what stands for the loop's results there.
 void runOnlyIf(mlir::RewriterBase &rewriter, mlir::scf::ForOp loop,

@@ -1,4 +1,6 @@
 #include "Dependence/Conflicts.h"
+#include "graft/Analysis/Hoisting.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Utils/Utils.h"
@@ -102,6 +104,22 @@ static Outcome requireFreePassage(Siblings loops, const Target &target) {
   return Outcome::success();
 }
 
+/// Refuses if an op that may trap would overtake one that may have kept control
+/// from getting there.
+static Outcome requireGuardsFirst(Siblings loops, const Target &target) {
+  auto isGuarded = [](Operation *first, Operation *second) {
+    return mayNotReturn(first) && mayTrap(second);
+  };
+  if (isGuarded(loops.earlier, loops.later) ||
+      llvm::any_of(loops.getOpsBetween(), [&](Operation &op) {
+        return loops.moved == loops.earlier ? isGuarded(loops.moved, &op)
+                                            : isGuarded(&op, loops.moved);
+      }))
+    return target.refuse("expected no op that may trap to overtake a call or "
+                         "an assertion");
+  return Outcome::success();
+}
+
 /// Refuses if an iteration of the later loop could then run before one of the
 /// earlier loop that it conflicts with.
 static Outcome requireFusibleIterations(Siblings loops, const Target &target) {
@@ -142,6 +160,7 @@ static Result<Operation *> fuse(RewriterBase &rewriter, Operation *moved,
   if (target.checksMeaning()) {
     GRAFT_CHECK(requireFreePassage(loops, target));
     GRAFT_CHECK(requireFusibleIterations(loops, target));
+    GRAFT_CHECK(requireGuardsFirst(loops, target));
     if (loops.moved == loops.later && conflictWithinIteration(loops))
       numLate = moved->getRegion(0).front().getOperations().size() - 1;
   }

@@ -17,7 +17,8 @@ def FuseSiblingOp : Graft_Op<"graft.loop.fuse_sibling",
     "a handle that does not hold exactly one op, or ops that are not two loops of one kind in one block.",
     "different bounds, steps, signedness or mappings.",
     "a `target` that would move past a user of its results, the definition of a value that it uses, or a conflicting access.",
-    "an iteration of the later `scf.for` that conflicts with a later iteration of the earlier one; for foralls, with any other iteration."
+    "an iteration of the later `scf.for` that conflicts with a later iteration of the earlier one; for foralls, with any other iteration.",
+    "an op that may trap and would overtake a call or an assertion."
   ];
   let generates = ["scf"];
   let arguments = (ins TransformHandleTypeInterface:$target, TransformHandleTypeInterface:$source);
@@ -27,17 +28,17 @@ def FuseSiblingOp : Graft_Op<"graft.loop.fuse_sibling",
     func.func @f(%a: memref<4xf32>, %b: memref<4xf32>, %x: f32) {
       scf.forall (%i) in (4) {
         memref.store %x, %a[%i] : memref<4xf32>
-      }
+      } {first}
       scf.forall (%i) in (4) {
         %y = memref.load %a[%i] : memref<4xf32>
         memref.store %y, %b[%i] : memref<4xf32>
-      }
+      } {second}
       return
     }
   }];
   let exampleSteps = [{
-    %loops = transform.structured.match ops{["scf.forall"]} in %root : (!op) -> !op
-    %first, %second = transform.split_handle %loops : (!op) -> (!op, !op)
+    %first = transform.structured.match attributes {first} in %root : (!op) -> !op
+    %second = transform.structured.match attributes {second} in %root : (!op) -> !op
     %fused = transform.graft.loop.fuse_sibling %first into %second : (!op, !op) -> !op
   }];
 }

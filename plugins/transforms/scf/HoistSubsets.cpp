@@ -1,9 +1,9 @@
-#include "Counter.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
@@ -218,12 +218,9 @@ Outcome ops::HoistSubsetsOp::applyToOne(TransformRewriter &rewriter,
           mayTrap(pair.extraction))
         continue;
       if (mayBeEmpty && (mayTrap(pair.extraction) || mayTrap(pair.insertion))) {
-        auto counted = dyn_cast<scf::ForOp>(*loop);
-        if (!counted)
+        if (!isa<scf::ForOp>(*loop))
           continue;
-        rewriter.setInsertionPoint(loop);
-        runOnlyIf(rewriter, counted, buildIsNotEmpty(rewriter, counted),
-                  [&] { return ValueRange(counted.getInitArgs()); });
+        guardLoop(rewriter, loop);
         mayBeEmpty = false;
       }
       loop = hoist(rewriter, loop, position, pair, target.checksMeaning());

@@ -1,6 +1,9 @@
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Alias.h"
 #include "graft/Analysis/Escape.h"
+#include "graft/Backend/Attributes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -98,11 +101,27 @@ static void moveInto(RewriterBase &rewriter, func::FuncOp function,
       if (Value inside = mapping.lookupOrNull(use.get()))
         rewriter.modifyOpInPlace(nested, [&] { use.set(inside); });
   });
+  // An index that became a symbol can make an affine dimension of another.
+  op->walk([&](affine::AffineApplyOp apply) {
+    legalizeAffineApply(rewriter, apply);
+  });
 }
 
-static Outcome outline(RewriterBase &rewriter, Operation *op, StringRef name,
-                       SymbolTableCollection &tables, ResultList &results,
-                       const Target &target) {
+static bool mayOverlap(ValueRange captures) {
+  AliasSet earlier(ArgumentAliasing::Distinct);
+  for (Value capture : captures) {
+    if (!isa<BaseMemRefType>(capture.getType()))
+      continue;
+    if (earlier.mayAlias(capture))
+      return true;
+    earlier.insert(capture);
+  }
+  return false;
+}
+
+Outcome ops::OutlineOp::applyToOne(TransformRewriter &rewriter, Operation *op,
+                                   ResultList &results, Target &target) {
+  StringRef name = getFuncName();
   if (name.empty())
     return target.refuse("expected a func_name, got an empty one");
   if (op->getNumRegions() == 0 || op->mightHaveTrait<OpTrait::IsTerminator>())
@@ -116,18 +135,23 @@ static Outcome outline(RewriterBase &rewriter, Operation *op, StringRef name,
   if (target.checksMeaning() && mayLeakStackMemory(op))
     return target.refuse("expected stack memory that may end with a call, got "
                          "a 'memref.alloca' whose address may be kept");
+  GRAFT_CHECK(requireNoAffineUser(op->getResults(), target));
   GRAFT_TRY(scf::ExecuteRegionOp wrapper, wrap(rewriter, op, target));
 
   SetVector<Value> used;
   getUsedValuesDefinedAbove(wrapper.getRegion(), used);
   ValueRange captures(used.getArrayRef());
   // The table must not yet hold the new function, whose name may be taken.
-  SymbolTable &table = tables.getSymbolTable(caller->getParentOp());
+  SymbolTable &table =
+      target.getStep().getShared<SymbolTableCollection>().getSymbolTable(
+          caller->getParentOp());
   rewriter.setInsertionPoint(caller);
   auto function = func::FuncOp::create(
       rewriter, op->getLoc(), name,
       rewriter.getFunctionType(captures.getTypes(), op->getResultTypes()));
   table.insert(function);
+  if (mayOverlap(captures))
+    function->setAttr(mayAliasAttrName, rewriter.getUnitAttr());
 
   rewriter.setInsertionPoint(op);
   auto call = func::CallOp::create(rewriter, op->getLoc(), function, captures);
@@ -136,16 +160,4 @@ static Outcome outline(RewriterBase &rewriter, Operation *op, StringRef name,
   results.push_back(function);
   results.push_back(call);
   return Outcome::success();
-}
-
-/// Not ApplyToEach's own `apply`, so that the targets share the tables.
-Outcome ops::OutlineOp::apply(TransformRewriter &rewriter,
-                              TransformResults &results,
-                              TransformState &state) {
-  SymbolTableCollection tables;
-  return graft::detail::applyToEach(
-      *this, rewriter, results, state, [&](ResultList &list, Target &target) {
-        return outline(rewriter, target.getOp(), getFuncName(), tables, list,
-                       target);
-      });
 }

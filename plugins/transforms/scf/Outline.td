@@ -1,7 +1,7 @@
 include "graft/Op.td"
 
-def OutlineOp : Graft_Op<"graft.loop.outline",
-    [DeclareOpInterfaceMethods<TransformOpInterface>, Graft_ConsumesTarget]> {
+def OutlineOp : Graft_EachOp<"graft.loop.outline",
+    "::mlir::Operation *", [Graft_ConsumesTarget]> {
   let summary = "Moves a loop into a function of its own";
   let description = [{
     Moves each target, which may be any op with a region, into a new function before
@@ -9,14 +9,15 @@ def OutlineOp : Graft_Op<"graft.loop.outline",
     target uses become arguments. The function is called `func_name`, with a number
     added if the name is taken. The results are the functions and the calls.
 
-    Later steps assume that the memref arguments of a function do not overlap, and
-    those of the new function are no exception.
+    If two of its memref arguments may overlap, the function gets the attribute
+    `graft.may_alias`, so that later steps do not take them to be distinct.
   }];
   let refuses = [
     "an empty `func_name`.",
     "an op with no region, or one that is not inside a function of a `builtin.module` or `gpu.module`.",
     "an op that is valid only in its present place, such as a terminator.",
-    "an op that may return memory from the stack, which the new function would release."
+    "an op that may return memory from the stack, which the new function would release.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["func", "scf"];
   let arguments = (ins TransformHandleTypeInterface:$target, StrAttr:$func_name);

@@ -1,4 +1,5 @@
 #include "Counter.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -93,7 +94,7 @@ static Value buildEndOfFirstStep(OpBuilder &builder, scf::ForOp loop,
           : builder.createOrFold<arith::AddIOp>(loc, lower, loop.getStep());
   if (hasOrderedBounds(loop, counter, /*strictly=*/true))
     return end;
-  Value runs = buildIsNotEmpty(builder, loop);
+  Value runs = createEntryTest(builder, loop);
   return arith::SelectOp::create(builder, loc, runs, end, lower);
 }
 

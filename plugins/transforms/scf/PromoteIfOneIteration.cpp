@@ -1,5 +1,6 @@
 #include "Counter.h"
 #include "Inlining.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -28,9 +29,12 @@ static Outcome promote(RewriterBase &rewriter, scf::ForOp loop,
                        const Target &target) {
   GRAFT_TRY(Counter counter, Counter::read(loop, target));
   std::optional<int64_t> trips = findTripCount(loop, counter);
+  if (trips != 0 && trips != 1)
+    return Outcome::success();
+  GRAFT_CHECK(requireNoAffineUser(loop.getResults(), target));
   if (trips == 0)
     rewriter.replaceOp(loop, loop.getInitArgs());
-  else if (trips == 1)
+  else
     inlineBody(rewriter, loop, loop.getLowerBound());
   return Outcome::success();
 }

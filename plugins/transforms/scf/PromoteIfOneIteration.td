@@ -12,7 +12,8 @@ def PromoteIfOneIterationOp : Graft_EachOp<"graft.loop.promote_if_one_iteration"
   let refuses = [
     "an op that is not a loop.",
     "an `scf.for` whose step is not positive, or whose counter has more than 64 bits.",
-    "a forall that combines its results with another op than `tensor.parallel_insert_slice`."
+    "a forall that combines its results with another op than `tensor.parallel_insert_slice`.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["arith", "tensor"];
   let arguments = (ins TransformHandleTypeInterface:$target);

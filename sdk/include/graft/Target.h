@@ -39,7 +39,20 @@ public:
   /// Later calls take constant time.
   llvm::ArrayRef<mlir::transform::MappedValue> getMapped(mlir::Value operand);
 
+  /// The one `T` that the targets of this run share, made on first use. It
+  /// keeps a step linear where each target would scan the same function or
+  /// module. The op must keep it right as it changes the payload.
+  template <typename T>
+  T &getShared() {
+    std::shared_ptr<void> &slot = getSlot(llvm::getTypeName<T>());
+    if (!slot)
+      slot = std::make_shared<T>();
+    return *static_cast<T *>(slot.get());
+  }
+
 private:
+  std::shared_ptr<void> &getSlot(llvm::StringRef typeName);
+
   struct Impl;
   std::unique_ptr<Impl> impl;
 };

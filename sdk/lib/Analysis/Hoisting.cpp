@@ -2,21 +2,24 @@
 
 #include "graft/Analysis/Speculation.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 
 using namespace mlir;
 using namespace graft;
 
-/// Whether control may never get past `op`.
-static bool mayNotReturn(Operation *op) {
+bool graft::mayNotReturn(Operation *op) {
   auto check = [](Operation *nested) {
-    bool isUnknown = !isa<MemoryEffectOpInterface>(nested) &&
+    // These two declare no effects only so that they stay in place.
+    bool isUnknown = !isa<MemoryEffectOpInterface, gpu::BarrierOp,
+                          tensor::ParallelInsertSliceOp>(nested) &&
                      !nested->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
-    StringRef name = nested->getName().getStringRef();
-    return (isUnknown && name != "gpu.barrier") || name == "cf.assert"
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+    return isUnknown || isa<cf::AssertOp>(nested) ? WalkResult::interrupt()
+                                                  : WalkResult::advance();
   };
   return op->walk(check).wasInterrupted();
 }
@@ -48,4 +51,46 @@ void graft::hoistInvariantOps(RewriterBase &rewriter, LoopLikeOpInterface loop,
                (!checksMeaning || certain.contains(op) || !mayTrap(op));
       },
       [&](Operation *op, Region *) { rewriter.moveOpBefore(op, loop); });
+}
+
+Value graft::createEntryTest(OpBuilder &builder, LoopLikeOpInterface loop,
+                             const IRMapping &mapping) {
+  Location loc = loop.getLoc();
+  auto lookUp = [&](ValueRange values) {
+    return llvm::map_to_vector(
+        values, [&](Value value) { return mapping.lookupOrDefault(value); });
+  };
+  auto predicate = arith::CmpIPredicate::slt;
+  SmallVector<Value> bounds;
+  if (auto counted = dyn_cast<scf::ForOp>(*loop)) {
+    bounds = lookUp({counted.getLowerBound(), counted.getUpperBound()});
+    if (counted.getUnsignedCmp())
+      predicate = arith::CmpIPredicate::ult;
+  } else {
+    auto mapped = cast<affine::AffineForOp>(*loop);
+    bounds.push_back(
+        affine::AffineMaxOp::create(builder, loc, mapped.getLowerBoundMap(),
+                                    lookUp(mapped.getLowerBoundOperands())));
+    bounds.push_back(
+        affine::AffineMinOp::create(builder, loc, mapped.getUpperBoundMap(),
+                                    lookUp(mapped.getUpperBoundOperands())));
+  }
+  return arith::CmpIOp::create(builder, loc, predicate, bounds[0], bounds[1]);
+}
+
+void graft::guardLoop(RewriterBase &rewriter, LoopLikeOpInterface loop) {
+  rewriter.setInsertionPoint(loop);
+  Location loc = loop.getLoc();
+  ValueRange results = loop->getResults();
+  auto guard = scf::IfOp::create(rewriter, loc, results.getTypes(),
+                                 createEntryTest(rewriter, loop),
+                                 /*addThenBlock=*/true, !results.empty());
+  if (!results.empty()) {
+    rewriter.replaceAllUsesWith(results, guard.getResults());
+    rewriter.setInsertionPointToStart(guard.elseBlock());
+    scf::YieldOp::create(rewriter, loc, loop.getInits());
+  }
+  rewriter.moveOpBefore(loop, guard.thenBlock(), guard.thenBlock()->end());
+  rewriter.setInsertionPointAfter(loop);
+  scf::YieldOp::create(rewriter, loc, results);
 }

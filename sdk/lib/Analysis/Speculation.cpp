@@ -1,4 +1,5 @@
 #include "graft/Analysis/Speculation.h"
+#include "graft/Analysis/Bounds.h"
 
 #include "graft/Analysis/Hazards.h"
 
@@ -6,12 +7,11 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace graft;
-using Bounds = ValueBoundsConstraintSet;
 
 /// Whether the analysis of bounds, which computes in 64 bits, can take `index`.
 static bool isModerate(OpFoldResult index) {
@@ -22,7 +22,7 @@ bool graft::isNonNegative(OpFoldResult index) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return *constant >= 0;
   OpFoldResult zero = Builder(index.getContext()).getIndexAttr(0);
-  return Bounds::compare(index, Bounds::GE, zero);
+  return isProvable(index, Bounds::GE, zero);
 }
 
 /// Whether `count` elements from `first`, `stride` apart, lie within dimension
@@ -36,7 +36,7 @@ static bool isWithinExtent(Value shaped, int64_t dim, OpFoldResult first,
   bindSymbols(shaped.getContext(), start, length);
   Bounds::Variable last(AffineMap::get(0, 2, start + (length - 1) * stride),
                         ArrayRef<Bounds::Variable>{first, count});
-  return Bounds::compare(last, Bounds::LT, Bounds::Variable(shaped, dim));
+  return isProvable(last, Bounds::LT, Bounds::Variable(shaped, dim));
 }
 
 static bool isWithinExtent(Value shaped, int64_t dim, Value first,
@@ -104,6 +104,27 @@ static bool dividesByConstantsOnly(AffineMap map) {
   return isSafe;
 }
 
+/// Whether the amounts of `pad` are not negative, and give its static extents.
+static bool hasFittingAmounts(tensor::PadOp pad) {
+  AffineExpr x, y, z;
+  bindSymbols(pad.getContext(), x, y, z);
+  for (auto [dim, extent, low, high] :
+       llvm::enumerate(pad.getResultType().getShape(), pad.getMixedLowPad(),
+                       pad.getMixedHighPad())) {
+    if (!isModerate(low) || !isModerate(high) || !isNonNegative(low) ||
+        !isNonNegative(high))
+      return false;
+    Bounds::Variable sum(
+        AffineMap::get(0, 3, x + y + z),
+        ArrayRef<Bounds::Variable>{low, high, {pad.getSource(), int64_t(dim)}});
+    if (ShapedType::isStatic(extent) &&
+        !isProvable(sum, Bounds::EQ,
+                    getAsIndexOpFoldResult(pad.getContext(), extent)))
+      return false;
+  }
+  return true;
+}
+
 /// Whether the verifier has compared all extents that `op` relies on.
 static bool hasStaticTensorsOnly(Operation *op) {
   auto isStatic = [](Type type) {
@@ -119,7 +140,16 @@ static bool isSafeItself(Operation *op) {
   if (llvm::is_contained({"llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem"},
                          op->getName().getStringRef()))
     return isSafeDivisor(op->getOperand(1));
+  // Branches between blocks may go round for ever.
+  if (llvm::any_of(op->getRegions(), [](Region &region) {
+        return llvm::hasNItemsOrMore(region, 2);
+      }))
+    return false;
   return TypeSwitch<Operation *, bool>(op)
+      .Case([](scf::ForOp loop) {
+        return getConstantIntValue(loop.getStep()) > 0;
+      })
+      .Case<tensor::PadOp>(hasFittingAmounts)
       .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
           [](auto apply) { return dividesByConstantsOnly(apply.getMap()); })
       .Case([](affine::AffineDelinearizeIndexOp split) {
@@ -142,7 +172,7 @@ static bool isSafeItself(Operation *op) {
                                                   cast.getSource().getType());
       })
       .Case<tensor::GatherOp, tensor::ScatterOp, vector::GatherOp,
-            vector::ScatterOp>([](auto) { return false; })
+            vector::ScatterOp, scf::WhileOp>([](auto) { return false; })
       .Case<tensor::DimOp, tensor::RankOp, tensor::EmptyOp,
             tensor::CollapseShapeOp>([](auto) { return true; })
       .Default(hasStaticTensorsOnly);
@@ -165,7 +195,7 @@ static bool isBelow(OpFoldResult lower, OpFoldResult upper, bool isUnsigned) {
     return isUnsigned ? from->first.ult(to->first) : from->first.slt(to->first);
   auto dynamic = cast<Value>(from ? upper : lower);
   return !isUnsigned && dynamic.getType().isIndex() && isModerate(lower) &&
-         isModerate(upper) && Bounds::compare(lower, Bounds::LT, upper);
+         isModerate(upper) && isProvable(lower, Bounds::LT, upper);
 }
 
 bool graft::isKnownToIterate(LoopLikeOpInterface loop) {
@@ -176,4 +206,24 @@ bool graft::isKnownToIterate(LoopLikeOpInterface loop) {
          llvm::all_of(llvm::zip(*lowers, *uppers), [&](auto bounds) {
            return isBelow(std::get<0>(bounds), std::get<1>(bounds), isUnsigned);
          });
+}
+
+std::optional<uint64_t> graft::getExactTripCount(LoopLikeOpInterface loop) {
+  auto counted = dyn_cast<scf::ForOp>(*loop);
+  APInt lower, upper, step;
+  if (!counted ||
+      !matchPattern(counted.getLowerBound(), m_ConstantInt(&lower)) ||
+      !matchPattern(counted.getUpperBound(), m_ConstantInt(&upper)) ||
+      !matchPattern(counted.getStep(), m_ConstantInt(&step))) {
+    std::optional<APInt> trips = loop.getStaticTripCount();
+    return trips ? std::optional(trips->getLimitedValue()) : std::nullopt;
+  }
+  bool isUnsigned = counted.getUnsignedCmp();
+  if (isUnsigned ? upper.ule(lower) : upper.sle(lower))
+    return 0;
+  if (isUnsigned ? step.isZero() : step.isNonPositive())
+    return std::nullopt;
+  // The range is exact as an unsigned number.
+  return llvm::APIntOps::RoundingUDiv(upper - lower, step, APInt::Rounding::UP)
+      .getLimitedValue();
 }

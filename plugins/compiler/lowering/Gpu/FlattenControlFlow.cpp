@@ -50,13 +50,14 @@ static SmallVector<Value> cloneBlock(OpBuilder &builder, Block &block,
 }
 
 static bool unroll(RewriterBase &rewriter, scf::ForOp loop, int64_t &budget) {
-  std::optional<APInt> trips = loop.getStaticTripCount();
+  std::optional<uint64_t> trips = getExactTripCount(loop);
   std::optional<int64_t> first = getConstantIntValue(loop.getLowerBound());
   std::optional<int64_t> step = getConstantIntValue(loop.getStep());
   int64_t kernels = countKernels(loop);
-  if (!trips || !first || !step || kernels == 0 || trips->ugt(budget / kernels))
+  if (!trips || !first || !step || kernels == 0 ||
+      *trips > uint64_t(budget / kernels))
     return false;
-  auto count = static_cast<int64_t>(trips->getZExtValue());
+  auto count = static_cast<int64_t>(*trips);
   budget -= count * kernels;
   SmallVector<Value> carried(loop.getInitArgs());
   for (int64_t trip : llvm::seq(count)) {

@@ -1,3 +1,4 @@
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -161,6 +162,8 @@ static Result<func::CallOp> insertCall(RewriterBase &rewriter,
                       "expected users of the outputs that can take the "
                       "results of the call",
                       "this one cannot");
+  if (!call->getParentOp()->hasTrait<OpTrait::AffineScope>())
+    GRAFT_CHECK(requireNoAffineUser(outputs, target));
   rollback.commit();
 
   for (auto [use, position] : uses)

@@ -45,7 +45,8 @@ def ReplaceFuncSignatureOp : Graft_EachOp<"graft.func.replace_func_signature",
   }];
   let exampleSteps = [{
     %call = transform.structured.match ops{["func.call"]} in %root : (!op) -> !op
-    %module = transform.get_parent_op %call {op_name = "builtin.module"} : (!op) -> !op
+    %module = transform.get_parent_op %call {op_name = "builtin.module", deduplicate}
+      : (!op) -> !op
     %same, %g = transform.graft.func.replace_func_signature @g args_interchange = [1, 0]
       results_interchange = [0] at %module {adjust_func_calls} : (!op) -> (!op, !op)
   }];
@@ -81,7 +82,8 @@ def DeduplicateFuncArgsOp : Graft_EachOp<"graft.func.deduplicate_func_args",
   }];
   let exampleSteps = [{
     %call = transform.structured.match ops{["func.call"]} in %root : (!op) -> !op
-    %module = transform.get_parent_op %call {op_name = "builtin.module"} : (!op) -> !op
+    %module = transform.get_parent_op %call {op_name = "builtin.module", deduplicate}
+      : (!op) -> !op
     %same, %g = transform.graft.func.deduplicate_func_args @g at %module : (!op) -> (!op, !op)
   }];
 }

@@ -15,13 +15,20 @@ namespace {
 /// Charges for each pattern that succeeds. So it does for one that creates ops
 /// and then fails, which can keep the driver busy for ever.
 struct Meter : RewriterBase::ForwardingListener {
-  Meter(RewriterBase::Listener &listener, int64_t &budget)
-      : ForwardingListener(&listener), budget(budget) {}
+  Meter(RewriterBase::Listener &listener, int64_t &budget, Operation *&target)
+      : ForwardingListener(&listener), budget(budget), target(target) {}
 
   void notifyOperationInserted(Operation *op,
                                OpBuilder::InsertPoint previous) override {
     hasInserted = true;
     ForwardingListener::notifyOperationInserted(op, previous);
+  }
+
+  /// The driver may go on to a target that is not isolated.
+  void notifyOperationErased(Operation *op) override {
+    if (op == target)
+      target = nullptr;
+    ForwardingListener::notifyOperationErased(op);
   }
 
   void notifyPatternEnd(const Pattern &pattern, LogicalResult status) override {
@@ -31,6 +38,7 @@ struct Meter : RewriterBase::ForwardingListener {
   }
 
   int64_t &budget;
+  Operation *&target;
   bool hasInserted = false;
 };
 
@@ -66,7 +74,7 @@ Fixpoint::Fixpoint(RewritePatternSet patterns) {
 LogicalResult Fixpoint::reach(Operation *target, const FixpointOptions &options,
                               RewriterBase::Listener &listener) {
   budget = baseRewrites + rewritesPerOp * std::ssize(getNestedOps(target));
-  Meter meter(listener, budget);
+  Meter meter(listener, budget, target);
   GreedyRewriteConfig config;
   config.setListener(&meter).setMaxNumRewrites(options.maxNumRewrites);
   config.setMaxIterations(options.maxIterations == GreedyRewriteConfig::kNoLimit
@@ -80,7 +88,7 @@ LogicalResult Fixpoint::reach(Operation *target, const FixpointOptions &options,
         budget <= 0)
       return failure();
     bool hasMerged = false;
-    if (options.appliesCse) {
+    if (options.appliesCse && target) {
       DominanceInfo dominance;
       eliminateCommonSubExpressions(rewriter, dominance, target, &hasMerged);
     }

@@ -1,6 +1,7 @@
 #include "Kernel/SharedTile.h"
 #include "Support/Accesses.h"
 #include "Support/Divergence.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -119,7 +120,7 @@ Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
     return target.refuse(
         "expected a read that can be staged, but the loop has none");
   if (Outcome all = checkSize(tiles, launch, target); !all.succeeded()) {
-    int64_t numIterations = loop.getStaticTripCount()->getSExtValue();
+    auto numIterations = static_cast<int64_t>(*getExactTripCount(loop));
     llvm::erase_if(tiles, [&](const SharedTile &tile) {
       return !tile.isReused(numIterations);
     });

@@ -54,7 +54,7 @@ static Outcome checkShape(ShapedType type, const Target &target) {
 static int64_t getTransferBits(Type element) {
   int64_t bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 0;
   if (!llvm::isPowerOf2_64(bits))
-    bits = 8 * getElementBytes(element);
+    bits = 8 * std::max<int64_t>(getElementBytes(element), 1);
   return std::min(bits, CopyMappingInfo::kMaxVectorLoadBitWidth);
 }
 

@@ -70,7 +70,35 @@ void CopyStages::findEarlyOps() {
   }
 }
 
+/// Whether a copy that starts before `loop` may still be under way at its
+/// entry.
+static bool mayInheritCopy(Operation *loop) {
+  auto stop = [](DeviceAsyncCopyOp) { return WalkResult::interrupt(); };
+  for (Operation *level = loop; level && !isa<FunctionOpInterface>(level);
+       level = level->getParentOp())
+    for (Operation *op = level->getPrevNode(); op; op = op->getPrevNode()) {
+      if (auto wait = dyn_cast<DeviceAsyncWaitOp>(op);
+          wait && wait.getNumGroups().value_or(0) == 0)
+        return false;
+      if (op->walk(stop).wasInterrupted())
+        return true;
+    }
+  return false;
+}
+
+static bool readsWorkgroupMemory(Operation *op) {
+  return llvm::any_of(collectAccesses(op), [](const MemoryAccess &access) {
+    return !access.writes && access.memref &&
+           isInWorkgroupMemory(access.memref);
+  });
+}
+
 Outcome CopyStages::checkOrder(const Target &target) const {
+  if (llvm::any_of(ops, llvm::IsaPred<DeviceAsyncWaitOp>) &&
+      llvm::any_of(early, readsWorkgroupMemory) && mayInheritCopy(loop))
+    return target.refuse("expected copies that can run ahead of the loop's "
+                         "waits, got ones that may read what an earlier copy "
+                         "has yet to write");
   for (Operation *op : ops) {
     if (!isEarly(op) || isMemoryEffectFree(op) ||
         hasSingleEffect<MemoryEffects::Read>(op) ||
@@ -97,13 +125,13 @@ Outcome CopyStages::checkOrder(const Target &target) const {
 }
 
 Result<CopyStages> CopyStages::get(scf::ForOp loop, int64_t step, int64_t trips,
-                                   int64_t depth, SymbolTableCollection &tables,
-                                   const Target &target) {
+                                   int64_t depth, const Target &target) {
   CopyStages stages(loop, trips, depth);
   stages.findEarlyOps();
   if (stages.early.empty())
     return target.refuse("expected a copy to workgroup memory, got none");
 
+  auto &tables = target.getStep().getShared<SymbolTableCollection>();
   // Only across a barrier may a thread rely on another.
   bool hasBarrier = llvm::any_of(stages.ops, isBarrier);
   stages.dependences = findMemoryDependences(

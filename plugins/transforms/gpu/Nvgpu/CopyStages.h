@@ -18,7 +18,6 @@ public:
   /// computes all that it yields.
   static Result<CopyStages> get(mlir::scf::ForOp loop, int64_t step,
                                 int64_t trips, int64_t depth,
-                                mlir::SymbolTableCollection &tables,
                                 const Target &target);
 
   bool isEarly(mlir::Operation *op) const { return early.contains(op); }

@@ -1,11 +1,11 @@
 #include "Nvgpu/Runs.h"
 #include "Support/Accesses.h"
+#include "graft/Analysis/Bounds.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 #include "CreateAsyncGroups.ops.inc"
 
@@ -71,13 +71,9 @@ static Value buildCount(ImplicitLocOpBuilder &b, Prefix prefix,
   };
   // A mask clamps its size, and cp.async does not.
   Value size = prefix.mask.getOperands().back(), count = size;
-  auto getBound = [&](BoundType side) -> std::optional<int64_t> {
-    return ValueBoundsConstraintSet::computeConstantBound(side, size, nullptr,
-                                                          /*closedUB=*/true);
-  };
-  if (getBound(BoundType::LB).value_or(-1) < 0)
+  if (findConstantBound(BoundType::LB, size).value_or(-1) < 0)
     count = arith::MaxSIOp::create(b, count, constant(0));
-  if (getBound(BoundType::UB).value_or(length + 1) > length)
+  if (findConstantBound(BoundType::UB, size).value_or(length + 1) > length)
     count = arith::MinSIOp::create(b, count, constant(length));
 
   Value isRowSet;

@@ -33,7 +33,6 @@ static Outcome checkBody(scf::ForOp loop, int64_t depth, const Target &target) {
 }
 
 static Result<CopyStages> plan(scf::ForOp loop, int64_t depth,
-                               SymbolTableCollection &tables,
                                const Target &target) {
   std::optional<int64_t> lower = getConstantIntValue(loop.getLowerBound()),
                          upper = getConstantIntValue(loop.getUpperBound()),
@@ -56,7 +55,7 @@ static Result<CopyStages> plan(scf::ForOp loop, int64_t depth,
                          " iterations to fill the pipeline, got " +
                          Twine(std::max<int64_t>(trips, 0)));
   GRAFT_CHECK(checkBody(loop, depth, target));
-  return CopyStages::get(loop, *step, trips, depth, tables, target);
+  return CopyStages::get(loop, *step, trips, depth, target);
 }
 
 /// Makes a copy read nothing unless `isNeeded`. Any other op can run anyway.
@@ -101,32 +100,17 @@ static FailureOr<scf::ForOp> pipeline(RewriterBase &rewriter, scf::ForOp loop,
   return scf::pipelineForLoop(rewriter, loop, options);
 }
 
-static Outcome pipelineTarget(RewriterBase &rewriter, bool mustPeel,
-                              SymbolTableCollection &tables,
-                              ResultList &results, const Target &target) {
-  auto loop = dyn_cast<scf::ForOp>(target.getOp());
-  if (!loop)
-    return graft::detail::refuseOpKind(target, scf::ForOp::getOperationName());
+Outcome ops::PipelineSharedMemoryCopiesOp::applyToOne(
+    TransformRewriter &rewriter, scf::ForOp loop, ResultList &results,
+    Target &target) {
   GRAFT_TRY(int64_t depth,
             target.readNamedInt("depth", {.min = 1, .max = maxOps}));
-  GRAFT_TRY(CopyStages stages, plan(loop, depth, tables, target));
-  bool peels = mustPeel || !stages.canOverrun();
+  GRAFT_TRY(CopyStages stages, plan(loop, depth, target));
+  bool peels = getPeelEpilogue() || !stages.canOverrun();
   stages.addBarriers(rewriter);
   FailureOr<scf::ForOp> kernel = pipeline(rewriter, loop, stages, depth, peels);
   if (failed(kernel))
     return target.fail("the pipeliner rejected a schedule that was checked");
   results.push_back(*kernel);
   return Outcome::success();
-}
-
-/// Not ApplyToEach's own `apply`, so that the targets share the tables.
-Outcome ops::PipelineSharedMemoryCopiesOp::apply(TransformRewriter &rewriter,
-                                                 TransformResults &results,
-                                                 TransformState &state) {
-  SymbolTableCollection tables;
-  return graft::detail::applyToEach(
-      *this, rewriter, results, state, [&](ResultList &list, Target &target) {
-        return pipelineTarget(rewriter, getPeelEpilogue(), tables, list,
-                              target);
-      });
 }

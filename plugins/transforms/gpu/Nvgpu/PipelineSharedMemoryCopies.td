@@ -1,8 +1,8 @@
 include "graft/Op.td"
 include "mlir/Dialect/Transform/IR/TransformAttrs.td"
 
-def PipelineSharedMemoryCopiesOp : Graft_Op<"graft.nvgpu.pipeline_shared_memory_copies",
-    [DeclareOpInterfaceMethods<TransformOpInterface>, Graft_ConsumesTarget, Graft_TakesParams]> {
+def PipelineSharedMemoryCopiesOp : Graft_EachOp<"graft.nvgpu.pipeline_shared_memory_copies",
+    "::mlir::scf::ForOp", [Graft_ConsumesTarget, Graft_TakesParams]> {
   let summary = "Starts the copies of a loop some iterations ahead of their use";
   let description = [{
     Pipelines an `scf.for` in two stages that are `depth` iterations apart. The early
@@ -20,7 +20,8 @@ def PipelineSharedMemoryCopiesOp : Graft_Op<"graft.nvgpu.pipeline_shared_memory_
     "a depth that is not positive, that exceeds the trip count, or that would make over 100,000 ops.",
     "bounds that are dynamic, or near the limits of their type.",
     "a body with no such copy, with a region or a `memref.alloca`, or that yields a value that it does not compute.",
-    "an early op that would overtake an access that it depends on, as a copy does into a buffer that is not multibuffered; or that writes, and is no copy."
+    "an early op that would overtake an access that it depends on, as a copy does into a buffer that is not multibuffered; or that writes, and is no copy.",
+    "an early read of workgroup memory, where a copy from before the loop may be awaited only inside it."
   ];
   let generates = ["arith", "gpu", "nvgpu", "scf"];
   let paramNames = ["depth"];

@@ -2,11 +2,11 @@
 
 #include "Support/Divergence.h"
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Bounds.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -75,23 +75,13 @@ bool Run::mayBeAligned() const {
   });
 }
 
-static std::optional<int64_t> getDifference(Value a, Value b) {
-  if (a == b)
-    return 0;
-  std::optional<int64_t> left = getConstantIntValue(a),
-                         right = getConstantIntValue(b);
-  if (left && right)
-    return llvm::checkedSub(*left, *right);
-  return ValueBoundsConstraintSet::computeConstantDelta(a, b);
-}
-
 bool Run::mayOverlap(const Run &other) const {
   if (memref != other.memref)
     return mayAlias(memref, other.memref, ArgumentAliasing::Distinct);
   for (size_t dim : llvm::seq(indices.size())) {
     bool isLast = dim + 1 == indices.size();
     std::optional<int64_t> gap =
-        getDifference(other.indices[dim], indices[dim]);
+        findDifference(other.indices[dim], indices[dim]);
     if (gap && (isLast ? *gap >= getLength() || *gap <= -other.getLength()
                        : *gap != 0))
       return false;

@@ -1,12 +1,12 @@
 #include "Consumers/ConsumerPlan.h"
 
 #include "Tiling/IndexFacts.h"
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Legality.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
@@ -92,7 +92,7 @@ static bool areEqual(OpFoldResult a, OpFoldResult b) {
           OperationEquivalence::isEquivalentTo(
               first, second, OperationEquivalence::exactValueMatch, nullptr,
               OperationEquivalence::IgnoreLocations)) ||
-         ValueBoundsConstraintSet::compare(a, ValueBoundsConstraintSet::EQ, b);
+         isProvable(a, Bounds::EQ, b);
 }
 
 /// Whether the tile that `plan` has for `operand` is the one that it inserts.

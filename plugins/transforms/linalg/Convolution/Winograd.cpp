@@ -47,6 +47,20 @@ static SmallVector<tensor::CastOp> hideSlices(RewriterBase &rewriter,
   return casts;
 }
 
+/// Converts the inputs to the element type of the init, as the body of `conv`
+/// does. MLIR would transform each in its own type, and round it again.
+static void convertInputs(RewriterBase &rewriter, LinalgOp conv) {
+  Type element = getElementTypeOrSelf(conv.getDpsInits()[0]);
+  for (OpOperand *input : conv.getDpsInputOperands()) {
+    if (getElementTypeOrSelf(input->get()) == element)
+      continue;
+    Value empty = tensor::EmptyOp::create(rewriter, conv.getLoc(),
+                                          conv.getShape(input), element);
+    auto copy = CopyOp::create(rewriter, conv.getLoc(), input->get(), empty);
+    rewriter.modifyOpInPlace(conv, [&] { input->set(copy->getResult(0)); });
+  }
+}
+
 Outcome ops::WinogradConv2DOp::applyToOne(TransformRewriter &rewriter,
                                           Conv2DNhwcFhwcOp op,
                                           ResultList &results, Target &target) {
@@ -64,6 +78,7 @@ Outcome ops::WinogradConv2DOp::applyToOne(TransformRewriter &rewriter,
   Trial trial(rewriter, target, "computed by Winograd's algorithm");
   auto conv = trial.getCopy<Conv2DNhwcFhwcOp>();
   makeOperandsStatic(rewriter, conv, /*trimsInput=*/true);
+  convertInputs(rewriter, conv);
   SmallVector<tensor::CastOp> casts = hideSlices(rewriter, conv);
   FailureOr<Operation *> last = winogradConv2D(rewriter, conv, fmr);
   if (failed(last))
@@ -129,6 +144,25 @@ static void repairBounds(RewriterBase &rewriter, scf::ForOp loop,
   }
 }
 
+/// MLIR has the matrices in f32 only. All their entries are 240ths, so wider
+/// types get their digits back.
+static void refineMatrices(RewriterBase &rewriter, Operation *loop) {
+  loop->walk([&](arith::ConstantOp constant) {
+    auto matrix = dyn_cast<DenseFPElementsAttr>(constant.getValue());
+    if (!matrix || matrix.getType().getElementTypeBitWidth() <= 32)
+      return;
+    auto refine = [](const APFloat &entry) {
+      APFloat denominator(entry.getSemantics(), 240);
+      APFloat numerator = entry * denominator;
+      numerator.roundToIntegral(APFloat::rmNearestTiesToEven);
+      return (numerator / denominator).bitcastToAPInt();
+    };
+    rewriter.modifyOpInPlace(constant, [&] {
+      constant.setValueAttr(matrix.mapValues(matrix.getElementType(), refine));
+    });
+  });
+}
+
 Outcome ops::DecomposeWinogradOp::applyToOne(TransformRewriter &rewriter,
                                              Operation *op, ResultList &results,
                                              Target &target) {
@@ -148,6 +182,7 @@ Outcome ops::DecomposeWinogradOp::applyToOne(TransformRewriter &rewriter,
   if (failed(loop))
     return trial.refuse();
   repairBounds(rewriter, cast<scf::ForOp>(*loop), *decomposition);
+  refineMatrices(rewriter, *loop);
   results.push_back(*loop);
   return trial.commit();
 }

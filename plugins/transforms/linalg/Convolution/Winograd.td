@@ -7,7 +7,7 @@ def WinogradConv2DOp : Graft_EachOp<"graft.structured.winograd_conv2d",
     The filter and the input are transformed, multiplied in a batch, and
     transformed back. `fmr` is 0 for F(2, 3), 1 for F(4, 3) and 2 for F(2, 5), where
     F(m, r) makes tiles of m outputs with a filter of r taps. The result is the last
-    of the new ops.
+    of the new ops. Inputs of another type than the init are converted first.
 
     The algorithm rounds in other places than the convolution does, and an infinity
     or a NaN reaches all the outputs of its tile.
@@ -47,7 +47,8 @@ def DecomposeWinogradOp : Graft_EachOp<"graft.structured.decompose_winograd_op",
   let description = [{
     The target is a `linalg.winograd_filter_transform`, `winograd_input_transform` or
     `winograd_output_transform`. The result is the outermost loop. The numbers of
-    images, channels, filters and tiles may be dynamic.
+    images, channels, filters and tiles may be dynamic. The constant matrices have
+    the precision of the elements, where upstream's have at most that of `f32`.
   }];
   let refuses = [
     "another op, and one on other elements than floats of one type.",

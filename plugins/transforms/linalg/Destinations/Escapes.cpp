@@ -1,6 +1,7 @@
 #include "Destinations/Escapes.h"
 
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Escape.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -27,10 +28,16 @@ static bool foldsToOperand(OpOperand &use) {
     return !pad.getNofold() &&
            llvm::all_of(pad.getMixedLowPad(), isZeroInteger) &&
            llvm::all_of(pad.getMixedHighPad(), isZeroInteger);
-  if (auto insert = dyn_cast<tensor::InsertSliceOp>(user))
-    return llvm::all_of(insert.getMixedOffsets(), isZeroInteger) &&
-           succeeded(
-               verifyCompatibleShape(insert.getSourceType(), insert.getType()));
+  if (auto insert = dyn_cast<tensor::InsertSliceOp>(user)) {
+    auto takesItBack = [&](Operation *reader) {
+      auto slice = dyn_cast<tensor::ExtractSliceOp>(reader);
+      return slice && slice.isSameAs(insert, isEqualConstantIntOrValue);
+    };
+    return llvm::any_of(insert->getUsers(), takesItBack) ||
+           (llvm::all_of(insert.getMixedOffsets(), isZeroInteger) &&
+            succeeded(verifyCompatibleShape(insert.getSourceType(),
+                                            insert.getType())));
+  }
   auto copy = dyn_cast<linalg::LinalgOp>(user);
   return copy && !isa<linalg::CopyOp>(user) && copy.isDpsInput(&use) &&
          llvm::all_equal(copy.getIndexingMapsArray()) &&
@@ -69,6 +76,9 @@ bool graft::mayOutliveBlock(Value tensor) {
       bool isCopiedInTime = isa<tensor::ParallelInsertSliceOp>(user) &&
                             isUpdateOf(use.get(), tensor);
       if (!outer || (outer == &block->back() && !isCopiedInTime))
+        return true;
+      if (isa<BaseMemRefType>(use.get().getType()) &&
+          (exposesAddress(use) || mayStoreMemRef(use)))
         return true;
       for (Value alias : getAliases(use))
         if (isa<TensorType, BaseMemRefType>(alias.getType()))

@@ -65,6 +65,10 @@ Outcome ops::EliminateLinalgOpAnchoredEmptyTensorsOp::applyToOne(
           findOrigin(input->get(), shortcuts).getDefiningOp<tensor::EmptyOp>();
       if (!empty || !dominance.properlyDominates(init->get(), empty))
         continue;
+      // Their extents need agree only if `op` runs.
+      if (!empty.getType().hasStaticShape() &&
+          empty->getBlock() != op->getBlock())
+        continue;
       rewriter.replaceAllUsesWith(empty.getResult(), init->get());
       rewriter.modifyOpInPlace(op, [&] {
         init->set(input->get());

@@ -9,7 +9,8 @@ def EliminateLinalgOpAnchoredEmptyTensorsOp
     init without reading it, and reads an input of the same type through the same
     permutation. If that input is computed in place, by destination-style ops and
     `scf.for` loops, in a `tensor.empty` that comes after the init, then the init
-    takes the place of the empty tensor and the op updates its input in place.
+    takes the place of the empty tensor and the op updates its input in place. One of
+    dynamic shape must be in the block of the op.
 
     The empty tensor stays as an unused input, for
     `apply_patterns.linalg.erase_unnecessary_inputs` to remove. Named ops are left

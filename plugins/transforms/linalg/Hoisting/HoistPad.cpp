@@ -1,6 +1,7 @@
-#include "Hoisting/Loops.h"
+#include "Hoisting/CarriedValues.h"
 #include "Hoisting/PackingNest.h"
 #include "Tiling/Tiler.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

@@ -1,6 +1,6 @@
 #include "Hoisting/PackingNest.h"
 
-#include "Hoisting/Loops.h"
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -58,11 +58,46 @@ static Outcome addSources(PadSources &sources, SmallVector<Value> pending,
 /// Whether `op`, a source of a pad, is safe where the pad would not have run.
 static bool isSpeculatableSource(Operation *op) {
   if (auto pad = dyn_cast<PadOp>(op))
-    return llvm::all_of(*pad.getBody(), [](Operation &nested) {
-      return isa<tensor::YieldOp>(nested) || isSpeculatableSource(&nested);
-    });
+    return llvm::all_of(pad.getBody()->without_terminator(),
+                        [](Operation &nested) { return isPure(&nested); }) &&
+           !mayTrap(pad);
   return isSpeculatable(op) && !mayTrap(op);
 }
+
+/// Whether the nest is safe where the pad would not have run. The step of an
+/// inner loop need not be positive there.
+static bool isSpeculatableNest(const PadSources &sources) {
+  return llvm::all_of(sources.ops, isSpeculatableSource) &&
+         llvm::all_of(llvm::drop_begin(sources.loops), [&](scf::ForOp loop) {
+           return !sources.packed.contains(loop) ||
+                  getConstantIntValue(loop.getStep());
+         });
+}
+
+namespace {
+
+/// For each block asked about, its first op that may not return. Hoisting a pad
+/// neither adds nor removes such an op.
+class Interruptions {
+public:
+  /// Whether an op before `pad` in the body of `loop` may not return.
+  bool mayPrecede(PadOp pad, scf::ForOp loop) {
+    Block *body = loop.getBody();
+    auto [first, isNew] = firsts.try_emplace(body, nullptr);
+    if (isNew)
+      if (auto found = llvm::find_if(
+              *body, [](Operation &op) { return mayNotReturn(&op); });
+          found != body->end())
+        first->second = &*found;
+    return first->second &&
+           first->second->isBeforeInBlock(body->findAncestorOpInBlock(*pad));
+  }
+
+private:
+  DenseMap<Block *, Operation *> firsts;
+};
+
+} // namespace
 
 Result<PadSources> graft::findPadSources(PadOp pad, ArrayRef<scf::ForOp> loops,
                                          Value accumulator,
@@ -70,20 +105,17 @@ Result<PadSources> graft::findPadSources(PadOp pad, ArrayRef<scf::ForOp> loops,
   PadSources sources;
   sources.loops.assign(loops);
   GRAFT_CHECK(addSources(sources, {pad.getResult()}, accumulator, target));
-  for (scf::ForOp loop : loops) {
-    Operation *holder = loop.getBody()->findAncestorOpInBlock(*pad);
-    DenseSet<Operation *> unconditional = findUnconditionalOps(loop);
-    bool isReached =
-        !holder->getPrevNode() || unconditional.contains(holder->getPrevNode());
-    if (target.checksMeaning() && !isReached &&
-        !llvm::all_of(sources.ops, isSpeculatableSource))
-      return target.refuse("expected a pad that cannot trap, or that no call "
-                           "or assertion precedes in its loops");
-  }
+  auto isInterrupted = [&](scf::ForOp loop) {
+    return target.getStep().getShared<Interruptions>().mayPrecede(pad, loop);
+  };
+  if (target.checksMeaning() && !isSpeculatableNest(sources) &&
+      llvm::any_of(loops, isInterrupted))
+    return target.refuse("expected a pad that cannot trap, or that no call or "
+                         "assertion precedes in its loops");
   // The bounds of a loop add only loops around it.
   for (scf::ForOp loop : llvm::reverse(loops)) {
     if (sources.packed.contains(loop) || isKnownToIterate(loop) ||
-        llvm::all_of(sources.ops, isSpeculatableSource))
+        isSpeculatableNest(sources))
       continue;
     sources.tested.insert(loop);
     GRAFT_CHECK(addSources(sources,
@@ -149,10 +181,14 @@ static Result<Value> createMaxTripCount(OpBuilder &builder, scf::ForOp loop,
     return target.refuse("expected a fixed step and a bounded range in a loop "
                          "that the pad varies with");
   Location loc = loop.getLoc();
-  OpFoldResult count =
-      countSteps(builder, loc, lower, upper, getAsOpFoldResult(step));
-  if (!ValueBoundsConstraintSet::compare(lower, ValueBoundsConstraintSet::LE,
-                                         upper))
+  // Where an outer loop does not run, the step may be anything.
+  OpFoldResult divisor = getAsOpFoldResult(step);
+  if (loop != outermost && isa<Value>(divisor))
+    divisor = affine::makeComposedFoldedAffineMax(
+        builder, loc, builder.getMultiDimIdentityMap(2),
+        {divisor, builder.getIndexAttr(1)});
+  OpFoldResult count = countSteps(builder, loc, lower, upper, divisor);
+  if (!isProvable(lower, Bounds::LE, upper))
     count = affine::makeComposedFoldedAffineMax(
         builder, loc, builder.getMultiDimIdentityMap(2),
         {count, builder.getIndexAttr(0)});

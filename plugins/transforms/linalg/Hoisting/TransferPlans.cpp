@@ -1,5 +1,6 @@
 #include "Hoisting/TransferPlans.h"
 
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/MemoryAccesses.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -8,7 +9,6 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace graft;
@@ -56,16 +56,6 @@ static bool isOnSameThread(Operation *loop, Value buffer) {
   return true;
 }
 
-static std::optional<int64_t> getDistance(Value from, Value to) {
-  if (from == to)
-    return 0;
-  std::optional first = getConstantIntValue(from);
-  std::optional second = getConstantIntValue(to);
-  if (first >= 0 && second >= 0)
-    return *second - *first;
-  return ValueBoundsConstraintSet::computeConstantDelta(to, from);
-}
-
 /// Whether `op` is a transfer of other elements of the memref of `read`.
 static bool isApart(TransferReadOp read, Operation *op) {
   auto other = dyn_cast<VectorTransferOpInterface>(op);
@@ -76,7 +66,7 @@ static bool isApart(TransferReadOp read, Operation *op) {
   SmallVector<int64_t> theirs = other.getTransferChunkAccessed();
   return llvm::any_of(llvm::seq(own.size()), [&](size_t dim) {
     std::optional distance =
-        getDistance(read.getIndices()[dim], other.getIndices()[dim]);
+        findDifference(other.getIndices()[dim], read.getIndices()[dim]);
     return distance && (*distance >= own[dim] || *distance <= -theirs[dim]);
   });
 }

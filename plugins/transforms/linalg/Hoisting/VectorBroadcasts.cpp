@@ -1,4 +1,4 @@
-#include "Hoisting/Loops.h"
+#include "Hoisting/CarriedValues.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 

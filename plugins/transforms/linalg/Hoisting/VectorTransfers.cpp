@@ -1,4 +1,3 @@
-#include "Hoisting/Loops.h"
 #include "Hoisting/TransferPlans.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"

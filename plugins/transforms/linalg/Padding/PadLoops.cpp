@@ -151,6 +151,7 @@ Outcome ops::PadTilingInterfaceOp::applyToOne(TransformRewriter &rewriter,
         !(getPadToMultipleOf() && getKnownDivisor(old) % size == 0))
       loops.grown.push_back(loop);
   }
+  loops.fillsEmptyLoops = !getPadToMultipleOf();
   GRAFT_TRY(SmallVector<Attribute> values,
             choosePaddingValues(getPaddingValues(), op, loops, target));
 

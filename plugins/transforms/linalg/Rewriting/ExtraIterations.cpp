@@ -1,8 +1,10 @@
 #include "Rewriting/ExtraIterations.h"
 
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/Hazards.h"
 #include "graft/Analysis/IndexingMaps.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -172,8 +174,10 @@ namespace {
 /// other loops may be anywhere, so this covers the corners too.
 class ExtraIteration {
 public:
-  ExtraIteration(LinalgOp op, unsigned loop, ArrayRef<Attribute> values)
-      : op(op), loop(loop), builder(op.getContext()) {
+  /// With `mayBeOnly`, the op may have had no real iteration.
+  ExtraIteration(LinalgOp op, unsigned loop, ArrayRef<Attribute> values,
+                 bool mayBeOnly)
+      : op(op), loop(loop), mayBeOnly(mayBeOnly), builder(op.getContext()) {
     builder.setInsertionPointToEnd(&scratch);
     for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
       BlockArgument argument = op.getMatchingBlockArgument(operand);
@@ -226,7 +230,7 @@ private:
   bool isUnusual(Value value) const {
     // What a nested region binds is not followed.
     auto argument = dyn_cast<BlockArgument>(value);
-    return unusual.contains(value) ||
+    return mayBeOnly || unusual.contains(value) ||
            (argument &&
             op->isProperAncestor(argument.getOwner()->getParentOp()));
   }
@@ -239,7 +243,29 @@ private:
                         [&](Value operand) { return isUnusual(operand); });
   }
 
-  bool isHazard(Operation *step) const {
+  /// Whether `step`, apart from the ops in it, may trap on its unusual
+  /// operands. The ranges that they have in real iterations must not count.
+  bool mayTrapItself(Operation *step) {
+    IRMapping operands;
+    for (Value operand : llvm::make_filter_range(
+             step->getOperands(), [&](Value v) { return isUnusual(v); })) {
+      Value known = folded.lookupOrDefault(operand);
+      if (!matchPattern(known, m_Constant()) &&
+          !isa<ShapedType>(known.getType()))
+        known = UnrealizedConversionCastOp::create(
+                    builder, op.getLoc(), known.getType(), ValueRange())
+                    .getResult(0);
+      operands.map(operand, known);
+    }
+    return llvm::any_of(step->getRegions(),
+                        [](Region &region) {
+                          return llvm::hasNItemsOrMore(region, 2);
+                        }) ||
+           (!step->hasTrait<OpTrait::IsTerminator>() &&
+            mayTrap(builder.cloneWithoutRegions(*step, operands)));
+  }
+
+  bool isHazard(Operation *step) {
     if (OpOperand *divisor = getTrappingOperand(step))
       return isUnusual(divisor->get()) &&
              !isSafeDivisor(folded.lookupOrDefault(divisor->get()));
@@ -250,7 +276,8 @@ private:
       });
     if (step->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
         isMemoryEffectFree(step))
-      return false;
+      return !isa<linalg::IndexOp>(step) && isUnusual(step) &&
+             mayTrapItself(step);
     return isUnusual(step) || !hasSingleEffect<MemoryEffects::Read>(step);
   }
 
@@ -263,6 +290,7 @@ private:
 
   LinalgOp op;
   unsigned loop;
+  bool mayBeOnly;
   Block scratch;
   OpBuilder builder;
   /// From the body to `scratch`. A value that is missing stands for itself.
@@ -274,13 +302,25 @@ private:
 
 } // namespace
 
+static bool mayBeEmpty(LinalgOp op, unsigned loop) {
+  SmallVector<std::pair<Value, unsigned>> dims;
+  op.mapIterationSpaceDimToAllOperandDims(loop, dims);
+  OpFoldResult zero = Builder(op).getIndexAttr(0);
+  return llvm::none_of(dims, [&](std::pair<Value, unsigned> dim) {
+    return isProvable({dim.first, dim.second}, Bounds::GT, zero);
+  });
+}
+
 Outcome graft::requireNeutralPadding(LinalgOp op, const PaddedLoops &loops,
                                      ArrayRef<Attribute> values,
                                      const Target &target) {
   if (!target.checksMeaning())
     return Outcome::success();
   for (unsigned loop : loops.grown) {
-    ExtraIteration iteration(op, loop, values);
+    ExtraIteration iteration(
+        op, loop, values,
+        (loops.fillsEmptyLoops || ShapedType::isStatic(loops.extents[loop])) &&
+            mayBeEmpty(op, loop));
     if (Operation *hazard = iteration.run())
       return target.refuse("expected a body that is safe to run on the "
                            "padding of loop ")
@@ -301,14 +341,42 @@ bool graft::isNeutralPadding(LinalgOp op, const PaddedLoops &loops,
   return succeeded;
 }
 
+/// Takes the place of the infinity `number` where that would change a result of
+/// `op`: it is poison under `ninf`, and replaces a NaN in `maxnumf`.
+static FloatAttr avoidInfinity(FloatAttr number, LinalgOp op) {
+  const llvm::fltSemantics &format = number.getValue().getSemantics();
+  APFloat chosen = number.getValue();
+  for (auto step : op.getBlock()->getOps<arith::ArithFastMathInterface>()) {
+    arith::FastMathFlagsAttr attribute = step.getFastMathFlagsAttr();
+    auto has = [&](arith::FastMathFlags flag) {
+      return attribute && bitEnumContainsAny(attribute.getValue(), flag);
+    };
+    if (isa<arith::MaxNumFOp, arith::MinNumFOp>(*step) &&
+        !has(arith::FastMathFlags::nnan))
+      chosen = APFloat::getNaN(format);
+    else if (has(arith::FastMathFlags::ninf))
+      chosen = APFloat::getLargest(format, number.getValue().isNegative());
+  }
+  return FloatAttr::get(number.getType(), chosen);
+}
+
 std::optional<SmallVector<Attribute>>
 graft::findNeutralPadding(LinalgOp op, const PaddedLoops &loops,
                           const Target &target) {
-  std::array<SmallVector<Attribute>, 5> candidates;
+  std::array<SmallVector<Attribute>, 5> common;
   for (Value operand : op->getOperands())
     for (auto [values, value] : llvm::zip_equal(
-             candidates, getCommonNeutrals(getElementTypeOrSelf(operand))))
+             common, getCommonNeutrals(getElementTypeOrSelf(operand))))
       values.push_back(value);
+  SmallVector<SmallVector<Attribute>> candidates;
+  for (const SmallVector<Attribute> &values : common) {
+    for (Attribute &value : candidates.emplace_back(values))
+      if (auto real = dyn_cast_if_present<FloatAttr>(value);
+          real && real.getValue().isInfinity())
+        value = avoidInfinity(real, op);
+    if (candidates.back() != values)
+      candidates.push_back(values);
+  }
   for (SmallVector<Attribute> &values : candidates)
     if (isNeutralPadding(op, loops, values, target))
       return values;

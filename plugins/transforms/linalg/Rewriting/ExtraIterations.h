@@ -15,6 +15,8 @@ struct PaddedLoops {
   llvm::SmallVector<int64_t> extents;
   /// The loops that may run longer than before.
   llvm::SmallVector<unsigned> grown;
+  /// Whether such a loop of dynamic extent runs even if it was empty.
+  bool fillsEmptyLoops = false;
 
   bool isGrown(mlir::AffineExpr index) const;
 };

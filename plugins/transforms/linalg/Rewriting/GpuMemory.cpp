@@ -133,23 +133,38 @@ static Operation *findThreadIdUser(Operation *body) {
   return used == ids.end() ? nullptr : *used->user_begin();
 }
 
+namespace {
+
+/// The result of findThreadIdUser for each body, as a location.
+struct ThreadIdUsers : DenseMap<Operation *, LocationAttr> {};
+
+} // namespace
+
 Outcome graft::requireThreadsApart(Operation *op,
                                    const LinalgPromotionOptions &options,
                                    const Target &target) {
   if (!isShared(options) || !target.checksMeaning())
     return Outcome::success();
-  Operation *cause = findThreadLoop(op);
-  // Code for the host has no ids, and walking it for each target is quadratic.
+  auto locate = [](Operation *found) {
+    return found ? LocationAttr(found->getLoc()) : nullptr;
+  };
+  LocationAttr cause = locate(findThreadLoop(op));
+  // Code for the host has no ids.
   if (Operation *body = findThreadBody(op);
       !cause && body &&
-      (isa<gpu::LaunchOp>(body) || body->getParentOfType<gpu::GPUModuleOp>()))
-    cause = findThreadIdUser(body);
+      (isa<gpu::LaunchOp>(body) || body->getParentOfType<gpu::GPUModuleOp>())) {
+    auto [user, isNew] =
+        target.getStep().getShared<ThreadIdUsers>().try_emplace(body);
+    if (isNew)
+      user->second = locate(findThreadIdUser(body));
+    cause = user->second;
+  }
   if (!cause)
     return Outcome::success();
   Outcome refusal = target.refuse(
       "expected workgroup memory for an op that the threads of a block run "
       "together, got one that each may run on its own data");
-  refusal.attachNote(cause->getLoc()) << "the op that tells the threads apart";
+  refusal.attachNote(Location(cause)) << "the op that tells the threads apart";
   return refusal;
 }
 

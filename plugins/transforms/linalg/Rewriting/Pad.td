@@ -22,7 +22,9 @@ def PadOp : Graft_EachOp<"graft.structured.pad", "::mlir::linalg::LinalgOp",
     - `transpose_paddings` holds permutations, and has no effect.
 
     Adding zero counts as neutral, although it turns `-0.0` into `0.0`. A float
-    times zero does not, since the float may be infinite.
+    times zero does not, since the float may be infinite. In place of an infinity
+    it picks a NaN for `maxnumf` and `minnumf`, and a finite number under `ninf`.
+    A given infinity is accepted for those too.
   }];
   let refuses = [
     "an op on buffers.",

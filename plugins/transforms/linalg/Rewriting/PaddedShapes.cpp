@@ -1,6 +1,6 @@
 #include "Rewriting/PaddedShapes.h"
 
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+#include "graft/Analysis/Bounds.h"
 
 using namespace mlir;
 using namespace graft;
@@ -33,10 +33,7 @@ static std::optional<int64_t> findBound(LinalgOp op, unsigned loop,
                                         presburger::BoundType kind) {
   SmallVector<int64_t> bounds;
   for (auto [operand, dim] : getDimsOf(op, loop))
-    if (std::optional<int64_t> bound =
-            ValueBoundsConstraintSet::computeConstantBound(
-                kind, {operand, dim}, /*stopCondition=*/nullptr,
-                /*closedUB=*/true))
+    if (std::optional<int64_t> bound = findConstantBound(kind, {operand, dim}))
       bounds.push_back(*bound);
   if (bounds.empty())
     return std::nullopt;

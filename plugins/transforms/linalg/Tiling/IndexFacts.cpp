@@ -112,6 +112,8 @@ namespace {
 struct Sample {
   int64_t size = 5;
   int64_t extent = 23;
+  /// Whether a static extent of the tensor takes the place of `extent`.
+  bool followsTensor = true;
 };
 
 /// One dimension of a loop.
@@ -128,8 +130,9 @@ public:
 
   Evaluator(ArrayRef<Counter> counters, Sample sample, int64_t staticExtent)
       : counters(counters), sampleSize(sample.size),
-        sampleExtent(ShapedType::isStatic(staticExtent) ? staticExtent
-                                                        : sample.extent) {}
+        sampleExtent(sample.followsTensor && ShapedType::isStatic(staticExtent)
+                         ? staticExtent
+                         : sample.extent) {}
 
   Number evaluate(OpFoldResult index, unsigned depth = 0);
   Number evaluateExtent(Value tensor, int64_t dimension, unsigned depth = 0);
@@ -232,11 +235,32 @@ Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
   return sampleExtent;
 }
 
+constexpr int64_t maxIterations = 1 << 20, hugeExtent = int64_t(1) << 40;
+
+/// Whether the piece of the last iteration ends at `extent`.
+static bool endsAt(Evaluator &evaluator, OpFoldResult offset, OpFoldResult size,
+                   int64_t extent) {
+  // This shows which counter the offset follows.
+  evaluator.evaluate(offset);
+  if (const Counter *counter = evaluator.counter) {
+    std::optional first = evaluator.evaluate(counter->first);
+    std::optional end = evaluator.evaluate(counter->end);
+    std::optional step = evaluator.evaluate(counter->step);
+    std::optional range =
+        first && end ? llvm::checkedSub(*end, *first) : std::nullopt;
+    if (range <= 0 || step <= 0)
+      return false;
+    evaluator.iteration = (*range - 1) / *step;
+  }
+  std::optional start = evaluator.evaluate(offset);
+  std::optional length = evaluator.evaluate(size);
+  return start && length && llvm::checkedAdd(*start, *length) == extent;
+}
+
 /// Whether the pieces at `offset` of `size` follow one another from 0 to
 /// `extent`, as the evaluator's counter runs.
 static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
                        OpFoldResult size, int64_t extent) {
-  constexpr int64_t maxIterations = 1 << 20;
   int64_t reach = 0;
   for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
     std::optional start = evaluator.evaluate(offset);
@@ -281,7 +305,8 @@ static Coverage getCoverageFor(Sample sample,
     Evaluator evaluator(counters, sample, staticExtent);
     std::optional extent = evaluator.evaluateExtent(tensor, dimension);
     if (!extent || *extent < 0 ||
-        !isSeamless(evaluator, offset, size, *extent) ||
+        !(*extent >= hugeExtent ? endsAt : isSeamless)(evaluator, offset, size,
+                                                       *extent) ||
         (evaluator.counter && !used.insert(evaluator.counter).second))
       return Coverage::Unknown;
   }
@@ -311,7 +336,8 @@ Coverage graft::getCoverage(ArrayRef<LoopLikeOpInterface> nest,
                             OffsetSizeAndStrideOpInterface slice,
                             Value tensor) {
   Coverage coverage = getCoverageFor({}, nest, slice, tensor);
-  for (Sample sample : {Sample{1, 2}, Sample{331, 1009}})
+  for (Sample sample : {Sample{1, 2, false}, Sample{331, 1009, false},
+                        Sample{331, hugeExtent, false}})
     if (getCoverageFor(sample, nest, slice, tensor) != coverage)
       return Coverage::Unknown;
   return coverage;

@@ -34,7 +34,7 @@ enum class Coverage {
 
 /// How the iterations of `nest`, loops of SCF directly in one another, take the
 /// elements of `tensor` with `slice`. It tries more samples than `partitions`,
-/// which tell a static range from one that follows the extent.
+/// which tell a static or capped range from one that follows the extent.
 Coverage getCoverage(llvm::ArrayRef<mlir::LoopLikeOpInterface> nest,
                      mlir::OffsetSizeAndStrideOpInterface slice,
                      mlir::Value tensor);

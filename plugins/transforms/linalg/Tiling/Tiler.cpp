@@ -3,6 +3,7 @@
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Padding.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -228,25 +229,13 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
   return std::move(*nest);
 }
 
-static bool isParsable(AffineExpr expr) {
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (!binary)
-    return true;
-  AffineExpr left = binary.getLHS(), right = binary.getRHS();
-  return isParsable(left) && isParsable(right) &&
-         (expr.getKind() == AffineExprKind::Add ||
-          right.isSymbolicOrConstant() ||
-          (expr.getKind() == AffineExprKind::Mul &&
-           left.isSymbolicOrConstant()));
-}
-
 void graft::makeMapsParsable(const Rollback &scope) {
   (void)scope.walkCreated([](Operation *op) {
     if (!isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
             op))
       return success();
     AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
-    if (llvm::all_of(map.getResults(), isParsable))
+    if (isParsable(map))
       return success();
     SmallVector<AffineExpr> symbols(map.getNumInputs());
     bindSymbolsList(op->getContext(), MutableArrayRef(symbols));

@@ -1,3 +1,5 @@
+#include "graft/Backend/Attributes.h"
+
 #include "mlir/Dialect/Affine/ViewLikeInterfaceUtils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -112,6 +114,13 @@ Outcome ops::ElideCopyOp::checkOne(memref::CopyOp copy, Target &target) {
                  "expected the source to be only read after the copy, "
                  "and never viewed or passed on, got '")
              << use.getOwner()->getName() << "'";
+  for (Operation *user : alloc->getUsers())
+    if (user->getAttrOfType<IntegerAttr>("alignment"))
+      return target.refuse("expected accesses that rely on no alignment, got '")
+             << user->getName() << "'";
+  if (target.checksMeaning() && copy->getParentOp()->hasAttr(mayAliasAttrName))
+    return target.refuse("expected an argument that overlaps no other buffer, "
+                         "got one of a function with graft.may_alias");
   return Outcome::success();
 }
 

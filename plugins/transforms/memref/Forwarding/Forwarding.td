@@ -39,12 +39,14 @@ def ElideCopyOp : Graft_EachOp<"graft.memref.elide_copy", "::mlir::memref::CopyO
   let summary = "Computes in a function's argument what would be copied to it";
   let description = [{
     Replaces the allocation that the `memref.copy` reads by the argument that it
-    writes, and erases the copy and any `memref.dealloc`.
+    writes, and erases the copy and any `memref.dealloc`. As in compiled code, the
+    argument is assumed to overlap no other argument and no global.
   }];
   let refuses = [
     "a source that is not a `memref.alloc` in the block of the copy.",
     "a destination that is not a function's argument of the same type, with no other use.",
-    "a source that escapes, is viewed, or is written after the copy."];
+    "a source that escapes, is viewed, or is written after the copy, or whose alignment an access relies on.",
+    "a copy in a function with the attribute `graft.may_alias`."];
   let generates = ["memref"];
   let arguments = (ins TransformHandleTypeInterface:$target);
   let assemblyFormat = "$target attr-dict `:` type($target)";

@@ -161,15 +161,35 @@ static Value buildCounter(OpBuilder &builder, scf::ForOp loop, Value digit,
       loc, builder.createOrFold<arith::MulIOp>(loc, digit, step), lower);
 }
 
+/// The trip counts are computed in front of `band`, even that of a loop that is
+/// never reached. Its step may then be zero, so this raises it to one.
+static void clampSteps(RewriterBase &rewriter, MutableArrayRef<scf::ForOp> band,
+                       ArrayRef<Counter> counters) {
+  bool isReached = true;
+  for (auto [loop, counter] : llvm::zip(band, counters)) {
+    if (!isReached && !counter.step) {
+      Value step = loop.getStep();
+      Value one = buildConstant(rewriter, loop.getLoc(), step.getType(), 1);
+      step =
+          counter.isUnsigned
+              ? rewriter.createOrFold<arith::MaxUIOp>(loop.getLoc(), step, one)
+              : rewriter.createOrFold<arith::MaxSIOp>(loop.getLoc(), step, one);
+      rewriter.modifyOpInPlace(loop, [&] { loop.setStep(step); });
+    }
+    isReached = isReached && hasOrderedBounds(loop, counter, /*strictly=*/true);
+  }
+}
+
 void graft::linearize(RewriterBase &rewriter, MutableArrayRef<scf::ForOp> band,
                       ArrayRef<Counter> counters) {
   scf::ForOp outermost = band.front();
   Location loc = outermost.getLoc();
   Type type = chooseType(band, counters);
+  rewriter.setInsertionPoint(outermost);
+  clampSteps(rewriter, band, counters);
   bool isAffine = llvm::all_of(llvm::seq(band.size()), [&](size_t depth) {
     return hasAffineRange(band[depth], counters[depth]);
   });
-  rewriter.setInsertionPoint(outermost);
   SmallVector<Value> trips;
   if (isAffine)
     trips = buildAffineTrips(rewriter, band, counters);

@@ -1,5 +1,6 @@
 #include "Counter.h"
 #include "Unroll/Unrolling.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -40,5 +41,6 @@ Outcome ops::UnrollOp::applyToOne(TransformRewriter &rewriter, Operation *op,
   GRAFT_TRY(int64_t factor,
             target.readNamedInt("factor", IntRange::positive()));
   GRAFT_CHECK(requireForLoop(op, target));
+  GRAFT_CHECK(requireNoAffineUser(op->getResults(), target));
   return unroll(rewriter, op, factor, repeatBody, target);
 }

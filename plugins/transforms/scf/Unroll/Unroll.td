@@ -13,7 +13,8 @@ def UnrollOp : Graft_EachOp<"graft.loop.unroll", "::mlir::Operation *",
   let refuses = [
     "an op that is neither `scf.for` nor `affine.for`.",
     "a factor or a step that is not positive, or a counter of more than 64 bits.",
-    "an unrolled body of more than 100,000 ops, or an unrolled step that does not fit in 64 bits."
+    "an unrolled body of more than 100,000 ops, or an unrolled step that does not fit in 64 bits.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["affine", "arith"];
   let paramNames = ["factor"];

@@ -3,13 +3,18 @@
 #ifndef GRAFT_ANALYSIS_HOISTING_H
 #define GRAFT_ANALYSIS_HOISTING_H
 
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
 namespace graft {
 
+/// Whether control may never get past `op`: it is, or holds, a call, an
+/// assertion or an op of unknown effects.
+bool mayNotReturn(mlir::Operation *op);
+
 /// The ops of the body of `loop` that run whenever the body does: those before
-/// the first that may not return, such as a call or an assertion.
+/// the first that may not return.
 llvm::DenseSet<mlir::Operation *>
 findUnconditionalOps(mlir::LoopLikeOpInterface loop);
 
@@ -19,6 +24,16 @@ findUnconditionalOps(mlir::LoopLikeOpInterface loop);
 void hoistInvariantOps(mlir::RewriterBase &rewriter,
                        mlir::LoopLikeOpInterface loop,
                        bool checksMeaning = true);
+
+/// Creates the test whether `loop`, an scf.for or an affine.for, runs its body.
+/// The bounds are looked up in `mapping`.
+mlir::Value createEntryTest(mlir::OpBuilder &builder,
+                            mlir::LoopLikeOpInterface loop,
+                            const mlir::IRMapping &mapping = {});
+
+/// Puts such a loop in an scf.if on that test, so that what is then placed
+/// next to it runs only if it does.
+void guardLoop(mlir::RewriterBase &rewriter, mlir::LoopLikeOpInterface loop);
 
 } // namespace graft
 

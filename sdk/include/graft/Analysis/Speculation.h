@@ -9,9 +9,10 @@
 
 namespace graft {
 
-/// Whether `op`, or an op in it, may divide by zero or reach outside a tensor
-/// or a buffer, for all that is known of its operands. MLIR calls many such ops
-/// speculatable: `tensor.extract` and `arith.floordivsi`, for example.
+/// Whether `op`, or an op in it, may divide by zero, reach outside a tensor or
+/// a buffer, or never end, for all that is known of its operands. MLIR calls
+/// many such ops speculatable: `tensor.extract` and `arith.floordivsi`, for
+/// example.
 bool mayTrap(mlir::Operation *op);
 
 /// Whether every lane of `transfer` provably lies in its tensor or buffer, in
@@ -23,6 +24,10 @@ bool isNonNegative(mlir::OpFoldResult index);
 
 /// Whether the body of `loop` provably runs whenever the loop does.
 bool isKnownToIterate(mlir::LoopLikeOpInterface loop);
+
+/// The number of iterations, if it is static. MLIR's own count is zero for a
+/// range that does not fit in a signed counter.
+std::optional<uint64_t> getExactTripCount(mlir::LoopLikeOpInterface loop);
 
 } // namespace graft
 

@@ -1,9 +1,9 @@
 #include "Guards.h"
+#include "graft/Analysis/Bounds.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace graft;
@@ -108,12 +108,11 @@ static bool sourceYieldsItsInput(Operation *op) {
 
 /// An unpack of a pack becomes the pack's source, which may be larger.
 static bool restoresExtents(linalg::UnPackOp unpack, linalg::PackOp pack) {
-  using Bounds = ValueBoundsConstraintSet;
   return pack.getSource().getType() != unpack.getDest().getType() ||
          llvm::all_of(unpack.getInnerDimsPos(), [&](int64_t dim) {
            return !unpack.getDestType().isDynamicDim(dim) ||
-                  Bounds::compare({pack.getSource(), dim}, Bounds::EQ,
-                                  {unpack.getDest(), dim});
+                  isProvable({pack.getSource(), dim}, Bounds::EQ,
+                             {unpack.getDest(), dim});
          });
 }
 

@@ -1,10 +1,10 @@
 #include "Guards.h"
+#include "graft/Analysis/Bounds.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;
 using namespace graft;
@@ -101,7 +101,6 @@ static bool canSplit(VectorTransferOpInterface transfer) {
 /// on the wrong side.
 static void correctPartialCopy(RewriterBase &rewriter, memref::CopyOp copy,
                                Value buffer, ArrayRef<OpFoldResult> indices) {
-  using Bounds = ValueBoundsConstraintSet;
   auto from = copy.getSource().getDefiningOp<memref::SubViewOp>();
   auto to = copy.getTarget().getDefiningOp<memref::SubViewOp>();
   Location loc = copy.getLoc();
@@ -109,7 +108,7 @@ static void correctPartialCopy(RewriterBase &rewriter, memref::CopyOp copy,
   SmallVector<OpFoldResult> sizes = from.getMixedSizes();
   for (auto [dim, index] : llvm::enumerate(indices))
     if (!isZeroInteger(index) &&
-        !Bounds::compare(index, Bounds::LE, {buffer, int64_t(dim)}))
+        !isProvable(index, Bounds::LE, {buffer, int64_t(dim)}))
       sizes[dim] = arith::MaxSIOp::create(
                        rewriter, loc, cast<Value>(sizes[dim]),
                        arith::ConstantIndexOp::create(rewriter, loc, 0))

@@ -251,3 +251,30 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func private @g(index) -> index
+func.func @f(%m: memref<64xf32>, %x: f32) {
+  affine.for %i = 0 to 4 {
+    // expected-note @below {{when applied to this op}}
+    %first = affine.apply affine_map<(i) -> (i * 4)>(%i) {target}
+    %second = affine.apply affine_map<(i) -> (i + 1)>(%first)
+    // expected-note @below {{the affine op}}
+    affine.store %x, %m[%second] : memref<64xf32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %in = transform.get_operand %t[0] : (!op) -> !transform.any_value
+    %out = transform.get_result %t[0] : (!op) -> !transform.any_value
+    // expected-error @below {{expected results that need not stay affine symbols}}
+    transform.graft.func.cast_and_call @g(%in) -> %out after %t
+      : (!op, !transform.any_value, !transform.any_value) -> !op
+    transform.yield
+  }
+}

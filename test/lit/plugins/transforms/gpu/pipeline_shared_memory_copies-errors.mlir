@@ -82,3 +82,38 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// The wait in the loop is also the first for the copy of the offsets.
+func.func @inherited(%offsets: memref<4xi32>, %a: memref<64xf32>, %shared: memref<4xi32, 3>,
+                     %tile: memref<4x4xf32, 3>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %early = nvgpu.device_async_copy %offsets[%c0], %shared[%c0], 4
+    : memref<4xi32> to memref<4xi32, 3>
+  %pending = nvgpu.device_async_create_group %early
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c4 step %c1 {
+    nvgpu.device_async_wait %pending
+    %offset = memref.load %shared[%i] : memref<4xi32, 3>
+    %at = arith.index_cast %offset : i32 to index
+    %copy = nvgpu.device_async_copy %a[%at], %tile[%i, %c0], 4
+      : memref<64xf32> to memref<4x4xf32, 3>
+    %group = nvgpu.device_async_create_group %copy
+    nvgpu.device_async_wait %group
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected copies that can run ahead of the loop's waits}}
+    transform.graft.nvgpu.pipeline_shared_memory_copies failures(propagate) %t {depth = 2}
+      : (!op) -> !op
+    transform.yield
+  }
+}

@@ -295,3 +295,45 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @partly_filled(%a: tensor<?xf32>, %b: tensor<8xf32>) -> tensor<8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %a, %c0 : tensor<?xf32>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%whole = %b) -> tensor<8xf32> {
+    %part = tensor.extract_slice %a[%i] [1] [1] : tensor<?xf32> to tensor<1xf32>
+    %next = tensor.insert_slice %part into %whole[%i] [1] [1] : tensor<1xf32> into tensor<8xf32>
+    scf.yield %next : tensor<8xf32>
+  }
+  // expected-note @below {{when applied to this op}}
+  %negated = linalg.negf {target} ins(%r : tensor<8xf32>) outs(%b : tensor<8xf32>) -> tensor<8xf32>
+  return %negated : tensor<8xf32>
+}
+
+func.func @capped(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %a, %c0 : tensor<?xf32>
+  %end = affine.min affine_map<()[n] -> (n, 4096)>()[%n]
+  %r = scf.for %i = %c0 to %end step %c1 iter_args(%whole = %b) -> tensor<?xf32> {
+    %part = tensor.extract_slice %a[%i] [1] [1] : tensor<?xf32> to tensor<1xf32>
+    %next = tensor.insert_slice %part into %whole[%i] [1] [1] : tensor<1xf32> into tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  // expected-note @below {{when applied to this op}}
+  %negated = linalg.negf {target} ins(%r : tensor<?xf32>) outs(%b : tensor<?xf32>) -> tensor<?xf32>
+  return %negated : tensor<?xf32>
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error @below {{expected tiles that cover operand #0 with no gap or overlap}}
+    transform.graft.structured.fuse_consumer %t into %loop : (!op, !op) -> (!op, !op)
+    transform.yield
+  }
+}

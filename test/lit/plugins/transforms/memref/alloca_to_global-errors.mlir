@@ -75,3 +75,33 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @in_a_loop_of_branches(%first: memref<f32>, %again: i1) {
+  cf.br ^loop(%first : memref<f32>)
+^loop(%last: memref<f32>):
+  %new = scf.if %again -> memref<f32> {
+    // expected-note @below {{when applied to this op}}
+    %a = memref.alloca() : memref<f32>
+    // expected-note @below {{because of this op}}
+    scf.yield %a : memref<f32>
+  } else {
+    scf.yield %last : memref<f32>
+  }
+  memref.copy %last, %new : memref<f32> to memref<f32>
+  cf.cond_br %again, ^loop(%new : memref<f32>), ^end
+^end:
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %a = transform.structured.match ops{["memref.alloca"]} in %root
+      : (!op) -> !transform.op<"memref.alloca">
+    // expected-error @below {{got one that may outlive an iteration of its loop}}
+    transform.graft.memref.alloca_to_global %a : (!transform.op<"memref.alloca">) -> (!op, !op)
+    transform.yield
+  }
+}

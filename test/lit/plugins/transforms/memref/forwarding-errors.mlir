@@ -111,3 +111,32 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @may_alias(%in: memref<4xf32>, %out: memref<4xf32>) attributes {graft.may_alias} {
+  %t = memref.alloc() : memref<4xf32>
+  linalg.exp ins(%in : memref<4xf32>) outs(%t : memref<4xf32>)
+  // expected-note @below {{when applied to this op}}
+  memref.copy %t, %out : memref<4xf32> to memref<4xf32>
+  return
+}
+
+func.func @aligned(%v: vector<4xf32>, %i: index, %out: memref<4xf32>) {
+  %t = memref.alloc() {alignment = 16} : memref<4xf32>
+  vector.store %v, %t[%i] {alignment = 16} : memref<4xf32>, vector<4xf32>
+  // expected-note @below {{when applied to this op}}
+  memref.copy %t, %out : memref<4xf32> to memref<4xf32>
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %copy = transform.structured.match ops{["memref.copy"]} in %root : (!op) -> !op
+    // expected-error @below {{got one of a function with graft.may_alias}}
+    // expected-error @below {{expected accesses that rely on no alignment, got 'vector.store'}}
+    transform.graft.memref.elide_copy %copy : !op
+    transform.yield
+  }
+}

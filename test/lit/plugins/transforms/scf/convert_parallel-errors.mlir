@@ -60,3 +60,29 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @meet() {
+  gpu.barrier
+  call @meet() : () -> ()
+  return
+}
+
+func.func @behind_a_call() {
+  // expected-note @below {{when applied to this op}}
+  scf.forall (%i) in (8) {
+    func.call @meet() : () -> ()
+  } {target, mapping = [#gpu.thread<x>]}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected threads that can run in turn, got 'gpu.barrier'}}
+    transform.graft.loop.forall_to_for %t : (!op) -> !op
+    transform.yield
+  }
+}

@@ -216,3 +216,28 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @guarded(%n: index, %divisor: index, %is_positive: i1) -> index {
+  scf.for %i = %n to %n step %n {
+  } {first}
+  cf.assert %is_positive, "expected a positive divisor"
+  // expected-note @below {{when applied to this op}}
+  %r = scf.for %i = %n to %n step %n iter_args(%rest = %n) -> index {
+    %next = arith.divui %rest, %divisor : index
+    scf.yield %next : index
+  } {second}
+  return %r : index
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %first = transform.structured.match attributes {first} in %root : (!op) -> !op
+    %second = transform.structured.match attributes {second} in %root : (!op) -> !op
+    // expected-error @below {{expected no op that may trap to overtake a call or an assertion}}
+    transform.graft.loop.fuse_sibling %second into %first : (!op, !op) -> !op
+    transform.yield
+  }
+}
