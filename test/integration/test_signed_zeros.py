@@ -52,6 +52,26 @@ class SignedZeros(FolderTest):
             with self.subTest(flags[0]):
                 self.check(payload, inputs, len(SUMS), *flags)
 
+    def test_a_largest_zero_beside_exponentials(self):
+        """Its sign shows in the results, as it does not in a softmax."""
+        payload = """!rows = tensor<2x64xf32>
+        func.func @f(%a: !rows) -> !rows {
+          %lowest = arith.constant 0xFF800000 : f32
+          %e = tensor.empty() : tensor<2xf32>
+          %init = linalg.fill ins(%lowest : f32) outs(%e : tensor<2xf32>) -> tensor<2xf32>
+          %max = linalg.reduce {arith.maximumf} ins(%a : !rows) outs(%init : tensor<2xf32>)
+              dimensions = [1]
+          %out = tensor.empty() : !rows
+          %wide = linalg.broadcast ins(%max : tensor<2xf32>) outs(%out : !rows) dimensions = [1]
+          %power = math.exp %a : !rows
+          %scaled = arith.mulf %power, %wide : !rows
+          %r = arith.negf %scaled : !rows
+          return %r : !rows
+        }"""
+        zeros = np.full((2, 64), -0.0, "f4")
+        zeros[0, 0] = zeros[1, 63] = 0
+        self.check(payload, [zeros], 1, "--config=cpu")
+
     def test_complex_sums(self):
         payload = """func.func @f(%a: tensor<2x67xf32>) -> tensor<2xf32> {
           %zero = complex.constant [-0.0 : f32, -0.0 : f32] : complex<f32>

@@ -55,6 +55,41 @@ static void multiplyByReciprocal(arith::DivFOp quotient) {
   quotient.erase();
 }
 
+/// Whether the results of `group` may depend on the sign of a zero in `buffer`.
+/// They do not if only sums and casts carry it, each to an exponential.
+static bool maySignOfZeroShow(const RowGroup &group, Value buffer) {
+  SetVector<Value> carriers;
+  carriers.insert(buffer);
+  for (size_t next = 0; next < carriers.size(); ++next) {
+    Value carrier = carriers[next];
+    if (isa<MemRefType>(carrier.getType())) {
+      if (llvm::is_contained(group.stored, carrier) ||
+          llvm::any_of(group.passes, [&](const RowGroup::Pass &pass) {
+            return llvm::is_contained(pass.stored, carrier);
+          }))
+        return true;
+      for (const RowGroup::Member &member : group.members)
+        for (LinalgOp op = member.op; OpOperand &operand : op->getOpOperands())
+          if (operand.get() == carrier &&
+              (op.isDpsInput(&operand) || !member.reduction))
+            carriers.insert(op.getMatchingBlockArgument(&operand));
+      continue;
+    }
+    for (OpOperand &use : carrier.getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<linalg::YieldOp>(user))
+        carriers.insert(cast<LinalgOp>(user->getParentOp())
+                            .getDpsInits()[use.getOperandNumber()]);
+      else if (isa<arith::AddFOp, arith::SubFOp, arith::MaximumFOp,
+                   arith::ExtFOp, arith::TruncFOp>(user))
+        carriers.insert(user->getResult(0));
+      else if (!isa<math::ExpOp>(user))
+        return true;
+    }
+  }
+  return false;
+}
+
 namespace {
 
 class Rows {
@@ -69,15 +104,15 @@ public:
       width = std::min(width, countLanes(member.op, machine));
       combiners.push_back(member.reduction ? prepareCombiners(member.op)
                                            : SmallVector<Operation *>());
-      isSoftmax |=
+      takesExponentials |=
           !LinalgOp(member.op).getBlock()->getOps<math::ExpOp>().empty();
     }
-    // The sign of a largest zero costs x86 half of a step, and no exponential
-    // shows it.
-    for (ArrayRef<Operation *> own : combiners)
-      for (Operation *combiner : own)
+    // The sign of a largest zero costs x86 half of a step.
+    for (auto [member, own] : llvm::zip(group.members, combiners))
+      for (auto [init, combiner] :
+           llvm::zip(LinalgOp(member.op).getDpsInits(), own))
         if (auto largest = dyn_cast<arith::MaximumFOp>(combiner);
-            largest && isSoftmax && group.stored.empty())
+            largest && !maySignOfZeroShow(group, init))
           largest.setFastmath(largest.getFastmath() |
                               arith::FastMathFlags::nsz);
   }
@@ -201,7 +236,7 @@ private:
       Block *block = e.builder.getInsertionBlock();
       for (auto quotient :
            llvm::make_early_inc_range(block->getOps<arith::DivFOp>()))
-        if (isSoftmax && quotient.getType().isF32() &&
+        if (takesExponentials && quotient.getType().isF32() &&
             quotient.getRhs().getParentBlock() != block)
           multiplyByReciprocal(quotient);
       return Values();
@@ -220,8 +255,8 @@ private:
   Accesses accesses;
   Axis rows, columns;
   int64_t threads, width = INT64_MAX;
-  /// Whether it takes exponentials, which are rounded anyway.
-  bool isSoftmax = false;
+  /// Those are rounded anyway, so a quotient may be rounded twice.
+  bool takesExponentials = false;
   /// For each member.
   SmallVector<SmallVector<Operation *>> combiners;
   DenseMap<Value, Value> scratch;
