@@ -56,11 +56,11 @@ static bool canCall(const FunctionType &declared, const FunctionType &defined) {
 }
 
 LogicalResult
-LinkedFiles::addBitcode(Module &module, const StringSet<> &wanted,
+LinkedFiles::addBitcode(Module &module, function_ref<StringSet<>()> listWanted,
                         function_ref<mlir::Location(StringRef)> locate) const {
   if (bitcode.empty())
     return success();
-  StringSet<> own;
+  StringSet<> own, wanted = listWanted();
   StringMap<FunctionType *> called;
   for (const GlobalValue &symbol : module.global_values())
     if (!symbol.isDeclaration() && !symbol.hasLocalLinkage())

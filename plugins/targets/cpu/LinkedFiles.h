@@ -32,10 +32,11 @@ public:
   bool defines(llvm::StringRef name) const { return defined.contains(name); }
 
   /// Adds the bitcode to `module`, which exports none of it. `locate` gives the
-  /// place that calls a function, for the error if the types differ. `wanted`
-  /// are the symbols that objects apart from `module` use.
+  /// place that calls a function, for the error if the types differ.
+  /// `listWanted` gives the symbols that objects apart from `module` use.
   llvm::LogicalResult
-  addBitcode(llvm::Module &module, const llvm::StringSet<> &wanted,
+  addBitcode(llvm::Module &module,
+             llvm::function_ref<llvm::StringSet<>()> listWanted,
              llvm::function_ref<mlir::Location(llvm::StringRef)> locate) const;
 
   /// `object`, with the objects and what it needs of the archives. Only

@@ -204,7 +204,7 @@ LogicalResult graft::finishProgram(Program &program, const CpuTarget &target) {
   for (llvm::Function *body : program.bodies)
     simplifyCallList(*body);
   if (failed(target.linked.addBitcode(
-          module, program.kernels.listUndefined(),
+          module, [&] { return program.kernels.listUndefined(); },
           [&](StringRef symbol) { return program.locate(symbol); })) ||
       failed(optimizeFor(*target.machine, module)))
     return failure();
