@@ -1,6 +1,5 @@
 #include "Loops.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -42,14 +41,4 @@ void graft::emitWhere(const IndexBuilder &index, Value condition,
   OpBuilder::InsertionGuard guard(index.builder);
   index.builder.setInsertionPointToStart(branch.thenBlock());
   body();
-}
-
-void graft::forbidUnrolling(Operation *loop) {
-  MLIRContext *context = loop->getContext();
-  auto unroll = LLVM::LoopUnrollAttr::get(
-      context, /*disable=*/BoolAttr::get(context, true), {}, {}, {}, {}, {},
-      {});
-  loop->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
-                                       context, {}, {}, {}, unroll, {}, {}, {},
-                                       {}, {}, {}, {}, {}, {}, {}, {}));
 }

@@ -18,9 +18,6 @@ void emitSerialLoops(mlir::OpBuilder &builder, const Kernel &kernel,
 void emitWhere(const IndexBuilder &index, mlir::Value condition,
                llvm::function_ref<void()> body);
 
-/// Keeps LLVM and ptxas from unrolling `loop`.
-void forbidUnrolling(mlir::Operation *loop);
-
 } // namespace graft
 
 #endif // GRAFT_KERNELS_LOOPS_H

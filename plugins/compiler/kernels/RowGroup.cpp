@@ -51,9 +51,9 @@ Result<RowGroup> RowGroup::endingAt(LinalgOp last, const Target &target) {
   SmallVector<Member, 0> members;
   std::optional<std::pair<unsigned, unsigned>> shape;
   for (LinalgOp op = last;
-       members.empty() || !members.back().op->hasAttr("graft.group_start");
+       members.empty() || !members.back().op->hasAttr(groupStartAttrName);
        op = findAdjacent(op, /*isForward=*/false)) {
-    auto tag = op ? op->getAttrOfType<AffineMapAttr>("graft.rows") : nullptr;
+    auto tag = op ? op->getAttrOfType<AffineMapAttr>(rowsAttrName) : nullptr;
     if (!tag)
       return target.refuse("expected ops with the attribute graft.rows, back "
                            "to one with graft.group_start");

@@ -5,11 +5,9 @@
 #define GRAFT_KERNELS_ROWGROUP_H
 
 #include "Reduction.h"
+#include "graft/Backend/Attributes.h"
 
 namespace graft {
-
-/// What structured.group_rows puts on the last op of a group.
-constexpr llvm::StringLiteral groupEndAttrName = "graft.group_end";
 
 /// The group's axes are its rows and then its columns. A `point` has an index
 /// for each axis, and may have more after those.

@@ -1,5 +1,6 @@
 #include "Normalize.h"
 #include "graft/Analysis/Classify.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -11,8 +12,6 @@
 using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
-
-constexpr StringLiteral rowsAttrName = "graft.rows";
 
 /// For each loop of an op or dimension of a tensor: a dimension for a row, a
 /// symbol for a column, or else null.
@@ -301,9 +300,9 @@ void Group::gather(RewriterBase &rewriter) {
                   AffineMapAttr::get(AffineMap::get(
                       numRows, columnExtents.size(), loops, op->getContext())));
       if (op == own.front())
-        op->setAttr("graft.group_start", rewriter.getUnitAttr());
+        op->setAttr(groupStartAttrName, rewriter.getUnitAttr());
       if (op == own.back())
-        op->setAttr("graft.group_end", rewriter.getUnitAttr());
+        op->setAttr(groupEndAttrName, rewriter.getUnitAttr());
     });
     readers.append(getOutsideUsers(op));
   }

@@ -1,5 +1,7 @@
 #include "Cpu/Emitter.h"
 
+#include "graft/Backend/Attributes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -2,6 +2,7 @@
 
 #include "Reference/Builders.h"
 #include "Reference/Reference.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -161,17 +162,12 @@ Block *Nest::build(LocBuilder &b) {
 }
 
 /// Unrolling would cost LLVM more time than it saves the one run of a check.
-static void forbidUnrolling(Block *innermost, size_t depth) {
+static void keepRolled(Block *innermost, size_t depth) {
   if (!innermost)
     return;
-  Operation *loop = innermost->getParentOp();
-  MLIRContext *context = loop->getContext();
-  auto never = LLVM::LoopUnrollAttr::get(context, BoolAttr::get(context, true),
-                                         {}, {}, {}, {}, {}, {});
-  auto annotation = LLVM::LoopAnnotationAttr::get(
-      context, {}, {}, {}, never, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
-  for (; depth != 0; --depth, loop = loop->getParentOp())
-    loop->setAttr("loop_annotation", annotation);
+  for (Operation *loop = innermost->getParentOp(); depth != 0;
+       --depth, loop = loop->getParentOp())
+    forbidUnrolling(loop);
 }
 
 namespace {
@@ -187,7 +183,7 @@ struct Loops : reference::impl::GraftReferenceLoopsBase<Loops> {
       Nest nest(op);
       if (interchange)
         nest.interchange(b);
-      forbidUnrolling(nest.build(b), nest.order.size());
+      keepRolled(nest.build(b), nest.order.size());
       op.erase();
     });
   }

@@ -1,9 +1,20 @@
-// What the lowering passes leave in the IR for a back end.
+// What the stages of a config leave in the IR for later ones and for a back
+// end.
 
 #ifndef GRAFT_BACKEND_ATTRIBUTES_H
 #define GRAFT_BACKEND_ATTRIBUTES_H
 
+namespace mlir {
+class Operation;
+} // namespace mlir
+
 namespace graft {
+
+/// What structured.group_rows puts on each op of a group, a map from the
+/// group's axes to the op's loops; and on its first op and its last.
+inline constexpr char rowsAttrName[] = "graft.rows";
+inline constexpr char groupStartAttrName[] = "graft.group_start";
+inline constexpr char groupEndAttrName[] = "graft.group_end";
 
 /// Marks an argument as the buffer that receives a result.
 inline constexpr char resultAttrName[] = "graft.result";
@@ -28,6 +39,9 @@ inline constexpr char interfaceAttrName[] = "graft.interface";
 /// message.
 inline constexpr char assertFunctionName[] = "graft.assert";
 inline constexpr char messageAttrName[] = "graft.message";
+
+/// Marks `loop` so that LLVM and ptxas do not unroll it.
+void forbidUnrolling(mlir::Operation *loop);
 
 } // namespace graft
 

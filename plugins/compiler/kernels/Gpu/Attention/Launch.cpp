@@ -2,6 +2,7 @@
 
 #include "Gpu/Attention/Tile.h"
 #include "Neutral.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,5 +1,6 @@
 #include "Gpu/Contraction/Block.h"
 #include "Loops.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -11,6 +11,7 @@
 
 #include "Gpu/Hopper/Ring.h"
 #include "Loops.h"
+#include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
