@@ -148,7 +148,10 @@ static Result<func::CallOp> insertCall(RewriterBase &rewriter,
   GRAFT_TRY(func::CallOp call,
             buildCall(rewriter, step, function, inputs,
                       ValueRange(outputs).getTypes(), replacements, target));
-  if (failed(rollback.verifyCreated()) || !isValid(call->getParentOp()))
+  // A function takes any call, and its verifier would walk the whole body.
+  Operation *parent = call->getParentOp();
+  if (failed(rollback.verifyCreated()) ||
+      (!isa<FunctionOpInterface>(parent) && !isValid(parent)))
     return rollback.refuse(target, "next to a call");
   for (Value input : inputs)
     if (!isVisible(input, call))
@@ -162,7 +165,7 @@ static Result<func::CallOp> insertCall(RewriterBase &rewriter,
                       "expected users of the outputs that can take the "
                       "results of the call",
                       "this one cannot");
-  if (!call->getParentOp()->hasTrait<OpTrait::AffineScope>())
+  if (!parent->hasTrait<OpTrait::AffineScope>())
     GRAFT_CHECK(requireNoAffineUser(outputs, target));
   rollback.commit();
 

@@ -132,7 +132,9 @@ Outcome ops::StageReadsOp::applyToOne(TransformRewriter &rewriter,
 
   // The loads come before the first barrier, so that they overlap with the
   // work that slower threads still do on the previous tiles.
-  SymbolTable symbols(SymbolTable::getNearestSymbolTable(launch));
+  SymbolTable &symbols =
+      target.getStep().getShared<SymbolTableCollection>().getSymbolTable(
+          SymbolTable::getNearestSymbolTable(launch));
   Location loc = loop.getLoc();
   Value thread = buildLinearThreadId(rewriter, loc, block);
   for (SharedTile &tile : tiles) {

@@ -155,15 +155,19 @@ SmallVector<TransferPlan> TransferPlanner::plan(LoopLikeOpInterface loop) {
       accessesByBuffer[access.buffer].push_back(access);
 
   SmallVector<TransferPlan> plans;
+  DenseMap<Value, SmallVector<MemoryAccess, 0>> reaching;
   for (TransferReadOp read : reads) {
     Value base = read.getBase();
     BufferUses known = getUses(base);
-    bool isPrivate = known.isConfined && isOnSameThread(loop, base);
-    SmallVector<MemoryAccess> others;
-    for (auto &[buffer, accesses] : accessesByBuffer)
-      if (isPrivate ? buffer == base
-                    : mayAlias(buffer, base, ArgumentAliasing::Distinct))
-        llvm::append_range(others, accesses);
+    SmallVector<MemoryAccess, 0> &others = reaching[base];
+    // Once filled, it holds `read` itself.
+    if (others.empty()) {
+      bool isPrivate = known.isConfined && isOnSameThread(loop, base);
+      for (auto &[buffer, accesses] : accessesByBuffer)
+        if (isPrivate ? buffer == base
+                      : mayAlias(buffer, base, ArgumentAliasing::Distinct))
+          llvm::append_range(others, accesses);
+    }
     if (llvm::none_of(others, std::mem_fn(&MemoryAccess::writes)))
       plans.push_back({read, nullptr});
     else if (auto plan =
