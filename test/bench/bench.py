@@ -26,6 +26,7 @@ PARTS = [
     "compiling",
     "weights",
     "interpreter",
+    "twins",
     "reference",
 ]
 
@@ -173,6 +174,7 @@ def main():
             "compiling": lambda: run_script(SOURCE / "test/bench/compiling.py", args.tools),
             "weights": lambda: compare_weights(graft, stock, folder),
             "interpreter": lambda: compare_interpreters(graft, stock, folder, args.with_checked),
+            "twins": lambda: run_script(SOURCE / "test/bench/twins.py", args.tools),
             "reference": lambda: time_reference(args.tools, folder),
         }
         for name in args.only or PARTS:
