@@ -138,6 +138,30 @@ def integers(values):
     return np.array(values, "i4")
 
 
+# A quotient and a remainder by a run-time value, added up by a map and by a subview.
+DIVISIONS = """
+func.func @f(%n: index) -> (tensor<40xi32>, tensor<4x10xi32>) {
+  %flat = memref.alloc() : memref<40xi32>
+  %rows = memref.alloc() : memref<4x10xi32>
+  %zero = arith.constant 0 : i32
+  linalg.fill ins(%zero : i32) outs(%flat : memref<40xi32>)
+  linalg.fill ins(%zero : i32) outs(%rows : memref<4x10xi32>)
+  affine.for %k = 0 to 12 {
+    %i = affine.apply affine_map<(k)[n] -> (k floordiv n)>(%k)[%n]
+    %j = affine.apply affine_map<(k)[n] -> (k mod n)>(%k)[%n]
+    %x = arith.index_cast %k : index to i32
+    affine.store %x, %flat[%i * 10 + %j] : memref<40xi32>
+    %one = memref.subview %rows[%i, %j] [1, 1] [1, 1]
+      : memref<4x10xi32> to memref<i32, strided<[], offset: ?>>
+    memref.store %x, %one[] : memref<i32, strided<[], offset: ?>>
+  }
+  %a = bufferization.to_tensor %flat restrict : memref<40xi32> to tensor<40xi32>
+  %b = bufferization.to_tensor %rows restrict : memref<4x10xi32> to tensor<4x10xi32>
+  return %a, %b : tensor<40xi32>, tensor<4x10xi32>
+}
+"""
+
+
 class UnsoundPatterns(FolderTest):
     def expect(self, payload, inputs, expected, targets=(CPU, SIM, VULKAN)):
         flags = [self.write("payload.mlir", payload)]
@@ -180,6 +204,10 @@ class UnsoundPatterns(FolderTest):
     def test_dynamic_extents(self):
         init, d = integers([5, 6]), integers([1, 2, 3])
         self.expect(DYNAMIC, [np.zeros((2, 0), "i4"), init, d], [init, np.zeros(3), np.ones(3)])
+
+    def test_divisions(self):
+        rows = np.pad(np.arange(12).reshape(4, 3), [(0, 0), (0, 7)])
+        self.expect(DIVISIONS, [np.int64(3)], [rows.ravel(), rows])
 
     def test_calls(self):
         self.expect(CALLS, [integers(3)], [[3, 2], [9, 3], [3, 3]], [CPU])

@@ -10,6 +10,8 @@ def lowering_flags(*bufferize_options):
         "--scf-forall-to-for",
         "--lower-vector-multi-reduction",
         "--convert-vector-to-scf",
+        # The next pass would compose semi-affine maps, and lose terms of them.
+        "--lower-affine",
         "--expand-strided-metadata",
         "--lower-affine",
         "--convert-scf-to-cf",

@@ -151,7 +151,8 @@ def GraftExpandReshapes : Graft_Pass<"graft-expand-reshapes"> {
   let summary = "Rewrites each memref.expand_shape with several dynamic extents as a reinterpret_cast";
   let description = [{
     Run it before `expand-strided-metadata`, which ignores the op's `output_shape`, and crashes
-    if one group has two dynamic extents.
+    if one group has two dynamic extents. It also takes the offsets of subviews out of affine maps
+    that divide by run-time values, which that pass would add up wrongly.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

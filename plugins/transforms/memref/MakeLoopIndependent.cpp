@@ -1,4 +1,3 @@
-#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/InvariantBounds.h"
 #include "graft/Analysis/Rollback.h"
 
@@ -43,18 +42,15 @@ static void retypeSubviews(RewriterBase &rewriter, Value buffer) {
 }
 
 /// The first elements of `larger`, as a buffer of the type of `alloca`.
-static Value buildDenseView(RewriterBase &builder, Value larger,
+static Value buildDenseView(OpBuilder &builder, Value larger,
                             memref::AllocaOp alloca) {
   SmallVector<OpFoldResult> sizes = alloca.getMixedSizes();
   SmallVector<OpFoldResult> strides(sizes.size(), builder.getIndexAttr(1));
   AffineExpr stride, size;
   bindSymbols(builder.getContext(), stride, size);
-  for (size_t dim = sizes.size() - 1; dim > 0; --dim) {
+  for (size_t dim = sizes.size() - 1; dim > 0; --dim)
     strides[dim - 1] = affine::makeComposedFoldedAffineApply(
         builder, alloca.getLoc(), stride * size, {strides[dim], sizes[dim]});
-    if (auto product = dyn_cast<Value>(strides[dim - 1]))
-      strides[dim - 1] = legalizeAffineApply(builder, product);
-  }
   return memref::ReinterpretCastOp::create(
       builder, alloca.getLoc(), alloca.getType(), larger,
       builder.getIndexAttr(0), sizes, strides);

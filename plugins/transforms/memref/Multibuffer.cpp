@@ -1,6 +1,5 @@
 #include "BufferUses.h"
 #include "Retyping.h"
-#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -171,8 +170,7 @@ Outcome ops::MultibufferOp::applyToOne(TransformRewriter &rewriter,
   rewriter.setInsertionPointToStart(&loop->getRegion(0).front());
   OpFoldResult one = rewriter.getIndexAttr(1);
   SmallVector<OpFoldResult> offsets(strides.size(), rewriter.getIndexAttr(0));
-  offsets.front() =
-      legalizeAffineApply(rewriter, buildTurn(rewriter, loop, factor));
+  offsets.front() = buildTurn(rewriter, loop, factor);
   SmallVector<OpFoldResult> sizes = stacked.getMixedSizes();
   sizes.front() = one;
   Value copy = memref::SubViewOp::create(

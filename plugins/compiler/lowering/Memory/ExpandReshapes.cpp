@@ -5,6 +5,8 @@
 
 #include "Passes.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -61,6 +63,40 @@ static void split(RewriterBase &rewriter, memref::SubViewOp op) {
                                                  repeat(0), sizes, repeat(1));
 }
 
+/// Whether affine ops compute `index` with a division by a run-time value.
+static bool hasRunTimeDivision(Value index) {
+  bool divides = false;
+  SetVector<Value> indices;
+  indices.insert(index);
+  for (size_t next = 0; next < indices.size(); ++next) {
+    auto apply = indices[next].getDefiningOp<affine::AffineApplyOp>();
+    if (!apply)
+      continue;
+    apply.getMap().walkExprs([&](AffineExpr expr) {
+      auto term = dyn_cast<AffineBinaryOpExpr>(expr);
+      divides |= term && term.getKind() != AffineExprKind::Add &&
+                 term.getKind() != AffineExprKind::Mul &&
+                 !isa<AffineConstantExpr>(term.getRHS());
+    });
+    indices.insert_range(apply.getOperands());
+  }
+  return divides;
+}
+
+/// Computes such an operand by arith ops. MLIR would add its map to those of
+/// the others, and the simplifier loses terms of that sum.
+static void hideDivisions(OpBuilder &builder, OpOperand &use) {
+  builder.setInsertionPoint(use.getOwner());
+  while (hasRunTimeDivision(use.get())) {
+    auto apply = use.get().getDefiningOp<affine::AffineApplyOp>();
+    auto values = affine::expandAffineMap(builder, apply.getLoc(),
+                                          apply.getMap(), apply.getOperands());
+    if (!values)
+      return;
+    use.set(values->front());
+  }
+}
+
 namespace {
 
 struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
@@ -71,6 +107,8 @@ struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
         expand(rewriter, op);
     });
     getOperation()->walk([&](memref::SubViewOp op) {
+      for (OpOperand &use : op->getOpOperands())
+        hideDivisions(rewriter, use);
       if (op.getType().getRank() < op.getSourceType().getRank() &&
           !op.hasUnitStride())
         split(rewriter, op);

@@ -1,5 +1,6 @@
 #include "Guards.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -28,6 +29,10 @@ static bool keepsMaskedElements(vector::TransferWriteOp write) {
 }
 
 bool graft::admitsFold(Operation *op) {
+  // These compose the maps of their bounds and conditions.
+  if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineParallelOp>(
+          op))
+    return hasDistinctTerms(op);
   return on<linalg::PackOp, hasKnownPadding>(op) &&
          on<vector::TransferReadOp, keepsMaskedLanes>(op) &&
          on<vector::TransferWriteOp, keepsMaskedElements>(op);

@@ -28,6 +28,7 @@ bool on(mlir::Operation *op) {
   return !typed || check(typed);
 }
 
+llvm::ArrayRef<Guard> getAffineGuards();
 llvm::ArrayRef<Guard> getArithGuards();
 llvm::ArrayRef<Guard> getLinalgGuards();
 llvm::ArrayRef<Guard> getMemRefGuards();
@@ -35,6 +36,10 @@ llvm::ArrayRef<Guard> getScfGuards();
 llvm::ArrayRef<Guard> getTensorGuards();
 llvm::ArrayRef<Guard> getVectorGuards();
 llvm::ArrayRef<Guard> getVectorizationGuards();
+
+/// Whether MLIR can simplify the map of an affine `op`, composed with those
+/// that compute its operands.
+bool hasDistinctTerms(mlir::Operation *op);
 
 /// False if the op's fold would change its meaning.
 bool admitsFold(mlir::Operation *op);
