@@ -1,8 +1,10 @@
 #include "graft/ApplyToEach.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "Notes.h"
 #include "graft/Checks.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "llvm/Support/Threading.h"
 
 using namespace mlir;
@@ -48,6 +50,22 @@ public:
     ForwardingListener::notifyOperationErased(op);
   }
 
+  using ForwardingListener::notifyOperationReplaced;
+
+  /// A result that gives a size follows the arith ops that legalize it.
+  void notifyOperationReplaced(Operation *op, ValueRange values) override {
+    if (isa<affine::AffineApplyOp>(op) && values.front().getDefiningOp())
+      for (auto [column, row] : places.lookup(op)) {
+        if (column + 1 == columns.size())
+          continue;
+        MappedValue &element = columns[column][row];
+        element = isa<Value>(element) ? MappedValue(values.front())
+                                      : values.front().getDefiningOp();
+        places[getOwner(element)].emplace_back(column, row);
+      }
+    ForwardingListener::notifyOperationReplaced(op, values);
+  }
+
   void notifyBlockErased(Block *block) override {
     forget(block);
     ForwardingListener::notifyBlockErased(block);
@@ -75,7 +93,9 @@ private:
     if (found == places.end())
       return;
     for (auto [column, row] : found->second)
-      columns[column][row] = nullptr;
+      if (MappedValue &element = columns[column][row];
+          !element.isNull() && getOwner(element) == owner)
+        element = nullptr;
     places.erase(found);
   }
 
@@ -139,6 +159,7 @@ Outcome graft::detail::applyToEach(
 
   SmallVector<Diagnostic> refusals;
   for (auto [index, location] : llvm::enumerate(locations)) {
+    AffineLegalizer legalizer(rewriter);
     ResultList list;
     Outcome outcome = applyWithNotes(location, [&]() -> Outcome {
       Operation *op = live.getTarget(index);

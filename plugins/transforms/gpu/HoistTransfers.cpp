@@ -1,5 +1,5 @@
 #include "Support/Accesses.h"
-#include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Elements.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -67,17 +67,7 @@ static bool writesBack(TransferReadOp read, TransferWriteOp write) {
 
 static bool isDisjoint(TransferReadOp read, Operation *op) {
   auto other = dyn_cast<VectorTransferOpInterface>(op);
-  if (!other || other.getBase() != read.getBase() ||
-      other.getVectorType().isScalable() || read.getVectorType().isScalable())
-    return false;
-  for (auto [a, lengthA, b, lengthB] :
-       llvm::zip(read.getIndices(), read.getTransferChunkAccessed(),
-                 other.getIndices(), other.getTransferChunkAccessed())) {
-    std::optional<int64_t> gap = findDifference(b, a);
-    if (gap && (*gap >= lengthA || *gap <= -lengthB))
-      return true;
-  }
-  return false;
+  return other && areDisjointTransfers(read, other);
 }
 
 /// What hoisting `read` takes, if this thread's other `accesses` allow it.

@@ -1,4 +1,5 @@
 #include "Dependence/Conflicts.h"
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -155,6 +156,8 @@ static Result<Operation *> fuse(RewriterBase &rewriter, Operation *moved,
   GRAFT_TRY(Siblings loops, matchSiblings(moved, fixed, target));
   GRAFT_CHECK(requireSameIterations(loops.earlier, loops.later, target));
   GRAFT_CHECK(requireValuesAvailable(loops, target));
+  for (Operation *loop : {moved, fixed})
+    GRAFT_CHECK(requireNoAffineUser(loop->getResults(), target));
   // How many ops, which MLIR puts first, belong at the end of the body.
   size_t numLate = 0;
   if (target.checksMeaning()) {

@@ -18,7 +18,8 @@ def FuseSiblingOp : Graft_Op<"graft.loop.fuse_sibling",
     "different bounds, steps, signedness or mappings.",
     "a `target` that would move past a user of its results, the definition of a value that it uses, or a conflicting access.",
     "an iteration of the later `scf.for` that conflicts with a later iteration of the earlier one; for foralls, with any other iteration.",
-    "an op that may trap and would overtake a call or an assertion."
+    "an op that may trap and would overtake a call or an assertion.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["scf"];
   let arguments = (ins TransformHandleTypeInterface:$target, TransformHandleTypeInterface:$source);

@@ -136,6 +136,8 @@ static SmallVector<SubsetPair> findPairs(LoopLikeOpInterface loop,
       if (pair.extraction && pair.insertion && !a.isInInnerLoop &&
           !b.isInInnerLoop && taken.version <= put.version &&
           hasInvariantPlace(loop, pair) && isRoundTrip(pair) &&
+          // An empty subset is apart even from itself.
+          !areDisjoint(taken.op, put.op) &&
           llvm::all_of(accesses, [&](const SubsetAccess &other) {
             return &other == &taken || &other == &put ||
                    areDisjoint(taken.op, other.op);

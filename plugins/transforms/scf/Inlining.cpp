@@ -28,7 +28,7 @@ void graft::replaceWithBlock(RewriterBase &rewriter, Block *block,
   rewriter.replaceOp(op, terminator->getOperands());
   rewriter.eraseOp(terminator);
   for (Operation *apply : applies)
-    legalizeAffineApply(rewriter, apply->getResult(0));
+    legalizeAffineOp(rewriter, apply);
 }
 
 void graft::inlineBody(RewriterBase &rewriter, LoopLikeOpInterface loop,

@@ -102,9 +102,8 @@ static void moveInto(RewriterBase &rewriter, func::FuncOp function,
         rewriter.modifyOpInPlace(nested, [&] { use.set(inside); });
   });
   // An index that became a symbol can make an affine dimension of another.
-  op->walk([&](affine::AffineApplyOp apply) {
-    legalizeAffineApply(rewriter, apply);
-  });
+  op->walk(
+      [&](affine::AffineApplyOp apply) { legalizeAffineOp(rewriter, apply); });
 }
 
 static bool mayOverlap(ValueRange captures) {

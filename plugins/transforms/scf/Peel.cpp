@@ -1,4 +1,5 @@
 #include "Counter.h"
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -109,6 +110,7 @@ Outcome ops::PeelOp::applyToOne(TransformRewriter &rewriter, scf::ForOp loop,
     results.push_back(loop);
     results.push_back(ResultList::Entry());
   } else if (getPeelFront()) {
+    GRAFT_CHECK(requireNoAffineUser(loop.getResults(), target));
     results.push_back(splitOffTail(
         rewriter, loop, buildEndOfFirstStep(rewriter, loop, counter)));
     results.push_back(loop);

@@ -14,7 +14,8 @@ def PeelOp : Graft_EachOp<"graft.loop.peel", "::mlir::scf::ForOp", [Graft_Consum
   }];
   let refuses = [
     "a step that is not positive, or a counter of more than 64 bits.",
-    "with `fail_if_already_divisible`, a loop with nothing to peel."
+    "with `fail_if_already_divisible`, a loop with nothing to peel.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["affine", "arith"];
   let arguments = (ins Transform_ConcreteOpType<"scf.for">:$target,

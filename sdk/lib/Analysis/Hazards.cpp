@@ -1,8 +1,12 @@
 #include "graft/Analysis/Hazards.h"
 
+#include "graft/Analysis/Alias.h"
+#include "graft/Backend/Attributes.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace graft;
@@ -27,10 +31,18 @@ bool graft::isSafeDivisor(Value value) {
 
 namespace {
 
-/// A dense part of a buffer. Any number may be dynamic.
+/// A constant, plus run-time values.
+struct Offset {
+  int64_t constant = 0;
+  SmallVector<Value, 1> terms;
+
+  bool operator==(const Offset &) const = default;
+};
+
+/// A dense part of a buffer. A size may be dynamic.
 struct Box {
   Value base;
-  SmallVector<int64_t> offsets;
+  SmallVector<Offset, 2> offsets;
   SmallVector<int64_t> sizes;
 
   bool operator==(const Box &) const = default;
@@ -44,25 +56,46 @@ static Box getBox(Value buffer) {
       break;
     buffer = cast.getSource();
   }
+  auto whole = [](Value base) -> Box {
+    ArrayRef<int64_t> shape = cast<MemRefType>(base.getType()).getShape();
+    return {base, SmallVector<Offset, 2>(shape.size()), llvm::to_vector(shape)};
+  };
   auto subview = buffer.getDefiningOp<memref::SubViewOp>();
-  if (subview && subview.hasUnitStride())
-    return {subview.getSource(), llvm::to_vector(subview.getStaticOffsets()),
-            llvm::to_vector(subview.getStaticSizes())};
-  ArrayRef<int64_t> shape = cast<MemRefType>(buffer.getType()).getShape();
-  return {buffer, SmallVector<int64_t>(shape.size()), llvm::to_vector(shape)};
+  if (!subview || !subview.hasUnitStride())
+    return whole(buffer);
+  Box box = getBox(subview.getSource());
+  if (box.sizes.size() != subview.getStaticSizes().size())
+    box = whole(subview.getSource());
+  box.sizes.assign(subview.getStaticSizes());
+  for (auto [offset, more] :
+       llvm::zip(box.offsets, subview.getMixedOffsets())) {
+    if (std::optional<int64_t> constant = getConstantIntValue(more))
+      offset.constant += *constant;
+    else
+      offset.terms.push_back(cast<Value>(more));
+  }
+  return box;
 }
 
-static bool provablyIntersect(const Box &left, const Box &right) {
+bool graft::areTakenToOverlap(Value a, Value b) {
+  Operation *function =
+      a.getParentRegion()->getParentOfType<FunctionOpInterface>();
+  if (a == b || (function && function->hasAttr(mayAliasAttrName) &&
+                 getUnderlyingBuffer(a) != getUnderlyingBuffer(b) &&
+                 mayAliasInSameIteration(a, b, ArgumentAliasing::Distinct)))
+    return true;
+  Box left = getBox(a), right = getBox(b);
   // A size that is known only at run time is at least 1.
   auto startsBeforeEnd = [](const Box &first, const Box &second, unsigned dim) {
     int64_t size = second.sizes[dim];
-    return first.offsets[dim] <
-           second.offsets[dim] + (ShapedType::isDynamic(size) ? 1 : size);
+    return first.offsets[dim].constant <
+           second.offsets[dim].constant +
+               (ShapedType::isDynamic(size) ? 1 : size);
   };
-  return left.base == right.base && ShapedType::isStaticShape(left.offsets) &&
-         ShapedType::isStaticShape(right.offsets) &&
+  return left.base == right.base &&
          llvm::all_of(llvm::seq(left.sizes.size()), [&](unsigned dim) {
-           return startsBeforeEnd(left, right, dim) &&
+           return left.offsets[dim].terms == right.offsets[dim].terms &&
+                  startsBeforeEnd(left, right, dim) &&
                   startsBeforeEnd(right, left, dim);
          });
 }
@@ -82,8 +115,7 @@ Outcome graft::requireNoProvableOverlap(linalg::LinalgOp op,
       bool isInPlace = op.isDpsInput(&other) && box == written &&
                        map.isPermutation() &&
                        map == op.getMatchingIndexingMap(&other);
-      if (!isInPlace &&
-          (other.get() == init.get() || provablyIntersect(box, written)))
+      if (!isInPlace && areTakenToOverlap(other.get(), init.get()))
         return target.refuse("expected buffers that do not overlap, got "
                              "operands #")
                << other.getOperandNumber() << " and #"

@@ -3,6 +3,7 @@
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -14,10 +15,12 @@ using namespace graft;
 
 bool graft::mayNotReturn(Operation *op) {
   auto check = [](Operation *nested) {
-    // These two declare no effects only so that they stay in place.
-    bool isUnknown = !isa<MemoryEffectOpInterface, gpu::BarrierOp,
-                          tensor::ParallelInsertSliceOp>(nested) &&
-                     !nested->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+    // These declare no effects only so that they stay in place.
+    bool isUnknown =
+        !isa<MemoryEffectOpInterface, gpu::BarrierOp,
+             bufferization::AllocTensorOp, bufferization::DeallocTensorOp,
+             tensor::ParallelInsertSliceOp>(nested) &&
+        !nested->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
     return isUnknown || isa<cf::AssertOp>(nested) ? WalkResult::interrupt()
                                                   : WalkResult::advance();
   };

@@ -1,4 +1,5 @@
 #include "graft/Analysis/Legality.h"
+#include "graft/Analysis/Hazards.h"
 
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/Rollback.h"
@@ -127,7 +128,10 @@ static bool carriesUpdates(LinalgOp op, unsigned loop) {
 static bool endsAlike(LinalgOp op, unsigned index) {
   OpOperand *init = op.getDpsInitOperand(index);
   if (isa<MemRefType>(init->get().getType()) &&
-      llvm::is_contained(op.getDpsInputs(), init->get()))
+      llvm::any_of(op.getDpsInputs(), [&](Value input) {
+        return isa<MemRefType>(input.getType()) &&
+               areTakenToOverlap(input, init->get());
+      }))
     return false;
   if (isOrderIndependent(op, index))
     return true;

@@ -1,4 +1,5 @@
 #include "graft/Analysis/LoopDependences.h"
+#include "graft/Analysis/Elements.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -235,7 +236,8 @@ static Distances getConflicts(scf::ForOp loop, const Access &a, const Access &b,
   if (buffer == getUnderlyingBuffer(b.memref) && isAllocation(buffer) &&
       !loop.isDefinedOutsideOfLoop(buffer))
     return {Int(0), Int(0)};
-  if (a.memref == b.memref)
+  if (a.memref == b.memref && isa<MemRefType>(a.memref.getType()) &&
+      hasDistinctElements(a.memref))
     for (auto [spanA, spanB] : llvm::zip(a.box, b.box))
       narrow(all, spanA, spanB, step);
   return all;

@@ -1,4 +1,5 @@
 #include "Patterns/Fixpoint.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/IR/RegionKindInterface.h"
@@ -175,6 +176,7 @@ Outcome ops::ApplyPatternsOp::apply(transform::TransformRewriter &rewriter,
     failure.takeDiagnostics(refusals);
   }
 
+  AffineLegalizer legalizer(rewriter);
   ErasedOps erased(rewriter.getListener());
   for (auto &[scope, jobs] : scopes)
     GRAFT_CHECK(run(scope, jobs, fixpoint, erased, refusals));

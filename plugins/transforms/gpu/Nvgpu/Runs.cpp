@@ -3,6 +3,7 @@
 #include "Support/Divergence.h"
 #include "graft/Analysis/Alias.h"
 #include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Elements.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -76,7 +77,7 @@ bool Run::mayBeAligned() const {
 }
 
 bool Run::mayOverlap(const Run &other) const {
-  if (memref != other.memref)
+  if (memref != other.memref || !hasDistinctElements(memref))
     return mayAlias(memref, other.memref, ArgumentAliasing::Distinct);
   for (size_t dim : llvm::seq(indices.size())) {
     bool isLast = dim + 1 == indices.size();

@@ -90,7 +90,6 @@ static Result<ConsumerTile> createTile(RewriterBase &rewriter,
   }
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "fused");
-  makeMapsParsable(rollback);
   rollback.commit();
   return tile;
 }

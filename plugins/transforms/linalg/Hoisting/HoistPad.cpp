@@ -1,7 +1,7 @@
 #include "Hoisting/CarriedValues.h"
 #include "Hoisting/PackingNest.h"
-#include "Tiling/Tiler.h"
 #include "graft/Analysis/Hoisting.h"
+#include "graft/Analysis/Rollback.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -182,7 +182,6 @@ static Result<PackingNest> pack(RewriterBase &rewriter, PadOp pad,
   Value value = replaces
                     ? readPacked(rewriter, pad, sources, nest.packed, transpose)
                     : nullptr;
-  makeMapsParsable(rollback);
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "hoisted");
   rollback.commit();

@@ -1,6 +1,6 @@
 #include "Hoisting/TransferPlans.h"
 
-#include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Elements.h"
 #include "graft/Analysis/MemoryAccesses.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -59,16 +59,7 @@ static bool isOnSameThread(Operation *loop, Value buffer) {
 /// Whether `op` is a transfer of other elements of the memref of `read`.
 static bool isApart(TransferReadOp read, Operation *op) {
   auto other = dyn_cast<VectorTransferOpInterface>(op);
-  if (!other || other.getBase() != read.getBase() ||
-      read.getVectorType().isScalable() || other.getVectorType().isScalable())
-    return false;
-  SmallVector<int64_t> own = read.getTransferChunkAccessed();
-  SmallVector<int64_t> theirs = other.getTransferChunkAccessed();
-  return llvm::any_of(llvm::seq(own.size()), [&](size_t dim) {
-    std::optional distance =
-        findDifference(other.getIndices()[dim], read.getIndices()[dim]);
-    return distance && (*distance >= own[dim] || *distance <= -theirs[dim]);
-  });
+  return other && areDisjointTransfers(read, other);
 }
 
 /// Whether `write` stores, where `read` took it, a vector computed from it.

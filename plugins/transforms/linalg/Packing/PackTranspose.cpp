@@ -1,5 +1,4 @@
 #include "Rewriting/Operands.h"
-#include "Tiling/Tiler.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -121,9 +120,6 @@ Outcome ops::PackTransposeOp::applyToOne(TransformRewriter &rewriter,
             readOrder("inner_perm", pack.getInnerDimsPos().size(), target));
   Target::Ints order = joinOrders(pack, outer, inner);
 
-  // Nothing is refused from here on; the scope only lists the new ops.
-  Rollback scope(rewriter);
-  scope.commit();
   tensor::CastOp diversion;
   if (compute.isDpsInit(operand))
     diversion =
@@ -134,7 +130,6 @@ Outcome ops::PackTransposeOp::applyToOne(TransformRewriter &rewriter,
     return target.fail("MLIR did not transpose the pack");
   if (diversion)
     restoreLayout(rewriter, diversion, order);
-  makeMapsParsable(scope);
 
   results.push_back(transposed->transposedLinalgOp);
   results.push_back(transposed->transposedPackOp);

@@ -2,7 +2,8 @@
 #include "Rewriting/Operands.h"
 #include "Rewriting/PaddingValues.h"
 #include "Tiling/IndexFacts.h"
-#include "Tiling/Tiler.h"
+#include "graft/Analysis/IndexingMaps.h"
+#include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
@@ -176,7 +177,6 @@ Outcome ops::PadTilingInterfaceOp::applyToOne(TransformRewriter &rewriter,
   SmallVector<Value> replacements = createUnpadded(rewriter, op, padded);
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "padded");
-  makeMapsParsable(rollback);
   rollback.commit();
   rewriter.replaceOp(op, replacements);
   results.push_back(padded);

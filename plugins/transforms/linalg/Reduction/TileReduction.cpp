@@ -248,7 +248,6 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
     matchInitShape(rewriter, cast<linalg::ReduceOp>(merge));
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "tiled into partial reductions");
-  makeMapsParsable(rollback);
   rollback.commit();
 
   rewriter.replaceOp(op, nest->replacements);

@@ -1,6 +1,6 @@
 #include "Rewriting/ExtraIterations.h"
 
-#include "graft/Analysis/Bounds.h"
+#include "Tiling/IndexFacts.h"
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/Hazards.h"
 #include "graft/Analysis/IndexingMaps.h"
@@ -270,10 +270,13 @@ private:
       return isUnusual(divisor->get()) &&
              !isSafeDivisor(folded.lookupOrDefault(divisor->get()));
     if (auto extract = dyn_cast<tensor::ExtractOp>(step))
-      return llvm::any_of(extract.getIndices(), [&](Value index) {
-        return isUnusual(index) &&
-               !matchPattern(folded.lookupOrDefault(index), m_Zero());
-      });
+      return llvm::any_of(extract.getIndices(),
+                          [&](Value index) {
+                            return isUnusual(index) &&
+                                   !matchPattern(folded.lookupOrDefault(index),
+                                                 m_Zero());
+                          }) &&
+             mayTrapItself(step);
     if (step->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
         isMemoryEffectFree(step))
       return !isa<linalg::IndexOp>(step) && isUnusual(step) &&
@@ -301,15 +304,6 @@ private:
 };
 
 } // namespace
-
-static bool mayBeEmpty(LinalgOp op, unsigned loop) {
-  SmallVector<std::pair<Value, unsigned>> dims;
-  op.mapIterationSpaceDimToAllOperandDims(loop, dims);
-  OpFoldResult zero = Builder(op).getIndexAttr(0);
-  return llvm::none_of(dims, [&](std::pair<Value, unsigned> dim) {
-    return isProvable({dim.first, dim.second}, Bounds::GT, zero);
-  });
-}
 
 Outcome graft::requireNeutralPadding(LinalgOp op, const PaddedLoops &loops,
                                      ArrayRef<Attribute> values,
@@ -345,19 +339,20 @@ bool graft::isNeutralPadding(LinalgOp op, const PaddedLoops &loops,
 /// `op`: it is poison under `ninf`, and replaces a NaN in `maxnumf`.
 static FloatAttr avoidInfinity(FloatAttr number, LinalgOp op) {
   const llvm::fltSemantics &format = number.getValue().getSemantics();
-  APFloat chosen = number.getValue();
+  arith::FastMathFlags flags = arith::FastMathFlags::none;
+  bool ignoresNaN = false;
   for (auto step : op.getBlock()->getOps<arith::ArithFastMathInterface>()) {
-    arith::FastMathFlagsAttr attribute = step.getFastMathFlagsAttr();
-    auto has = [&](arith::FastMathFlags flag) {
-      return attribute && bitEnumContainsAny(attribute.getValue(), flag);
-    };
-    if (isa<arith::MaxNumFOp, arith::MinNumFOp>(*step) &&
-        !has(arith::FastMathFlags::nnan))
-      chosen = APFloat::getNaN(format);
-    else if (has(arith::FastMathFlags::ninf))
-      chosen = APFloat::getLargest(format, number.getValue().isNegative());
+    if (arith::FastMathFlagsAttr own = step.getFastMathFlagsAttr())
+      flags = flags | own.getValue();
+    ignoresNaN |= isa<arith::MaxNumFOp, arith::MinNumFOp>(*step);
   }
-  return FloatAttr::get(number.getType(), chosen);
+  if (ignoresNaN && !bitEnumContainsAny(flags, arith::FastMathFlags::nnan))
+    return FloatAttr::get(number.getType(), APFloat::getNaN(format));
+  if (!bitEnumContainsAny(flags, arith::FastMathFlags::ninf))
+    return number;
+  return FloatAttr::get(
+      number.getType(),
+      APFloat::getLargest(format, number.getValue().isNegative()));
 }
 
 std::optional<SmallVector<Attribute>>

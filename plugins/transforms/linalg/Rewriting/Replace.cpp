@@ -1,5 +1,7 @@
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Rollback.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/TransformOps/Syntax.h"
 #include "mlir/Dialect/Transform/IR/TransformOps.h"
 #include "mlir/IR/RegionKindInterface.h"
@@ -156,6 +158,9 @@ static bool suitsUsers(RewriterBase &rewriter, Operation *op, Operation *copy) {
     Operation *user = use->getOwner();
     return succeeded(user->getName().verifyInvariants(user));
   });
+  for (Value result : copy->getResults())
+    isValid =
+        isValid && (affine::isValidSymbol(result) || !findAffineUser(result));
   for (auto [use, result] : llvm::reverse(uses)) {
     use->set(result);
     rewriter.cancelOpModification(use->getOwner());

@@ -1,7 +1,6 @@
 #include "Rewriting/Trial.h"
 
 #include "Rewriting/Operands.h"
-#include "Tiling/Tiler.h"
 
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 
@@ -40,7 +39,6 @@ Outcome Trial::commit() {
   rewriter.eraseOp(user);
   if (failed(verify()))
     return refuse();
-  makeMapsParsable(rollback);
   rollback.commit();
   rewriter.replaceOp(op, replacements);
   return Outcome::success();

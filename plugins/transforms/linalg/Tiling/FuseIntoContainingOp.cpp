@@ -1,6 +1,8 @@
 #include "Tiling/SharedOutputs.h"
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Rollback.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <set>
@@ -101,6 +103,9 @@ LogicalResult Fusion::copyAt(OpOperand &use) {
   Operation *place = user;
   while (isa<scf::InParallelOp, vector::MaskOp>(place->getParentOp()))
     place = place->getParentOp();
+  if (isa<linalg::IndexOp>(producer) &&
+      place->getParentOfType<linalg::LinalgOp>() != producer->getParentOp())
+    return emitError(producer->getLoc(), "it would count another op's loop");
   rewriter.setInsertionPoint(place);
   auto original = cast<OpResult>(use.get());
   Value copy = rewriter.clone(*producer)->getResult(original.getResultNumber());
@@ -109,6 +114,9 @@ LogicalResult Fusion::copyAt(OpOperand &use) {
   // Some ops, such as affine ones, care where an operand is defined.
   use.set(copy);
   LogicalResult verdict = user->getName().verifyInvariants(user);
+  if (succeeded(verdict) && affine::isValidSymbol(original) &&
+      !affine::isValidSymbol(copy) && findAffineUser(copy))
+    verdict = emitError(copy.getLoc(), "it would be no affine symbol there");
   use.set(original);
   return verdict;
 }
@@ -216,6 +224,7 @@ Outcome ops::FuseIntoContainingOp::apply(TransformRewriter &rewriter,
   SmallVector<Operation *> fused;
   SmallVector<Diagnostic> refusals;
   auto fuse = [&](size_t position) {
+    AffineLegalizer legalizer(rewriter);
     Operation *producer = producers[position];
     Target target(step, producer, position);
     size_t maxUses = waiting.at(producer).second + maxAddedUses;

@@ -16,14 +16,14 @@ static Operation *getDefiner(OpFoldResult index) {
 }
 
 /// Tiling by thread count raises a size to 0 just if a thread may be idle.
-static bool mayBeEmpty(OpFoldResult size) {
+static bool mayBeIdle(OpFoldResult size) {
   return isa_and_present<affine::AffineMaxOp>(getDefiner(size));
 }
 
 /// Whether `size` is computed from a size that may be empty.
 static bool mayBeIdleWindow(OpFoldResult size) {
   auto apply = dyn_cast_if_present<affine::AffineApplyOp>(getDefiner(size));
-  return apply && llvm::any_of(apply->getOperands(), mayBeEmpty);
+  return apply && llvm::any_of(apply->getOperands(), mayBeIdle);
 }
 
 /// Raises a run-time size to 0, and moves a run-time offset back into `tensor`.
@@ -78,13 +78,26 @@ void graft::guardRelayout(RewriterBase &rewriter, Operation *tile,
   auto pack = dyn_cast<linalg::PackOp>(tile);
   bool readsPastTile =
       pack ? pack.getPaddingValue() != nullptr : isa<linalg::UnPackOp>(tile);
-  if (!readsPastTile || llvm::none_of(sizes, mayBeEmpty))
+  if (!readsPastTile || llvm::none_of(sizes, mayBeIdle))
     return;
   auto slice = tile->getOperand(0).getDefiningOp<tensor::ExtractSliceOp>();
   OpBuilder::InsertionGuard guard(rewriter);
   clampSlice(
       rewriter, slice, slice.getSource(),
       [](OpFoldResult offset, OpFoldResult) { return isa<Value>(offset); });
+}
+
+void graft::guardWindows(RewriterBase &rewriter, linalg::LinalgOp tile) {
+  OpBuilder::InsertionGuard guard(rewriter);
+  for (Value input : tile.getDpsInputs())
+    if (Operation *definer = input.getDefiningOp())
+      llvm::TypeSwitch<Operation *>(definer)
+          .Case<tensor::ExtractSliceOp, memref::SubViewOp>([&](auto slice) {
+            clampSlice(rewriter, slice, slice.getSource(),
+                       [](OpFoldResult, OpFoldResult size) {
+                         return mayBeIdleWindow(size);
+                       });
+          });
 }
 
 void graft::guardSlice(RewriterBase &rewriter, Operation *op) {

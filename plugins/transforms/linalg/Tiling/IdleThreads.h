@@ -5,6 +5,7 @@
 #ifndef GRAFT_LINALG_TILING_IDLETHREADS_H
 #define GRAFT_LINALG_TILING_IDLETHREADS_H
 
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace graft {
@@ -14,6 +15,9 @@ namespace graft {
 void guardWindow(mlir::OpBuilder &builder, mlir::Value tensor,
                  llvm::MutableArrayRef<mlir::OpFoldResult> offsets,
                  llvm::MutableArrayRef<mlir::OpFoldResult> sizes);
+
+/// Does so for the slices that `tile` reads.
+void guardWindows(mlir::RewriterBase &rewriter, mlir::linalg::LinalgOp tile);
 
 /// Keeps the source slice of `tile` in bounds, if that is a pack or an unpack
 /// for `sizes` that may be those of an idle thread.

@@ -1,11 +1,11 @@
 #include "Tiling/IndexFacts.h"
 
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 #include <numeric>
@@ -235,11 +235,9 @@ Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
   return sampleExtent;
 }
 
-constexpr int64_t maxIterations = 1 << 20, hugeExtent = int64_t(1) << 40;
-
-/// Whether the piece of the last iteration ends at `extent`.
-static bool endsAt(Evaluator &evaluator, OpFoldResult offset, OpFoldResult size,
-                   int64_t extent) {
+/// Whether the piece of the last iteration is found to end before `extent`.
+static bool endsEarly(Evaluator &evaluator, OpFoldResult offset,
+                      OpFoldResult size, int64_t extent) {
   // This shows which counter the offset follows.
   evaluator.evaluate(offset);
   if (const Counter *counter = evaluator.counter) {
@@ -254,13 +252,15 @@ static bool endsAt(Evaluator &evaluator, OpFoldResult offset, OpFoldResult size,
   }
   std::optional start = evaluator.evaluate(offset);
   std::optional length = evaluator.evaluate(size);
-  return start && length && llvm::checkedAdd(*start, *length) == extent;
+  return start && length &&
+         llvm::checkedAdd(*start, *length).value_or(extent) < extent;
 }
 
 /// Whether the pieces at `offset` of `size` follow one another from 0 to
 /// `extent`, as the evaluator's counter runs.
 static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
                        OpFoldResult size, int64_t extent) {
+  constexpr int64_t maxIterations = 1 << 20;
   int64_t reach = 0;
   for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
     std::optional start = evaluator.evaluate(offset);
@@ -282,12 +282,7 @@ static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
   return false;
 }
 
-static Coverage getCoverageFor(Sample sample,
-                               ArrayRef<LoopLikeOpInterface> nest,
-                               OffsetSizeAndStrideOpInterface slice,
-                               Value tensor) {
-  if (!llvm::all_of(slice.getMixedStrides(), isOneInteger))
-    return Coverage::Unknown;
+static SmallVector<Counter> listCounters(ArrayRef<LoopLikeOpInterface> nest) {
   SmallVector<Counter> counters;
   for (LoopLikeOpInterface loop : nest) {
     auto values = loop.getLoopInductionVars();
@@ -297,7 +292,26 @@ static Coverage getCoverageFor(Sample sample,
       counters.push_back(
           {loop, (*values)[i], (*firsts)[i], (*ends)[i], (*steps)[i]});
   }
+  return counters;
+}
 
+/// Whether the slices stop short of an extent too large to step through.
+static bool isCapped(ArrayRef<Counter> counters,
+                     OffsetSizeAndStrideOpInterface slice, Value tensor) {
+  for (auto [dimension, staticExtent, offset, size] :
+       llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
+                       slice.getMixedOffsets(), slice.getMixedSizes())) {
+    Evaluator evaluator(counters, {331, int64_t(1) << 40}, staticExtent);
+    std::optional extent = evaluator.evaluateExtent(tensor, dimension);
+    if (extent && endsEarly(evaluator, offset, size, *extent))
+      return true;
+  }
+  return false;
+}
+
+static Coverage getCoverageFor(Sample sample, ArrayRef<Counter> counters,
+                               OffsetSizeAndStrideOpInterface slice,
+                               Value tensor) {
   SmallPtrSet<const Counter *, 4> used;
   for (auto [dimension, staticExtent, offset, size] :
        llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
@@ -305,8 +319,7 @@ static Coverage getCoverageFor(Sample sample,
     Evaluator evaluator(counters, sample, staticExtent);
     std::optional extent = evaluator.evaluateExtent(tensor, dimension);
     if (!extent || *extent < 0 ||
-        !(*extent >= hugeExtent ? endsAt : isSeamless)(evaluator, offset, size,
-                                                       *extent) ||
+        !isSeamless(evaluator, offset, size, *extent) ||
         (evaluator.counter && !used.insert(evaluator.counter).second))
       return Coverage::Unknown;
   }
@@ -326,19 +339,58 @@ static Coverage getCoverageFor(Sample sample,
   return coverage;
 }
 
+/// The coverage that all samples agree on.
+static Coverage sampleCoverage(ArrayRef<LoopLikeOpInterface> nest,
+                               OffsetSizeAndStrideOpInterface slice,
+                               Value tensor, bool followsTensor) {
+  SmallVector<Counter> counters = listCounters(nest);
+  if (!llvm::all_of(slice.getMixedStrides(), isOneInteger) ||
+      isCapped(counters, slice, tensor))
+    return Coverage::Unknown;
+  Coverage coverage = getCoverageFor({}, counters, slice, tensor);
+  for (Sample sample :
+       {Sample{1, 2, followsTensor}, Sample{331, 1009, followsTensor}})
+    if (getCoverageFor(sample, counters, slice, tensor) != coverage)
+      return Coverage::Unknown;
+  return coverage;
+}
+
 bool graft::partitions(scf::ForallOp loop, OffsetSizeAndStrideOpInterface slice,
                        Value tensor) {
-  return getCoverageFor({}, cast<LoopLikeOpInterface>(*loop), slice, tensor) ==
-         Coverage::Once;
+  return sampleCoverage(cast<LoopLikeOpInterface>(*loop), slice, tensor,
+                        /*followsTensor=*/true) == Coverage::Once;
 }
 
 Coverage graft::getCoverage(ArrayRef<LoopLikeOpInterface> nest,
                             OffsetSizeAndStrideOpInterface slice,
                             Value tensor) {
-  Coverage coverage = getCoverageFor({}, nest, slice, tensor);
-  for (Sample sample : {Sample{1, 2, false}, Sample{331, 1009, false},
-                        Sample{331, hugeExtent, false}})
-    if (getCoverageFor(sample, nest, slice, tensor) != coverage)
-      return Coverage::Unknown;
-  return coverage;
+  return sampleCoverage(nest, slice, tensor, /*followsTensor=*/false);
+}
+
+bool graft::mayBeEmpty(linalg::LinalgOp op, unsigned loop) {
+  OpFoldResult zero = Builder(op).getIndexAttr(0);
+  auto isPositive = [&](const Bounds::Variable &extent) {
+    return isProvable(extent, Bounds::GT, zero);
+  };
+  SmallVector<std::pair<Value, unsigned>> dims;
+  op.mapIterationSpaceDimToAllOperandDims(loop, dims);
+  return llvm::none_of(dims, [&](std::pair<Value, unsigned> extent) {
+    auto [operand, dim] = extent;
+    if (isPositive({operand, dim}))
+      return true;
+    // MLIR knows no lower bound of the minimum that gives a tile its size.
+    while (auto writer = operand.getDefiningOp<DestinationStyleOpInterface>())
+      operand = writer.getTiedOpOperand(cast<OpResult>(operand))->get();
+    auto slice = operand.getDefiningOp<OffsetSizeAndStrideOpInterface>();
+    auto type = cast<ShapedType>(operand.getType());
+    if (!slice || !type.isDynamicDim(dim))
+      return false;
+    auto size = slice.getSizes()[type.getDynamicDimIndex(dim)]
+                    .getDefiningOp<affine::AffineMinOp>();
+    return size && llvm::all_of(llvm::seq(size.getMap().getNumResults()),
+                                [&](unsigned i) {
+                                  return isPositive({size.getMap().getSubMap(i),
+                                                     size.getOperands()});
+                                });
+  });
 }

@@ -3,6 +3,7 @@
 #ifndef GRAFT_LINALG_TILING_INDEXFACTS_H
 #define GRAFT_LINALG_TILING_INDEXFACTS_H
 
+#include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
@@ -33,11 +34,14 @@ enum class Coverage {
 };
 
 /// How the iterations of `nest`, loops of SCF directly in one another, take the
-/// elements of `tensor` with `slice`. It tries more samples than `partitions`,
-/// which tell a static or capped range from one that follows the extent.
+/// elements of `tensor` with `slice`. Unlike `partitions`, it takes no run-time
+/// extent to equal a static one.
 Coverage getCoverage(llvm::ArrayRef<mlir::LoopLikeOpInterface> nest,
                      mlir::OffsetSizeAndStrideOpInterface slice,
                      mlir::Value tensor);
+
+/// False if `loop` of `op` provably has an iteration.
+bool mayBeEmpty(mlir::linalg::LinalgOp op, unsigned loop);
 
 } // namespace graft
 

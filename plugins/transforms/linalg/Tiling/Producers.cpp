@@ -157,7 +157,6 @@ std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
   Value replacement = adaptTo(rewriter, tiling->tiledValues.front(), slice);
   if (failed(rollback.verifyCreated()))
     return std::nullopt;
-  makeMapsParsable(rollback);
   rollback.commit();
   return ProducerTile{std::move(*tiling), replacement};
 }

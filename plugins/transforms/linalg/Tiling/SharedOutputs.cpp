@@ -62,6 +62,26 @@ static Value getStart(Value carried) {
   return start ? start->get() : nullptr;
 }
 
+/// Whether `carried`, the argument of a loop, has one shape in all iterations.
+static bool keepsShape(Value carried) {
+  auto loop = dyn_cast<scf::ForOp>(carried.getParentBlock()->getParentOp());
+  if (!loop || cast<ShapedType>(carried.getType()).hasStaticShape())
+    return true;
+  Value tensor =
+      loop.getTiedLoopYieldedValue(cast<BlockArgument>(carried))->get();
+  while (auto result = dyn_cast<OpResult>(tensor)) {
+    if (auto writer = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
+      tensor = writer.getTiedOpOperand(result)->get();
+    else if (auto inner = dyn_cast<scf::ForOp>(result.getOwner());
+             inner && keepsShape(inner.getTiedLoopRegionIterArg(
+                          inner.getTiedLoopInit(result))))
+      tensor = inner.getTiedLoopInit(result)->get();
+    else
+      break;
+  }
+  return tensor == carried;
+}
+
 Value graft::findCarriedInit(OpResult result, tensor::ExtractSliceOp slice) {
   auto producer = dyn_cast<DestinationStyleOpInterface>(result.getOwner());
   auto loop = dyn_cast<LoopLikeOpInterface>(slice->getParentOp());
@@ -77,8 +97,9 @@ Value graft::findCarriedInit(OpResult result, tensor::ExtractSliceOp slice) {
     Value start = getStart(carried);
     if (forall && start == init)
       return carried;
+    start = carried.getType() == init.getType() ? carried : nullptr;
     while (start && start != init)
-      start = getStart(start);
+      start = getStart(start) && keepsShape(start) ? getStart(start) : nullptr;
     if (start && ignoresInit(result))
       return carried;
   }

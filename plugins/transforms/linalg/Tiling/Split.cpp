@@ -2,6 +2,7 @@
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 #include "Tiling/Tiler.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
@@ -143,7 +144,6 @@ splitOne(ops::SplitOp split, RewriterBase &rewriter, const Target &target) {
     });
   if (failed(rollback.verifyCreated()))
     return rollback.refuse(target, "split");
-  makeMapsParsable(rollback);
   rollback.commit();
 
   rewriter.replaceOp(op, users.getInputs());
@@ -166,6 +166,7 @@ Outcome ops::SplitOp::apply(TransformRewriter &rewriter,
     // The parts of an op in the body of `op` end with `op`.
     SmallVector<Operation *> nested;
     op->walk([&](LinalgOp inner) { nested.push_back(inner); });
+    AffineLegalizer legalizer(rewriter);
     OpBuilder::InsertionGuard guard(rewriter);
     auto parts = splitOne(*this, rewriter, Target(step, op, index));
     if (!parts.succeeded()) {
@@ -245,7 +246,6 @@ Outcome ops::MultiTileSizesOp::applyToOne(TransformRewriter &rewriter,
     GRAFT_TRY(auto result, makeSizeResult(rewriter, size, target));
     results.push_back(result);
   }
-  makeMapsParsable(rollback);
   rollback.commit();
   return Outcome::success();
 }

@@ -100,7 +100,6 @@ static void countTiles(RewriterBase &rewriter, scf::ForallOp loop) {
   SmallVector<OpFoldResult> steps = loop.getMixedStep();
   if (llvm::all_of(steps, isOneInteger))
     return;
-  Rollback scope(rewriter);
   Location loc = loop.getLoc();
   AffineExpr counter, extent, size;
   bindDims(rewriter.getContext(), counter);
@@ -120,9 +119,6 @@ static void countTiles(RewriterBase &rewriter, scf::ForallOp loop) {
         rewriter, loc, counter * size, {value, step});
     rewriter.replaceAllUsesExcept(value, offset, offset);
   }
-
-  makeMapsParsable(scope);
-  scope.commit();
 
   auto [staticCounts, dynamicCounts] = decomposeMixedValues(counts);
   rewriter.modifyOpInPlace(loop, [&] {

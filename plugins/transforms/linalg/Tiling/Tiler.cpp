@@ -3,7 +3,6 @@
 #include "Tiling/IdleThreads.h"
 #include "Tiling/IndexFacts.h"
 
-#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Padding.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -213,8 +212,10 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
     GRAFT_CHECK(requireKnownAlignment(op, tile.getMixedOffsets(),
                                       tile.getMixedSizes(), *target));
     guardRelayout(rewriter, nest->tiledOps.front(), tile.getMixedSizes());
+  } else if (auto tile = dyn_cast<LinalgOp>(nest->tiledOps.front());
+             tile && request.kind != Kind::For) {
+    guardWindows(rewriter, tile);
   }
-  makeMapsParsable(rollback);
   rollback.commit();
 
   // The loops of an op with no init carry as static a type as MLIR can find.
@@ -227,24 +228,6 @@ Result<scf::SCFTilingResult> Tiler::run(RewriterBase &rewriter) const {
   for (Operation *&tile : nest->tiledOps)
     tile = exposeIndexOffsets(rewriter, tile);
   return std::move(*nest);
-}
-
-void graft::makeMapsParsable(const Rollback &scope) {
-  (void)scope.walkCreated([](Operation *op) {
-    if (!isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-            op))
-      return success();
-    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
-    if (isParsable(map))
-      return success();
-    SmallVector<AffineExpr> symbols(map.getNumInputs());
-    bindSymbolsList(op->getContext(), MutableArrayRef(symbols));
-    map = map.replaceDimsAndSymbols(
-        ArrayRef(symbols).take_front(map.getNumDims()),
-        ArrayRef(symbols).drop_front(map.getNumDims()), 0, symbols.size());
-    op->setAttr("map", AffineMapAttr::get(map));
-    return success();
-  });
 }
 
 Operation *graft::exposeIndexOffsets(RewriterBase &rewriter, Operation *tile) {

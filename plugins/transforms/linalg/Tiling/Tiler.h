@@ -68,11 +68,6 @@ private:
   bool idle = false;
 };
 
-/// Rewrites with symbols each new affine map that multiplies or divides by a
-/// dimension. MLIR composes such maps from run-time sizes, and prints them, but
-/// cannot parse them.
-void makeMapsParsable(const Rollback &scope);
-
 /// Turns a named `tile` whose body reads `linalg.index` into a generic, since
 /// the offsets added there would not be printed. Returns the op that remains.
 mlir::Operation *exposeIndexOffsets(mlir::RewriterBase &rewriter,

@@ -1,8 +1,10 @@
 // Scalar rewrites that steer MLIR's vectorizer around its faults.
 
+#include "Tiling/IndexFacts.h"
 #include "Vectorization/Vectorizer.h"
 #include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/Hazards.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -52,8 +54,7 @@ public:
       if (OpOperand *divisor = getTrappingOperand(inner))
         guardDivisor(*divisor);
       else if (auto extract = dyn_cast<tensor::ExtractOp>(inner))
-        if (isMisread(extract))
-          forceGather(extract);
+        guardExtract(extract);
     }
   }
 
@@ -195,6 +196,21 @@ private:
         llvm::find_if(extents, [](int64_t extent) { return extent != 1; });
     if (loop != extents.end())
       tieToLoop(extract->getOpOperands().back(), loop - extents.begin());
+  }
+
+  /// The read of one element for all lanes has no mask, so it would run even in
+  /// an empty loop.
+  void guardExtract(tensor::ExtractOp extract) {
+    if (isMisread(extract))
+      return forceGather(extract);
+    if (llvm::any_of(extract.getIndices(), [&](Value index) {
+          return lanes.lookup(index).stride != 0;
+        }))
+      return;
+    for (unsigned loop : llvm::seq(extents.size()))
+      if (ShapedType::isDynamic(extents[loop]) && hasSpareLanes(loop) &&
+          mayBeEmpty(op, loop) && mayTrap(extract))
+        return tieToLoop(extract->getOpOperands().back(), loop);
   }
 
   RewriterBase &rewriter;

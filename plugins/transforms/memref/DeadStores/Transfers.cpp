@@ -1,6 +1,7 @@
 #include "DeadStores/Transfers.h"
 
 #include "BufferUses.h"
+#include "graft/Analysis/Elements.h"
 #include "graft/Analysis/LoopDependences.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -25,18 +26,6 @@ static Value skipTrivialViews(Value memref) {
     memref = op->getOperand(0);
   }
   return memref;
-}
-
-/// MLIR's test looks neither at permutations nor at scalable sizes.
-static bool areDisjoint(Transfer a, Transfer b) {
-  auto isPlain = [](Transfer op) {
-    return op.getPermutationMap().isMinorIdentity() &&
-           !op.getVectorType().isScalable() &&
-           !isa<VectorType>(op.getShapedType().getElementType());
-  };
-  return isPlain(a) && isPlain(b) &&
-         vector::isDisjointTransferSet(a, b,
-                                       /*testDynamicValueUsingBounds=*/true);
 }
 
 /// Whether one thread runs the regions of `op`, to their end, in its place.
@@ -96,7 +85,7 @@ private:
       auto other = dyn_cast<Transfer>(access.op);
       return mayAlias(access.buffer, transfer.getBase(),
                       ArgumentAliasing::Distinct) &&
-             !(other && areDisjoint(transfer, other));
+             !(other && areDisjointTransfers(transfer, other));
     });
   }
 

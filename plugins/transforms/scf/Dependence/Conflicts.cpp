@@ -1,5 +1,6 @@
 #include "Dependence/Conflicts.h"
 
+#include "graft/Analysis/Elements.h"
 #include "graft/Analysis/MemoryAccesses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -124,33 +125,6 @@ static Element pickElement(IndexConstraints &system, Side side,
       break;
   }
   return element;
-}
-
-/// Whether different indices of `memref` are different memory. Strides that
-/// come from a caller at run time are trusted.
-static bool hasDistinctElements(Value memref) {
-  auto type = cast<MemRefType>(memref.getType());
-  if (type.getLayout().isIdentity())
-    return true;
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  if (failed(type.getStridesAndOffset(strides, offset)))
-    return false;
-  SmallVector<std::pair<int64_t, int64_t>> dims;
-  for (auto [stride, size] : llvm::zip(strides, type.getShape())) {
-    if (ShapedType::isStatic(stride) && size != 1)
-      dims.emplace_back(std::abs(stride), size);
-    else if (size != 1 && !isa<BlockArgument>(memref))
-      return false;
-  }
-  llvm::sort(dims);
-  llvm::DynamicAPInt covered(0);
-  for (auto [stride, size] : dims) {
-    if (stride <= covered)
-      return false;
-    covered += llvm::DynamicAPInt(stride) * (std::max<int64_t>(size, 2) - 1);
-  }
-  return true;
 }
 
 static bool isDefinedIn(Operation *scope, Value value) {

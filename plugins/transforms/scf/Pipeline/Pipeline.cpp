@@ -1,5 +1,8 @@
 #include "Counter.h"
 #include "Pipeline/Timetable.h"
+#include "graft/Analysis/AffineRules.h"
+#include "graft/Analysis/Hoisting.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -69,6 +72,32 @@ static Outcome checkBody(scf::ForOp loop, const Target &target) {
   if (!loop.getOps<memref::AllocaOp>().empty())
     return target.refuse("expected values that can pass to a later iteration, "
                          "got a 'memref.alloca'");
+  return requireNoAffineUser(loop.getResults(), target);
+}
+
+/// Keeps each op that may trap behind the calls and assertions before it.
+static void addGuards(Timetable &timetable, scf::ForOp loop) {
+  auto ops = llvm::enumerate(loop.getBody()->without_terminator());
+  SmallVector<size_t> guards;
+  for (auto [position, op] : ops)
+    if (mayNotReturn(&op))
+      guards.push_back(position);
+  for (auto [position, op] : ops)
+    if (!guards.empty() && isMemoryEffectFree(&op) && mayTrap(&op))
+      for (size_t guard : guards)
+        timetable.add({guard, position, guard < position ? 0 : 1});
+}
+
+/// A value that passes to a later stage is carried, and so is no affine symbol.
+static Outcome checkCrossings(scf::ForOp loop, const Timetable::Stages &stages,
+                              const Target &target) {
+  DenseMap<Operation *, unsigned> stageOf(stages.begin(), stages.end());
+  for (auto [op, stage] : stages)
+    if (llvm::any_of(op->getUsers(), [&](Operation *user) {
+          Operation *place = loop.getBody()->findAncestorOpInBlock(*user);
+          return stageOf.lookup_or(place, stage) != stage;
+        }))
+      GRAFT_CHECK(requireNoAffineUser(op->getResults(), target));
   return Outcome::success();
 }
 
@@ -161,9 +190,11 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   std::optional<int64_t> step;
   if (counter.step)
     step = int64_t(*counter.step);
-  if (target.checksMeaning())
+  if (target.checksMeaning()) {
     for (Dependence dependence : findMemoryDependences(loop, step, trips))
       timetable.add(dependence);
+    addGuards(timetable, loop);
+  }
   if (Operation *late = timetable.solve()) {
     Outcome refusal = target.refuse(
         "expected iterations that can start every " + Twine(interval) +
@@ -179,6 +210,7 @@ Outcome ops::PipelineOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_CHECK(checkCopiesWithinLimit(loop, lastStage, target));
 
   Timetable::Stages stages = timetable.getStages();
+  GRAFT_CHECK(checkCrossings(loop, stages, target));
   if (!isStatic)
     relays.follow(keepCopyForShortRuns(rewriter, loop, counter, lastStage));
   if (isStatic ? !hasRoom(counter) : counter.width < 64)

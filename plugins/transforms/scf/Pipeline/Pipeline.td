@@ -23,7 +23,8 @@ def PipelineOp : Graft_EachOp<"graft.loop.pipeline", "::mlir::scf::ForOp",
     "an empty body, or a `memref.alloca` in it.",
     "a chain of dependences from one iteration to a later one that takes longer than the interval allows.",
     "constant bounds with fewer iterations than the prologue starts.",
-    "a prologue and epilogue of more than 100,000 ops."
+    "a prologue and epilogue of more than 100,000 ops.",
+    "a result, or a value that passes to a later stage, that an affine op needs as a symbol."
   ];
   let generates = ["arith", "scf"];
   let paramNames = ["iteration_interval", "read_latency"];

@@ -1,6 +1,7 @@
 #include "Counter.h"
 #include "Dependence/Conflicts.h"
 #include "Unroll/Jamming.h"
+#include "graft/Analysis/AffineRules.h"
 
 #include "UnrollAndJam.ops.inc"
 
@@ -133,6 +134,7 @@ Outcome ops::UnrollAndJamOp::applyToOne(TransformRewriter &rewriter,
   GRAFT_TRY(int64_t factor,
             target.readNamedInt("factor", IntRange::positive()));
   GRAFT_CHECK(requireForLoop(op, target));
+  GRAFT_CHECK(requireNoAffineUser(op->getResults(), target));
   if (factor > 1) {
     auto loop = cast<LoopLikeOpInterface>(op);
     Nest nest(loop);

@@ -15,7 +15,8 @@ def UnrollAndJamOp : Graft_EachOp<"graft.loop.unroll_and_jam", "::mlir::Operatio
     "what `loop.unroll` refuses.",
     "an inner loop whose bounds are defined inside the target.",
     "an access that would overtake a conflicting one of an earlier iteration.",
-    "a carried value that is no reduction, and that an iteration needs before the one before it would have computed it."
+    "a carried value that is no reduction, and that an iteration needs before the one before it would have computed it.",
+    "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];
   let generates = ["affine", "arith"];
   let paramNames = ["factor"];

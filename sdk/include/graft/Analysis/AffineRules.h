@@ -5,21 +5,35 @@
 
 #include "graft/Target.h"
 
+#include "mlir/IR/PatternMatch.h"
+
 namespace graft {
 
-/// Whether MLIR can read `map` back. Composing maps may multiply or divide by a
-/// dimension, which the verifier allows and the parser does not.
-bool isParsable(mlir::AffineMap map);
+/// Composing affine maps may multiply or divide by a dimension, which MLIR
+/// prints but cannot parse; or give an `affine.apply` the counter of an affine
+/// loop as a symbol, which does not verify. If `op` has such a map, this
+/// rewrites it with symbols alone, or else replaces `op` with arith ops.
+void legalizeAffineOp(mlir::RewriterBase &rewriter, mlir::Operation *op);
 
-/// If `index` comes from an `affine.apply` that is not parsable, or that has an
-/// affine dimension as a symbol, replaces that op with arith ops. Returns the
-/// index or its replacement.
-mlir::Value legalizeAffineApply(mlir::RewriterBase &rewriter,
-                                mlir::Value index);
+/// At the end of its scope, legalizes the ops that the rewriter has created or
+/// changed meanwhile. ApplyToEach has one for each target.
+class AffineLegalizer {
+public:
+  explicit AffineLegalizer(mlir::RewriterBase &rewriter);
+  ~AffineLegalizer();
 
-/// Refuses if one of `values` reaches, through pure ops, an operand that must
-/// be an affine dimension or symbol. Their replacements in a loop or a branch
-/// might be neither.
+private:
+  struct Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+/// An op that needs an affine dimension or symbol, and computes it from one of
+/// `values` by pure ops. Null if there is none, and for a value at the top of a
+/// function, where any is a symbol.
+mlir::Operation *findAffineUser(mlir::ValueRange values);
+
+/// Refuses if there is one, since the replacements of `values` might be
+/// neither.
 Outcome requireNoAffineUser(mlir::ValueRange values, const Target &target);
 
 } // namespace graft

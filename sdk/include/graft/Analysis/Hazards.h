@@ -17,6 +17,10 @@ mlir::OpOperand *getTrappingOperand(mlir::Operation *op);
 /// Whether `value` is a constant with which no such op traps.
 bool isSafeDivisor(mlir::Value value);
 
+/// Whether two ranked memrefs provably overlap, or may in a function that has
+/// the attribute `graft.may_alias`.
+bool areTakenToOverlap(mlir::Value a, mlir::Value b);
+
 /// Refuses if one iteration of `op` provably writes memory that another reaches
 /// through a second operand.
 Outcome requireNoProvableOverlap(mlir::linalg::LinalgOp op,

@@ -196,3 +196,32 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+#each = {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+func.func @outer_index(%a: memref<4xindex>, %b: memref<4xindex>) {
+  linalg.generic #each outs(%a : memref<4xindex>) {
+  ^bb0(%x: index):
+    // expected-note @below {{when applied to this op}}
+    %i = linalg.index 0 {producer} : index
+    linalg.generic #each outs(%b : memref<4xindex>) attrs = {container} {
+    ^bb0(%y: index):
+      linalg.yield %i : index
+    }
+    linalg.yield %x : index
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %producer = transform.structured.match attributes {producer} in %root : (!op) -> !op
+    %container = transform.structured.match attributes {container} in %root : (!op) -> !op
+    // expected-error @below {{it would count another op's loop}}
+    transform.graft.structured.fuse_into_containing_op %producer into %container
+      : (!op, !op) -> (!op, !op)
+    transform.yield
+  }
+}

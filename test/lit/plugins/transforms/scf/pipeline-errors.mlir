@@ -86,3 +86,61 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Each iteration reads what the one before it wrote, under other indices.
+func.func @window(%a: memref<8x2xf32, strided<[1, 1]>>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c8 step %c1 {
+    // expected-note @below {{this op has to wait}}
+    %x = memref.load %a[%i, %c0] : memref<8x2xf32, strided<[1, 1]>>
+    %twice = arith.addf %x, %x : f32
+    memref.store %twice, %a[%i, %c1] : memref<8x2xf32, strided<[1, 1]>>
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root
+      : (!op) -> !transform.op<"scf.for">
+    // expected-error @below {{got one that depends on a later cycle of an earlier one}}
+    transform.graft.loop.pipeline %t : (!transform.op<"scf.for">) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+// The division may not run ahead of its assertion.
+func.func @guarded(%a: memref<8xindex>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c8 step %c1 {
+    %rest = arith.subi %n, %i : index
+    %is_left = arith.cmpi ne, %rest, %c0 : index
+    // expected-note @below {{this op has to wait}}
+    cf.assert %is_left, "expected a divisor"
+    %share = arith.divsi %c8, %rest : index
+    memref.store %share, %a[%i] : memref<8xindex>
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op) {
+    %t = transform.structured.match attributes {target} in %root
+      : (!op) -> !transform.op<"scf.for">
+    // expected-error @below {{got one that depends on a later cycle of an earlier one}}
+    transform.graft.loop.pipeline %t : (!transform.op<"scf.for">) -> !op
+    transform.yield
+  }
+}

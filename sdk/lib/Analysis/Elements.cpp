@@ -1,0 +1,58 @@
+#include "graft/Analysis/Elements.h"
+
+#include "graft/Analysis/Bounds.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/DynamicAPInt.h"
+
+using namespace mlir;
+using namespace graft;
+
+bool graft::hasDistinctElements(Value memref) {
+  while (isa_and_present<memref::SubViewOp, memref::CastOp>(
+             memref.getDefiningOp()) &&
+         isa<MemRefType>(memref.getDefiningOp()->getOperand(0).getType()))
+    memref = memref.getDefiningOp()->getOperand(0);
+  auto type = cast<MemRefType>(memref.getType());
+  if (type.getLayout().isIdentity())
+    return true;
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (failed(type.getStridesAndOffset(strides, offset)))
+    return false;
+  SmallVector<std::pair<int64_t, int64_t>> dims;
+  for (auto [stride, size] : llvm::zip(strides, type.getShape())) {
+    if (ShapedType::isStatic(stride) && size != 1)
+      dims.emplace_back(std::abs(stride), size);
+    else if (size != 1 && memref.getDefiningOp<memref::ReinterpretCastOp>())
+      return false;
+  }
+  llvm::sort(dims);
+  llvm::DynamicAPInt covered(0);
+  for (auto [stride, size] : dims) {
+    if (stride <= covered)
+      return false;
+    covered += llvm::DynamicAPInt(stride) * (std::max<int64_t>(size, 2) - 1);
+  }
+  return true;
+}
+
+bool graft::areDisjointTransfers(VectorTransferOpInterface a,
+                                 VectorTransferOpInterface b) {
+  if (a.getBase() != b.getBase() || a.getVectorType().isScalable() ||
+      b.getVectorType().isScalable() ||
+      isa<VectorType>(a.getShapedType().getElementType()) ||
+      (isa<MemRefType>(a.getShapedType()) && !hasDistinctElements(a.getBase())))
+    return false;
+  for (auto [first, firstLength, second, secondLength] :
+       llvm::zip(a.getIndices(), a.getTransferChunkAccessed(), b.getIndices(),
+                 b.getTransferChunkAccessed())) {
+    std::optional<int64_t> gap = findDifference(second, first);
+    if (gap ? *gap >= firstLength || *gap <= -secondLength
+            : firstLength == 1 && secondLength == 1 &&
+                  (isProvable(first, Bounds::LT, second) ||
+                   isProvable(first, Bounds::GT, second)))
+      return true;
+  }
+  return false;
+}
