@@ -1,6 +1,6 @@
 #include "graft/Analysis/AffineRules.h"
-#include "graft/Analysis/Alias.h"
 #include "graft/Analysis/Escape.h"
+#include "graft/Analysis/MemoryAccesses.h"
 #include "graft/Backend/Attributes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -106,10 +106,15 @@ static void moveInto(RewriterBase &rewriter, func::FuncOp function,
       [&](affine::AffineApplyOp apply) { legalizeAffineOp(rewriter, apply); });
 }
 
-static bool mayOverlap(ValueRange captures) {
-  AliasSet earlier(ArgumentAliasing::Distinct);
+/// Whether `op` may write memory that two of `captures` share.
+static bool mayWriteOverlap(Operation *op, ValueRange captures) {
+  AliasSet written(ArgumentAliasing::Distinct),
+      earlier(ArgumentAliasing::Distinct);
+  for (const MemoryAccess &access : collectAccesses(op))
+    if (access.writes)
+      written.insert(access.buffer);
   for (Value capture : captures) {
-    if (!isa<BaseMemRefType>(capture.getType()))
+    if (!isa<BaseMemRefType>(capture.getType()) || !written.mayAlias(capture))
       continue;
     if (earlier.mayAlias(capture))
       return true;
@@ -149,7 +154,7 @@ Outcome ops::OutlineOp::applyToOne(TransformRewriter &rewriter, Operation *op,
       rewriter, op->getLoc(), name,
       rewriter.getFunctionType(captures.getTypes(), op->getResultTypes()));
   table.insert(function);
-  if (mayOverlap(captures))
+  if (mayWriteOverlap(op, captures))
     function->setAttr(mayAliasAttrName, rewriter.getUnitAttr());
 
   rewriter.setInsertionPoint(op);

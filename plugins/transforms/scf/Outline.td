@@ -9,7 +9,7 @@ def OutlineOp : Graft_EachOp<"graft.loop.outline",
     target uses become arguments. The function is called `func_name`, with a number
     added if the name is taken. The results are the functions and the calls.
 
-    If two of its memref arguments may overlap, the function gets the attribute
+    If it may write memory that two memref arguments share, the function gets the attribute
     `graft.may_alias`, so that later steps do not take them to be distinct.
   }];
   let refuses = [

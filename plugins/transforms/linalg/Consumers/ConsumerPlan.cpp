@@ -1,5 +1,6 @@
 #include "Consumers/ConsumerPlan.h"
 
+#include "Tiling/Coverage.h"
 #include "Tiling/IndexFacts.h"
 #include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Legality.h"

@@ -3,6 +3,7 @@
 #ifndef GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H
 #define GRAFT_LINALG_REWRITING_EXTRAITERATIONS_H
 
+#include "Rewriting/Neutrals.h"
 #include "graft/Target.h"
 
 #include "mlir/Dialect/Linalg/IR/LinalgInterfaces.h"
@@ -20,14 +21,6 @@ struct PaddedLoops {
 
   bool isGrown(mlir::AffineExpr index) const;
 };
-
-/// The constant that has all of `type`'s bits clear; for a complex type, as
-/// `complex.constant` takes it. Null if the type has none.
-mlir::Attribute getZeroElement(mlir::Type type);
-
-/// Creates `value`, a constant of `type` or `#ub.poison`.
-mlir::Value createElement(mlir::OpBuilder &builder, mlir::Location loc,
-                          mlir::Type type, mlir::Attribute value);
 
 /// The extent that an operand needs for `index`, such as the window `d0 + d1`.
 /// Refuses if that is not known, or if the index could leave through the front.
@@ -47,8 +40,7 @@ bool isNeutralPadding(mlir::linalg::LinalgOp op, const PaddedLoops &loops,
                       llvm::ArrayRef<mlir::Attribute> values,
                       const Target &target);
 
-/// The first of zero, one, the lowest value, the highest value and all ones
-/// that is neutral, for each operand; null for a type that has no constants.
+/// The first of listPaddingCandidates that is neutral.
 std::optional<llvm::SmallVector<mlir::Attribute>>
 findNeutralPadding(mlir::linalg::LinalgOp op, const PaddedLoops &loops,
                    const Target &target);

@@ -1,11 +1,10 @@
 #include "Tiling/IndexFacts.h"
 
 #include "graft/Analysis/Bounds.h"
-#include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 #include <numeric>
@@ -13,12 +12,7 @@
 using namespace mlir;
 using namespace graft;
 
-/// How far back the definitions of an index are followed.
-constexpr unsigned maxDepth = 8;
-
-/// The map from the operands of `op` to its result, or to the candidates of a
-/// minimum or maximum. Null for an op that is not such arithmetic.
-static AffineMap getFormula(Operation *op) {
+AffineMap graft::getFormula(Operation *op) {
   if (isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
                       affine::AffineMaxOp>(op))
     return op->getAttrOfType<AffineMapAttr>("map").getValue();
@@ -32,17 +26,15 @@ static AffineMap getFormula(Operation *op) {
                         isa<arith::AddIOp>(op) ? left + right : left - right);
 }
 
-/// The operand of `op` that `leaf`, a dimension or a symbol, stands for.
-static Value getOperand(Operation *op, AffineExpr leaf) {
+Value graft::getLeafOperand(Operation *op, AffineExpr leaf) {
   if (auto dimension = dyn_cast<AffineDimExpr>(leaf))
     return op->getOperand(dimension.getPosition());
   return op->getOperand(getFormula(op).getNumDims() +
                         cast<AffineSymbolExpr>(leaf).getPosition());
 }
 
-/// The lower bound and the step of the loop that `value` counts, if any.
-static std::optional<std::pair<OpFoldResult, OpFoldResult>>
-getProgression(Value value) {
+std::optional<std::pair<OpFoldResult, OpFoldResult>>
+graft::getProgression(Value value) {
   if (scf::ForOp loop = scf::getForInductionVarOwner(value);
       loop && loop.getInductionVar() == value)
     return {{loop.getLowerBound(), loop.getStep()}};
@@ -63,7 +55,7 @@ static int64_t getDivisor(AffineExpr expr, Operation *op, unsigned depth) {
         .value_or(1);
   auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
   if (!binary)
-    return getDivisor(getOperand(op, expr), depth + 1);
+    return getDivisor(getLeafOperand(op, expr), depth + 1);
   int64_t left = getDivisor(binary.getLHS(), op, depth);
   int64_t right = getDivisor(binary.getRHS(), op, depth);
   if (expr.getKind() == AffineExprKind::Mul)
@@ -79,7 +71,7 @@ static int64_t getDivisor(AffineExpr expr, Operation *op, unsigned depth) {
 static int64_t getDivisor(OpFoldResult index, unsigned depth) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return *constant < 0 ? 1 : *constant;
-  if (depth > maxDepth)
+  if (depth > maxIndexDepth)
     return 1;
   auto value = cast<Value>(index);
   if (auto progression = getProgression(value))
@@ -106,267 +98,6 @@ std::optional<int64_t> graft::getConstantUpperBound(OpFoldResult index) {
       /*closedUB=*/true);
 }
 
-namespace {
-
-/// What stands in for the numbers that are known only at run time.
-struct Sample {
-  int64_t size = 5;
-  int64_t extent = 23;
-  /// Whether a static extent of the tensor takes the place of `extent`.
-  bool followsTensor = true;
-};
-
-/// One dimension of a loop.
-struct Counter {
-  LoopLikeOpInterface loop;
-  Value value;
-  OpFoldResult first, end, step;
-};
-
-/// Computes the indices in a nest's body, along one dimension of a tensor.
-class Evaluator {
-public:
-  using Number = std::optional<int64_t>;
-
-  Evaluator(ArrayRef<Counter> counters, Sample sample, int64_t staticExtent)
-      : counters(counters), sampleSize(sample.size),
-        sampleExtent(sample.followsTensor && ShapedType::isStatic(staticExtent)
-                         ? staticExtent
-                         : sample.extent) {}
-
-  Number evaluate(OpFoldResult index, unsigned depth = 0);
-  Number evaluateExtent(Value tensor, int64_t dimension, unsigned depth = 0);
-
-  /// The one counter of the nest that the indices have asked for, if any.
-  const Counter *counter = nullptr;
-  /// The number of steps that this counter has taken.
-  int64_t iteration = 0;
-
-private:
-  Number evaluate(AffineExpr expr, Operation *op, unsigned depth);
-
-  /// Outermost first.
-  ArrayRef<Counter> counters;
-  int64_t sampleSize, sampleExtent;
-};
-
-} // namespace
-
-Evaluator::Number Evaluator::evaluate(AffineExpr expr, Operation *op,
-                                      unsigned depth) {
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return constant.getValue();
-  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
-  if (!binary)
-    return evaluate(getOperand(op, expr), depth + 1);
-  Number left = evaluate(binary.getLHS(), op, depth);
-  Number right = left ? evaluate(binary.getRHS(), op, depth) : left;
-  if (!right)
-    return std::nullopt;
-  if (expr.getKind() == AffineExprKind::Add)
-    return llvm::checkedAdd(*left, *right);
-  if (expr.getKind() == AffineExprKind::Mul)
-    return llvm::checkedMul(*left, *right);
-  if (*right <= 0)
-    return std::nullopt;
-  if (expr.getKind() == AffineExprKind::Mod)
-    return llvm::mod(*left, *right);
-  return expr.getKind() == AffineExprKind::FloorDiv
-             ? llvm::divideFloorSigned(*left, *right)
-             : llvm::divideCeilSigned(*left, *right);
-}
-
-Evaluator::Number Evaluator::evaluate(OpFoldResult index, unsigned depth) {
-  if (Number constant = getConstantIntValue(index))
-    return constant;
-  if (depth > maxDepth)
-    return std::nullopt;
-  auto value = cast<Value>(index);
-  if (auto progression = getProgression(value)) {
-    Number first = evaluate(progression->first, depth + 1);
-    const Counter *own = llvm::find_if(
-        counters, [&](const Counter &other) { return other.value == value; });
-    if (!first || own == counters.end())
-      return first;
-    Number step = evaluate(progression->second, depth + 1);
-    if (!step || (counter && counter != own))
-      return std::nullopt;
-    counter = own;
-    return llvm::checkedMulAdd(iteration, *step, *first);
-  }
-
-  Operation *op = value.getDefiningOp();
-  if (AffineMap formula = getFormula(op)) {
-    SmallVector<int64_t> candidates;
-    for (AffineExpr expr : formula.getResults()) {
-      Number candidate = evaluate(expr, op, depth);
-      if (!candidate)
-        return std::nullopt;
-      candidates.push_back(*candidate);
-    }
-    return isa<affine::AffineMaxOp>(op) ? *llvm::max_element(candidates)
-                                        : *llvm::min_element(candidates);
-  }
-  if (auto dim = dyn_cast_if_present<tensor::DimOp>(op);
-      dim && dim.getConstantIndex())
-    return evaluateExtent(dim.getSource(), *dim.getConstantIndex(), depth + 1);
-  if (!counters.empty() &&
-      counters.front().loop->isAncestor(value.getParentRegion()->getParentOp()))
-    return std::nullopt;
-  bool isExtent =
-      llvm::any_of(value.getUsers(), llvm::IsaPred<tensor::EmptyOp>);
-  return isExtent ? sampleExtent : sampleSize;
-}
-
-Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
-                                            unsigned depth) {
-  auto type = dyn_cast<RankedTensorType>(tensor.getType());
-  if (!type || dimension < 0 || dimension >= type.getRank())
-    return std::nullopt;
-  if (!type.isDynamicDim(dimension))
-    return type.getDimSize(dimension);
-  while (auto writer = tensor.getDefiningOp<DestinationStyleOpInterface>())
-    tensor = writer.getTiedOpOperand(cast<OpResult>(tensor))->get();
-  if (auto empty = tensor.getDefiningOp<tensor::EmptyOp>())
-    return evaluate(empty.getMixedSizes()[dimension], depth + 1);
-  if (auto slice = tensor.getDefiningOp<tensor::ExtractSliceOp>();
-      slice && slice.getSourceType().getRank() == type.getRank())
-    return evaluate(slice.getMixedSizes()[dimension], depth + 1);
-  return sampleExtent;
-}
-
-/// Whether the piece of the last iteration is found to end before `extent`.
-static bool endsEarly(Evaluator &evaluator, OpFoldResult offset,
-                      OpFoldResult size, int64_t extent) {
-  // This shows which counter the offset follows.
-  evaluator.evaluate(offset);
-  if (const Counter *counter = evaluator.counter) {
-    std::optional first = evaluator.evaluate(counter->first);
-    std::optional end = evaluator.evaluate(counter->end);
-    std::optional step = evaluator.evaluate(counter->step);
-    std::optional range =
-        first && end ? llvm::checkedSub(*end, *first) : std::nullopt;
-    if (range <= 0 || step <= 0)
-      return false;
-    evaluator.iteration = (*range - 1) / *step;
-  }
-  std::optional start = evaluator.evaluate(offset);
-  std::optional length = evaluator.evaluate(size);
-  return start && length &&
-         llvm::checkedAdd(*start, *length).value_or(extent) < extent;
-}
-
-/// Whether the pieces at `offset` of `size` follow one another from 0 to
-/// `extent`, as the evaluator's counter runs.
-static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
-                       OpFoldResult size, int64_t extent) {
-  constexpr int64_t maxIterations = 1 << 20;
-  int64_t reach = 0;
-  for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
-    std::optional start = evaluator.evaluate(offset);
-    std::optional length = evaluator.evaluate(size);
-    if (!start || !length)
-      return false;
-    if (evaluator.counter) {
-      std::optional count = evaluator.evaluate(evaluator.counter->value);
-      std::optional end = evaluator.evaluate(evaluator.counter->end);
-      if (!count || !end || *count >= *end)
-        return count && end && reach >= extent;
-    }
-    if (*length > 0 && (*start != reach || *length > extent - reach))
-      return false;
-    reach += std::max<int64_t>(*length, 0);
-    if (!evaluator.counter)
-      return reach >= extent;
-  }
-  return false;
-}
-
-static SmallVector<Counter> listCounters(ArrayRef<LoopLikeOpInterface> nest) {
-  SmallVector<Counter> counters;
-  for (LoopLikeOpInterface loop : nest) {
-    auto values = loop.getLoopInductionVars();
-    auto firsts = loop.getLoopLowerBounds(), ends = loop.getLoopUpperBounds();
-    auto steps = loop.getLoopSteps();
-    for (size_t i : llvm::seq(values->size()))
-      counters.push_back(
-          {loop, (*values)[i], (*firsts)[i], (*ends)[i], (*steps)[i]});
-  }
-  return counters;
-}
-
-/// Whether the slices stop short of an extent too large to step through.
-static bool isCapped(ArrayRef<Counter> counters,
-                     OffsetSizeAndStrideOpInterface slice, Value tensor) {
-  for (auto [dimension, staticExtent, offset, size] :
-       llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
-                       slice.getMixedOffsets(), slice.getMixedSizes())) {
-    Evaluator evaluator(counters, {331, int64_t(1) << 40}, staticExtent);
-    std::optional extent = evaluator.evaluateExtent(tensor, dimension);
-    if (extent && endsEarly(evaluator, offset, size, *extent))
-      return true;
-  }
-  return false;
-}
-
-static Coverage getCoverageFor(Sample sample, ArrayRef<Counter> counters,
-                               OffsetSizeAndStrideOpInterface slice,
-                               Value tensor) {
-  SmallPtrSet<const Counter *, 4> used;
-  for (auto [dimension, staticExtent, offset, size] :
-       llvm::enumerate(cast<ShapedType>(tensor.getType()).getShape(),
-                       slice.getMixedOffsets(), slice.getMixedSizes())) {
-    Evaluator evaluator(counters, sample, staticExtent);
-    std::optional extent = evaluator.evaluateExtent(tensor, dimension);
-    if (!extent || *extent < 0 ||
-        !isSeamless(evaluator, offset, size, *extent) ||
-        (evaluator.counter && !used.insert(evaluator.counter).second))
-      return Coverage::Unknown;
-  }
-
-  // Any other counter repeats the slices, or skips them all.
-  Coverage coverage = Coverage::Once;
-  for (const Counter &counter : counters) {
-    std::optional last = getConstantIntValue(counter.end);
-    bool runsOnce = isZeroInteger(counter.first) && last > 0 &&
-                    last <= getConstantIntValue(counter.step).value_or(1);
-    if (used.contains(&counter) || runsOnce)
-      continue;
-    if (!isKnownToIterate(counter.loop))
-      return Coverage::Unknown;
-    coverage = Coverage::Repeated;
-  }
-  return coverage;
-}
-
-/// The coverage that all samples agree on.
-static Coverage sampleCoverage(ArrayRef<LoopLikeOpInterface> nest,
-                               OffsetSizeAndStrideOpInterface slice,
-                               Value tensor, bool followsTensor) {
-  SmallVector<Counter> counters = listCounters(nest);
-  if (!llvm::all_of(slice.getMixedStrides(), isOneInteger) ||
-      isCapped(counters, slice, tensor))
-    return Coverage::Unknown;
-  Coverage coverage = getCoverageFor({}, counters, slice, tensor);
-  for (Sample sample :
-       {Sample{1, 2, followsTensor}, Sample{331, 1009, followsTensor}})
-    if (getCoverageFor(sample, counters, slice, tensor) != coverage)
-      return Coverage::Unknown;
-  return coverage;
-}
-
-bool graft::partitions(scf::ForallOp loop, OffsetSizeAndStrideOpInterface slice,
-                       Value tensor) {
-  return sampleCoverage(cast<LoopLikeOpInterface>(*loop), slice, tensor,
-                        /*followsTensor=*/true) == Coverage::Once;
-}
-
-Coverage graft::getCoverage(ArrayRef<LoopLikeOpInterface> nest,
-                            OffsetSizeAndStrideOpInterface slice,
-                            Value tensor) {
-  return sampleCoverage(nest, slice, tensor, /*followsTensor=*/false);
-}
-
 bool graft::mayBeEmpty(linalg::LinalgOp op, unsigned loop) {
   OpFoldResult zero = Builder(op).getIndexAttr(0);
   auto isPositive = [&](const Bounds::Variable &extent) {
@@ -383,7 +114,8 @@ bool graft::mayBeEmpty(linalg::LinalgOp op, unsigned loop) {
       operand = writer.getTiedOpOperand(cast<OpResult>(operand))->get();
     auto slice = operand.getDefiningOp<OffsetSizeAndStrideOpInterface>();
     auto type = cast<ShapedType>(operand.getType());
-    if (!slice || !type.isDynamicDim(dim))
+    if (!slice || !type.isDynamicDim(dim) ||
+        slice.getSizes().size() != type.getNumDynamicDims())
       return false;
     auto size = slice.getSizes()[type.getDynamicDimIndex(dim)]
                     .getDefiningOp<affine::AffineMinOp>();

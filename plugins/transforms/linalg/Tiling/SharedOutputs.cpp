@@ -1,6 +1,6 @@
 #include "Tiling/SharedOutputs.h"
 
-#include "Tiling/IndexFacts.h"
+#include "Tiling/Coverage.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Dominance.h"

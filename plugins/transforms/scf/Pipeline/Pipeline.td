@@ -24,6 +24,7 @@ def PipelineOp : Graft_EachOp<"graft.loop.pipeline", "::mlir::scf::ForOp",
     "a chain of dependences from one iteration to a later one that takes longer than the interval allows.",
     "constant bounds with fewer iterations than the prologue starts.",
     "a prologue and epilogue of more than 100,000 ops.",
+    "an op that may trap, if it cannot wait for the calls and assertions before it.",
     "a result, or a value that passes to a later stage, that an affine op needs as a symbol."
   ];
   let generates = ["arith", "scf"];

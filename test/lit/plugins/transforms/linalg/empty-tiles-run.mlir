@@ -26,6 +26,19 @@ func.func @empty_loop(%table: tensor<?xi32>, %a: tensor<?xi32>) -> tensor<?xi32>
   return %r : tensor<?xi32>
 }
 
+// The size of this view is static, though its type does not say so.
+func.func @recast(%table: tensor<?xi32>, %a: memref<3xi32>) {
+  %c0 = arith.constant 0 : index
+  %view = memref.reinterpret_cast %a to offset: [0], sizes: [3], strides: [1]
+    : memref<3xi32> to memref<?xi32>
+  linalg.generic #each outs(%view : memref<?xi32>) attrs = {vectorize} {
+  ^bb0(%x: i32):
+    %first = tensor.extract %table[%c0] : tensor<?xi32>
+    linalg.yield %first : i32
+  }
+  return
+}
+
 // A partial tile is not empty, so its padding divides as a real iteration does.
 func.func @partial_tile(%a: tensor<9xi32>, %divisor: i32) -> tensor<9xi32> {
   %r = linalg.generic #each outs(%a : tensor<9xi32>) attrs = {pad} {

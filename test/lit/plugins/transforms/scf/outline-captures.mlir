@@ -1,16 +1,17 @@
 // RUN: graft-opt %s --transform-interpreter --test-transform-dialect-erase-schedule \
 // RUN:   --split-input-file | mlir-opt --split-input-file | FileCheck %s
 
+// The second loop only reads the buffers that overlap.
 // CHECK: func @part({{.*}}) attributes {graft.may_alias}
-// CHECK: func @part_0({{.*}}) {
-// CHECK-NOT: graft.may_alias
+// CHECK: func @part_0({{[^)]*}}) {
 func.func @f(%a: memref<4xf32>, %b: memref<4xf32>) {
   %view = memref.cast %a : memref<4xf32> to memref<?xf32>
   affine.for %i = 0 to 4 {
     memref.copy %a, %view : memref<4xf32> to memref<?xf32>
   } {target}
   affine.for %i = 0 to 4 {
-    memref.copy %b, %view : memref<4xf32> to memref<?xf32>
+    memref.copy %a, %b : memref<4xf32> to memref<4xf32>
+    memref.copy %view, %b : memref<?xf32> to memref<4xf32>
   } {target}
   return
 }
