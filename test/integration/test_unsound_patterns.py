@@ -161,6 +161,18 @@ func.func @f(%n: index) -> (tensor<40xi32>, tensor<4x10xi32>) {
 }
 """
 
+# All the outer strides are dynamic, so they do not tell which unit dimension is dropped.
+DROPPED = """
+!part = memref<1x3x?xi32, strided<[?, ?, 1], offset: ?>>
+func.func @f(%a: memref<1x3x2x?xi32>) {
+  %c3 = arith.constant 3 : index
+  %n = memref.dim %a, %c3 : memref<1x3x2x?xi32>
+  %part = memref.subview %a[0, 0, 1, 0] [1, 3, 1, %n] [1, 1, 1, 1] : memref<1x3x2x?xi32> to !part
+  linalg.add ins(%part, %part : !part, !part) outs(%part : !part)
+  return
+}
+"""
+
 
 class UnsoundPatterns(FolderTest):
     def expect(self, payload, inputs, expected, targets=(CPU, SIM, VULKAN)):
@@ -208,6 +220,10 @@ class UnsoundPatterns(FolderTest):
     def test_divisions(self):
         rows = np.pad(np.arange(12).reshape(4, 3), [(0, 0), (0, 7)])
         self.expect(DIVISIONS, [np.int64(3)], [rows.ravel(), rows])
+
+    def test_dropped_dimension(self):
+        a = np.arange(24, dtype="i4").reshape(1, 3, 2, 4)
+        self.expect(DROPPED, [a], [a * [[1], [2]]])
 
     def test_calls(self):
         self.expect(CALLS, [integers(3)], [[3, 2], [9, 3], [3, 3]], [CPU])

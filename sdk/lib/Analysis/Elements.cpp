@@ -2,11 +2,32 @@
 
 #include "graft/Analysis/Bounds.h"
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/DynamicAPInt.h"
 
 using namespace mlir;
 using namespace graft;
+
+llvm::SmallBitVector graft::findDroppedDims(memref::SubViewOp view) {
+  ArrayRef<int64_t> sizes = view.getStaticSizes(),
+                    shape = view.getType().getShape();
+  // With steps, MLIR may find no answer, and then crashes.
+  if (view.hasUnitStride()) {
+    llvm::SmallBitVector byStrides = view.getDroppedDims();
+    SmallVector<int64_t> kept;
+    for (auto [dim, size] : llvm::enumerate(sizes))
+      if (!byStrides[dim])
+        kept.push_back(size);
+    if (llvm::equal(kept, shape))
+      return byStrides;
+  }
+  llvm::SmallBitVector dropped(sizes.size());
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    dropped[dim] = shape.empty() || shape.front() != size;
+    if (!dropped[dim])
+      shape = shape.drop_front();
+  }
+  return dropped;
+}
 
 bool graft::hasDistinctElements(Value memref) {
   while (isa_and_present<memref::SubViewOp, memref::CastOp>(

@@ -1,5 +1,7 @@
 #include "SizeReader.h"
 
+#include "graft/Analysis/Elements.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
@@ -120,7 +122,7 @@ std::optional<SizeReader::Shape> SizeReader::readShape(Operation *op) {
             applyPermutationMap<SizeId>(view.getPermutation(), *source));
       })
       .Case([&](memref::SubViewOp view) {
-        llvm::SmallBitVector dropped = view.getDroppedDims();
+        llvm::SmallBitVector dropped = findDroppedDims(view);
         SmallVector<OpFoldResult> kept;
         for (auto [position, size] : llvm::enumerate(view.getMixedSizes()))
           if (!dropped[position])

@@ -1,9 +1,11 @@
 // MLIR's expand-strided-metadata ignores the `output_shape` of an expand_shape.
 // It infers the extents, and crashes if a group has two dynamic ones. It also
 // looks for the dimensions that a subview drops among the strides of the
-// source, and crashes if the subview's own steps have changed those.
+// source, and crashes if the subview's own steps have changed those. Among
+// dynamic strides it may pick the wrong one.
 
 #include "Passes.h"
+#include "graft/Analysis/Elements.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
@@ -17,16 +19,17 @@ namespace graft {
 
 using namespace mlir;
 
+/// A reinterpret_cast takes an attribute just where its type has a number.
+static OpFoldResult fit(int64_t declared, Value value) {
+  return ShapedType::isStatic(declared)
+             ? getAsIndexOpFoldResult(value.getContext(), declared)
+             : value;
+}
+
 static void expand(RewriterBase &rewriter, memref::ExpandShapeOp op) {
   Location loc = op.getLoc();
   MemRefType type = op.getResultType();
   rewriter.setInsertionPoint(op);
-  // A reinterpret_cast takes an attribute just where its type has a number.
-  auto fit = [&](int64_t declared, Value value) {
-    return ShapedType::isStatic(declared)
-               ? OpFoldResult(rewriter.getIndexAttr(declared))
-               : value;
-  };
 
   auto source =
       memref::ExtractStridedMetadataOp::create(rewriter, loc, op.getSrc());
@@ -48,19 +51,26 @@ static void expand(RewriterBase &rewriter, memref::ExpandShapeOp op) {
       sizes, strides);
 }
 
-/// Takes the steps in one subview, and drops dimensions in a second.
+/// Takes the steps in a subview of full rank, and drops dimensions by a cast.
 static void split(RewriterBase &rewriter, memref::SubViewOp op) {
+  Location loc = op.getLoc();
+  MemRefType type = op.getType();
   rewriter.setInsertionPoint(op);
-  SmallVector<OpFoldResult> sizes = op.getMixedSizes();
-  Value whole = memref::SubViewOp::create(rewriter, op.getLoc(), op.getSource(),
-                                          op.getMixedOffsets(), sizes,
-                                          op.getMixedStrides());
-  auto repeat = [&](int64_t number) {
-    return SmallVector<OpFoldResult>(sizes.size(),
-                                     rewriter.getIndexAttr(number));
-  };
-  rewriter.replaceOpWithNewOp<memref::SubViewOp>(op, op.getType(), whole,
-                                                 repeat(0), sizes, repeat(1));
+  auto whole = memref::ExtractStridedMetadataOp::create(
+      rewriter, loc,
+      memref::SubViewOp::create(rewriter, loc, op.getSource(),
+                                op.getMixedOffsets(), op.getMixedSizes(),
+                                op.getMixedStrides()));
+  auto [declaredStrides, declaredOffset] = type.getStridesAndOffset();
+  llvm::SmallBitVector kept = ~graft::findDroppedDims(op);
+  SmallVector<OpFoldResult> sizes, strides;
+  for (auto [position, dim] : llvm::enumerate(kept.set_bits())) {
+    sizes.push_back(fit(type.getDimSize(position), whole.getSizes()[dim]));
+    strides.push_back(fit(declaredStrides[position], whole.getStrides()[dim]));
+  }
+  rewriter.replaceOpWithNewOp<memref::ReinterpretCastOp>(
+      op, type, whole.getBaseBuffer(), fit(declaredOffset, whole.getOffset()),
+      sizes, strides);
 }
 
 /// Whether affine ops compute `index` with a division by a run-time value.
@@ -110,7 +120,8 @@ struct ExpandReshapes : graft::impl::GraftExpandReshapesBase<ExpandReshapes> {
       for (OpOperand &use : op->getOpOperands())
         hideDivisions(rewriter, use);
       if (op.getType().getRank() < op.getSourceType().getRank() &&
-          !op.hasUnitStride())
+          (!op.hasUnitStride() ||
+           op.getDroppedDims() != graft::findDroppedDims(op)))
         split(rewriter, op);
     });
   }

@@ -93,7 +93,7 @@ static SmallVector<Linear> pickIndices(IndexConstraints &system, Side side,
 static Element traceThrough(IndexConstraints &system, Side side,
                             memref::SubViewOp view, ArrayRef<Linear> indices) {
   Element element{view.getSource(), {}};
-  llvm::SmallBitVector dropped = view.getDroppedDims();
+  llvm::SmallBitVector dropped = findDroppedDims(view);
   for (auto [dim, offset, size, stride] :
        llvm::enumerate(view.getMixedOffsets(), view.getMixedSizes(),
                        view.getMixedStrides())) {

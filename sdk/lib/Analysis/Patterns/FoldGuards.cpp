@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -33,6 +34,8 @@ bool graft::admitsFold(Operation *op) {
   if (isa<affine::AffineForOp, affine::AffineIfOp, affine::AffineParallelOp>(
           op))
     return hasDistinctTerms(op);
+  if (isa<memref::DimOp>(op))
+    return knowsDroppedDims(op);
   return on<linalg::PackOp, hasKnownPadding>(op) &&
          on<vector::TransferReadOp, keepsMaskedLanes>(op) &&
          on<vector::TransferWriteOp, keepsMaskedElements>(op);

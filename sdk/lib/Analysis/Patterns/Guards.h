@@ -41,6 +41,10 @@ llvm::ArrayRef<Guard> getVectorizationGuards();
 /// that compute its operands.
 bool hasDistinctTerms(mlir::Operation *op);
 
+/// Whether MLIR is right about the dimensions that the subviews among the
+/// operands of `op` drop.
+bool knowsDroppedDims(mlir::Operation *op);
+
 /// False if the op's fold would change its meaning.
 bool admitsFold(mlir::Operation *op);
 

@@ -3,12 +3,22 @@
 
 #include "Guards.h"
 
+#include "graft/Analysis/Elements.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace graft;
+
+bool graft::knowsDroppedDims(Operation *op) {
+  return llvm::all_of(op->getOperands(), [](Value operand) {
+    auto view = operand.getDefiningOp<memref::SubViewOp>();
+    return !view || !view.hasUnitStride() ||
+           view.getDroppedDims() == findDroppedDims(view);
+  });
+}
 
 namespace {
 
@@ -29,6 +39,8 @@ static std::optional<VectorAccess> getVectorAccess(Operation *op) {
 }
 
 static bool keepsRowsOfSubView(Operation *op) {
+  if (!knowsDroppedDims(op))
+    return false;
   std::optional<VectorAccess> access = getVectorAccess(op);
   auto view =
       access ? access->base.getDefiningOp<memref::SubViewOp>() : nullptr;
@@ -71,6 +83,7 @@ ArrayRef<Guard> graft::getMemRefGuards() {
   static constexpr Guard guards[] = {
       {"LoadOpOfSubViewOpFolder", keepsRowsOfSubView},
       {"StoreOpOfSubViewOpFolder", keepsRowsOfSubView},
+      {"SubViewOfSubViewFolder", knowsDroppedDims},
       {"LoadOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},
       {"StoreOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},
       {"LoadOpOfCollapseShapeOpFolder", keepsRowsOfReshape<CollapseShapeOp>},
