@@ -13,22 +13,29 @@ set(precompiled
   <mlir/Dialect/Affine/IR/AffineOps.h>
   <mlir/Dialect/Arith/IR/Arith.h>
   <mlir/Dialect/Bufferization/IR/Bufferization.h>
+  <mlir/Dialect/Complex/IR/Complex.h>
   <mlir/Dialect/ControlFlow/IR/ControlFlowOps.h>
   <mlir/Dialect/Func/IR/FuncOps.h>
   <mlir/Dialect/GPU/IR/GPUDialect.h>
+  <mlir/Dialect/Index/IR/IndexOps.h>
+  <mlir/Dialect/LLVMIR/LLVMDialect.h>
   <mlir/Dialect/Linalg/Transforms/Transforms.h>
   <mlir/Dialect/Math/IR/Math.h>
   <mlir/Dialect/MemRef/IR/MemRef.h>
+  <mlir/Dialect/NVGPU/IR/NVGPUDialect.h>
   <mlir/Dialect/SCF/IR/SCF.h>
   <mlir/Dialect/SCF/Transforms/TileUsingInterface.h>
   <mlir/Dialect/Tensor/IR/Tensor.h>
   <mlir/Dialect/Transform/IR/TransformOps.h>
+  <mlir/Dialect/UB/IR/UBOps.h>
   <mlir/Dialect/Vector/IR/VectorOps.h>
   <mlir/IR/Dominance.h>
   <mlir/Pass/Pass.h>
   <mlir/Pass/PassManager.h>
+  <llvm/IR/IRBuilder.h>
   <llvm/Support/FileSystem.h>
-  <llvm/Support/JSON.h>)
+  <llvm/Support/JSON.h>
+  <llvm/Target/TargetMachine.h>)
 
 set(stub ${PROJECT_BINARY_DIR}/cmake/Precompiled.cpp)
 file(CONFIGURE OUTPUT ${stub} CONTENT "")
