@@ -53,6 +53,18 @@ static Scalar clamp(Scalar x, double limit) {
   return (x < -limit).select(x.like(-limit), atMost(x, limit));
 }
 
+// Roundings are built on Floor. Without AVX-512, lavapipe's Trunc and RoundEven
+// are wrong for an f64 past 2^24, and the second also on ties.
+static Scalar isWhole(Scalar x) { return x.call(Glsl::Floor) == x; }
+static Scalar isOdd(Scalar x) { return isWhole(x) & !isWhole(x * 0.5); }
+
+static Scalar roundToNearest(Scalar x, bool tiesToEven) {
+  Scalar a = absolute(x), down = a.call(Glsl::Floor), rest = a - down;
+  Scalar goesUp =
+      tiesToEven ? (rest > 0.5) | ((rest == 0.5) & isOdd(down)) : !(rest < 0.5);
+  return copySign(goesUp.select(down + 1, down), x);
+}
+
 static Scalar squareRoot(Scalar x) {
   return (x < 0).select(x.like(NAN), x.call(Glsl::Sqrt));
 }
@@ -185,10 +197,8 @@ static Scalar power(Scalar x, Scalar y) {
   Scalar isExtreme = (a == 0) | (a == INFINITY);
   result = isExtreme.select(
       ((a > 1) ^ (y > 0)).select(x.like(0), x.like(INFINITY)), result);
-  Scalar isWhole = y.call(Glsl::Trunc) == y, half = y * 0.5;
-  result = (isWhole & !(half.call(Glsl::Trunc) == half))
-               .select(copySign(result, x), result);
-  result = (isNan(x) | isNan(y) | ((x < 0) & !(isWhole | isExtreme)))
+  result = isOdd(y).select(copySign(result, x), result);
+  result = (isNan(x) | isNan(y) | ((x < 0) & !(isWhole(y) | isExtreme)))
                .select(x.like(NAN), result);
   return ((x == 1) | (y == 0)).select(one, result);
 }
@@ -378,13 +388,9 @@ std::optional<Scalar> vulkan::computeFloat(StringRef name,
       .Case("isfinite", [&] { return absolute(x) < INFINITY; })
       .Case("floor", [&] { return whole(Glsl::Floor); })
       .Case("ceil", [&] { return whole(Glsl::Ceil); })
-      .Case("trunc", [&] { return whole(Glsl::Trunc); })
-      .Case("roundeven", [&] { return whole(Glsl::RoundEven); })
-      .Case("round",
-            [&] {
-              Scalar a = absolute(x), down = a.call(Glsl::Trunc);
-              return copySign((a - down < 0.5).select(down, down + 1), x);
-            })
+      .Case("trunc", [&] { return copySign(absolute(x).call(Glsl::Floor), x); })
+      .Cases({"round", "roundeven"},
+             [&] { return roundToNearest(x, name == "roundeven"); })
       .Case("sqrt", [&] { return squareRoot(x); })
       .Case("rsqrt", [&] { return x.like(1) / squareRoot(x); })
       .Case("cbrt", [&] { return cubeRoot(x); })

@@ -26,14 +26,7 @@ unsigned getWidth(Kind kind);
 inline bool isFloat(Kind kind) { return kind >= Kind::F32; }
 
 /// Instructions of GLSL.std.450, by their numbers.
-enum class Glsl {
-  RoundEven = 2,
-  Trunc = 3,
-  Floor = 8,
-  Ceil = 9,
-  Sqrt = 31,
-  Fma = 50
-};
+enum class Glsl { RoundEven = 2, Floor = 8, Ceil = 9, Sqrt = 31, Fma = 50 };
 
 class SpirvBuilder;
 
