@@ -106,10 +106,14 @@ LogicalResult graft::fillWithNumber(const Array &array, StringRef text) {
   double real = 0;
   int64_t negative = 0;
   uint64_t bits = 0;
-  if (codec.semantics && llvm::to_float(text, real))
+  if (codec.semantics && llvm::to_float(text, real)) {
     bits = codec.encode(real);
-  else if (llvm::to_integer(text, negative, 10) && negative < 0 &&
-           codec.isSigned && llvm::isIntN(codec.width, negative))
+    // Only `inf` and `nan` stand for those; a number in digits must fit.
+    if (llvm::any_of(text, llvm::isDigit) &&
+        !APFloat(*codec.semantics, APInt(codec.width, bits)).isFinite())
+      return failure();
+  } else if (llvm::to_integer(text, negative, 10) && negative < 0 &&
+             codec.isSigned && llvm::isIntN(codec.width, negative))
     bits = negative;
   else if (!llvm::to_integer(text, bits, 10) ||
            !llvm::isUIntN(codec.width - codec.element.isSignedInteger(), bits))

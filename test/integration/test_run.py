@@ -235,6 +235,7 @@ class Files(RunTest):
             (identity("f32"), ["--input="], "got an empty --input"),
             (one, ["--input=300"], "expected a value of type i8"),
             (identity("si8"), ["--input=200"], "expected a value of type si8"),
+            (identity("f32"), ["--input=1e39"], "expected a value of type f32"),
             (one, ["--output=a", "--output=b"], "at most 1 of --output"),
             (one, ["--device=sim"], "use --device=cpu"),
             (one, ["--device=smi"], "unknown device"),
