@@ -12,7 +12,8 @@ pipeline:
     passes: >-
       lower-affine,
       graft-if-present{dialect=vector pipeline="
-        func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
+        func.func(lower-vector-mask,graft-align-with-masks,lower-vector-multi-reduction,
+                  convert-vector-to-scf)"},
       expand-realloc,graft-reference-lifetimes
   - name: loops
     part: nests

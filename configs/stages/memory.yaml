@@ -6,7 +6,8 @@ pipeline:
     passes: >-
       graft-if-present{dialect=vector.mask,vector.multi_reduction,vector.transfer_read,vector.transfer_write,vector.print
                        pipeline="
-        func.func(lower-vector-mask,lower-vector-multi-reduction,convert-vector-to-scf)"},
+        func.func(lower-vector-mask,graft-align-with-masks,lower-vector-multi-reduction,
+                  convert-vector-to-scf)"},
       graft-if-present{dialect=bufferization pipeline="graft-canonicalize"},
       graft-if-present{dialect=memref.realloc pipeline=expand-realloc},
       graft-if-present{dialect=affine pipeline=lower-affine},

@@ -157,6 +157,15 @@ def GraftExpandReshapes : Graft_Pass<"graft-expand-reshapes"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def GraftAlignWithMasks : Graft_Pass<"graft-align-with-masks"> {
+  let summary = "Gives the vector of each masked transfer the layout of its mask";
+  let description = [{
+    Run it between `lower-vector-mask` and `convert-vector-to-scf`. That pass masks the wrong lanes
+    of a transfer whose map skips dimensions and permutes the others, and makes invalid IR of a
+    write that skips a dimension between two others.
+  }];
+}
+
 def GraftFreeBuffers : Graft_Pass<"graft-free-buffers", "::mlir::ModuleOp"> {
   let summary = "Moves large buffers from the stack to the heap, and frees each temporary after its last use";
   let description = [{

@@ -8,6 +8,8 @@
 
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -116,6 +118,24 @@ static void freeRegisters(llvm::Module &program) {
   }
 }
 
+/// LLVM takes a masked load that is aligned to its whole size for a plain one.
+/// That loses the values of the lanes that are off, and aborts on an odd number
+/// of lanes. With less alignment, it loads each lane by itself.
+static void splitMaskedLoads(llvm::Module &program) {
+  for (llvm::Function &intrinsic : program) {
+    if (intrinsic.getIntrinsicID() != llvm::Intrinsic::masked_load)
+      continue;
+    llvm::Align lane = program.getDataLayout().getABITypeAlign(
+        intrinsic.getReturnType()->getScalarType());
+    for (llvm::User *user : intrinsic.users()) {
+      auto *load = cast<llvm::CallInst>(user);
+      if (load->getParamAlign(0).valueOrOne() > lane)
+        load->addParamAttr(
+            0, llvm::Attribute::getWithAlignment(program.getContext(), lane));
+    }
+  }
+}
+
 /// Adds what `program`, made of `module`, needs of libdevice, and optimizes it.
 static LogicalResult
 optimize(ModuleOp module, llvm::Module &program, llvm::TargetMachine &machine,
@@ -123,11 +143,12 @@ optimize(ModuleOp module, llvm::Module &program, llvm::TargetMachine &machine,
   applyDeclarations(program);
   freeRegisters(program);
   defineSquareRoots(program, {"__nv_sqrtf"}, {"__nv_rsqrtf", "__nv_rsqrt"});
-  return failure(failed(linkLibrary(program, "__nv_", findLibrary)) ||
-                 failed(optimizeKernels(module, program, machine,
-                                        {"vprintf", "__assertfail"})) ||
-                 failed(checkInstructions(module.getLoc(), program,
-                                          machine.getTargetCPU())));
+  if (failed(linkLibrary(program, "__nv_", findLibrary)) ||
+      failed(optimizeKernels(module, program, machine,
+                             {"vprintf", "__assertfail"})))
+    return failure();
+  splitMaskedLoads(program);
+  return checkInstructions(module.getLoc(), program, machine.getTargetCPU());
 }
 
 static std::string emitPtx(llvm::Module &program,

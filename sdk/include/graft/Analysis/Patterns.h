@@ -40,6 +40,10 @@ collectCanonicalizationPatterns(mlir::MLIRContext *context);
 void canonicalize(mlir::Operation *op, const SoundPatterns &patterns);
 void canonicalize(mlir::Operation *op);
 
+/// If `op` is a transfer with a mask operand that MLIR's lowering would apply
+/// to the wrong lanes, rewrites it to an equal one that has the mask's layout.
+void alignWithMask(mlir::RewriterBase &rewriter, mlir::Operation *op);
+
 } // namespace graft
 
 #endif // GRAFT_ANALYSIS_PATTERNS_H

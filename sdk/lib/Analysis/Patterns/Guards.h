@@ -31,6 +31,7 @@ bool on(mlir::Operation *op) {
 llvm::ArrayRef<Guard> getAffineGuards();
 llvm::ArrayRef<Guard> getArithGuards();
 llvm::ArrayRef<Guard> getLinalgGuards();
+llvm::ArrayRef<Guard> getMaskGuards();
 llvm::ArrayRef<Guard> getMemRefGuards();
 llvm::ArrayRef<Guard> getScfGuards();
 llvm::ArrayRef<Guard> getTensorGuards();

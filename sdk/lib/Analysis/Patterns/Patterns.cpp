@@ -107,10 +107,10 @@ static StringRef getName(const Pattern &pattern) {
 }
 
 SoundPatterns::SoundPatterns(RewritePatternSet patterns, bool fold) {
-  ArrayRef<Guard> lists[] = {getAffineGuards(), getArithGuards(),
-                             getLinalgGuards(), getMemRefGuards(),
-                             getScfGuards(),    getTensorGuards(),
-                             getVectorGuards(), getVectorizationGuards()};
+  ArrayRef<Guard> lists[] = {
+      getAffineGuards(), getArithGuards(),  getLinalgGuards(),
+      getMaskGuards(),   getMemRefGuards(), getScfGuards(),
+      getTensorGuards(), getVectorGuards(), getVectorizationGuards()};
   for (std::unique_ptr<RewritePattern> &pattern :
        patterns.getNativePatterns()) {
     StringRef name = getName(*pattern);

@@ -1,0 +1,116 @@
+"""Masked transfers whose maps permute, skip and broadcast dimensions, against NumPy."""
+
+import itertools
+import unittest
+
+import numpy as np
+from harness import FolderTest, output_of
+
+SOURCE = np.arange(16, dtype="i4").reshape(2, 2, 2, 2)
+PADDING = -1
+# For each dimension of a vector, the one that it walks, or None for a broadcast.
+MAPS = [*itertools.permutations(range(4), 2), (3, 0, 2), (0, 1, 3), (2, 3, 0), (3, 1, 2)]
+BROADCASTS = [(2, None, 0), (0, None, 2), (None, 3, 1), (3, 2, None)]
+SCHEDULE = """
+module attributes {{transform.with_named_sequence}} {{
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {{
+    %f = transform.structured.match ops{{["func.func"]}} in %root
+      : (!transform.any_op) -> !transform.any_op
+    transform.apply_patterns to %f {{ transform.apply_patterns.vector.{} }} : !transform.any_op
+    transform.yield
+  }}
+}}"""
+
+
+def type_of(kind, shape, element="i32"):
+    return f"{kind}<{'x'.join(map(str, shape))}x{element}>"
+
+
+def transfer(source, dims, is_write, mask):
+    """The ops that store the transfer's outcome to %out, and that outcome."""
+    lanes = 100 + np.arange(np.prod(shape := [source.shape[d or 0] for d in dims])).reshape(shape)
+    expected = (source if is_write else lanes).copy()
+    for lane in np.ndindex(lanes.shape):
+        at = tuple(lane[dims.index(d)] if d in dims else 0 for d in range(source.ndim))
+        is_on = mask[tuple(index for d, index in enumerate(at) if d in dims)]
+        if not is_write:
+            expected[lane] = source[at] if is_on else PADDING
+        elif is_on:
+            expected[at] = lanes[lane]
+
+    names = ", ".join(f"d{d}" for d in range(source.ndim))
+    results = ", ".join("0" if d is None else f"d{d}" for d in dims)
+    attributes = f"""{{in_bounds = [{", ".join(["true"] * len(dims))}],
+      permutation_map = affine_map<({names}) -> ({results})>}}"""
+    buffer, vector = type_of("memref", source.shape), type_of("vector", shape)
+    origin = ", ".join(["%z"] * source.ndim)
+    bits = str(mask.tolist()).lower()
+    ops = f"%m = arith.constant dense<{bits}> : {type_of('vector', mask.shape, 'i1')}\n"
+    if is_write:
+        ops += f"""memref.copy %a, %out : {buffer} to {buffer}
+          %v = arith.constant dense<{lanes.tolist()}> : {vector}
+          vector.transfer_write %v, %out[{origin}], %m {attributes} : {vector}, {buffer}\n"""
+    else:
+        ops += f"""%v = vector.transfer_read %a[{origin}], %p, %m {attributes} : {buffer}, {vector}
+          vector.transfer_write %v, %out[{", ".join(["%z"] * len(dims))}]
+            : {vector}, {type_of("memref", shape)}\n"""
+    return ops, expected
+
+
+def every_map():
+    cases = [(dims, False) for dims in MAPS + BROADCASTS] + [(dims, True) for dims in MAPS]
+    # No transposition leaves either mask as it is.
+    masks = {2: np.array([[1, 1], [0, 1]]), 3: np.array([[[1, 1], [0, 1]], [[0, 0], [0, 1]]])}
+    return [
+        transfer(SOURCE, dims, is_write, masks[len(dims) - dims.count(None)] == 1)
+        for dims, is_write in cases
+    ]
+
+
+class MaskedTransfers(FolderTest):
+    def expect(self, source, transfers, *flags, patterns=None):
+        body, types = "", []
+        for n, (ops, expected) in enumerate(transfers):
+            types.append(type_of("memref", expected.shape))
+            body += f"%out{n} = memref.alloc() : {types[-1]}\n"
+            body += ops.replace("%out", f"%out{n}").replace("%m", f"%m{n}").replace("%v", f"%v{n}")
+        payload = f"""
+          func.func @f(%a: {type_of("memref", source.shape)}) -> ({", ".join(types)}) {{
+            %z = arith.constant 0 : index
+            %p = arith.constant {PADDING} : i32
+            {body}
+            return {", ".join(f"%out{n}" for n in range(len(types)))} : {", ".join(types)}
+          }}"""
+        if patterns:
+            payload = output_of(
+                "graft-opt", "--graft-interpreter", stdin=payload + SCHEDULE.format(patterns)
+            )
+        np.save(self.folder / "a.npy", source)
+        outputs = [f"--output={n}.npy" for n in range(len(types))]
+        command = ["graft-run", "-", "--input=a.npy", *outputs, *flags]
+        output_of(*command, stdin=payload, cwd=self.folder)
+        for n, (ops, expected) in enumerate(transfers):
+            np.testing.assert_array_equal(np.load(self.folder / f"{n}.npy"), expected, ops)
+
+    def test_configs(self):
+        self.expect(SOURCE, every_map(), "--config=cpu", "--check")
+
+    def test_patterns(self):
+        for patterns in (
+            "transfer_permutation_patterns",
+            "transfer_to_scf max_transfer_rank = 1 full_unroll = false",
+            "transfer_to_scf max_transfer_rank = 1 full_unroll = true",
+        ):
+            with self.subTest(patterns):
+                self.expect(SOURCE, every_map(), "--config=cpu", patterns=patterns)
+
+    def test_constant_masks_in_a_kernel(self):
+        for lanes in (2, 3, 4):
+            with self.subTest(lanes):
+                source = np.arange(lanes, dtype="i4")
+                read = transfer(source, (0,), False, source != 1)
+                self.expect(source, [read], "--config=cuda", "--device=sim")
+
+
+if __name__ == "__main__":
+    unittest.main()
