@@ -1,6 +1,8 @@
 #include "BufferPlacement.h"
 #include "Normalize.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -83,8 +85,7 @@ bool Assigner::assign(LinalgOp op) {
     Value value = operand.get();
     if (op.isDpsInit(&operand))
       value = update(operand, op.getTiedOpResult(&operand),
-                     op.payloadUsesValueFromOperand(&operand) ||
-                         !isElementwiseWrite(op));
+                     isElementUsed(&operand) || !isElementwiseWrite(op));
     else if (isa<TensorType>(value.getType()))
       value = getBuffer(value);
     operands.push_back(value);

@@ -1,6 +1,8 @@
 #include "Normalize.h"
 #include "Plan.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -115,7 +117,7 @@ private:
     IRMapping mapping;
     for (OpOperand *operand : op.getOpOperandsMatchingBBargs()) {
       Value value = operand->get();
-      if (!op.payloadUsesValueFromOperand(operand))
+      if (!isElementUsed(operand))
         continue;
       if (op == root && !isElementwise && op.isDpsInit(operand))
         value = body->getArgument(inputs.size() + operand->getOperandNumber() -

@@ -2,6 +2,8 @@
 
 #include "Normalize.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -92,7 +94,7 @@ static bool readsTensors(Operation *op) {
   return llvm::any_of(structured.getOpOperandsMatchingBBargs(),
                       [&](OpOperand *operand) {
                         return isa<TensorType>(operand->get().getType()) &&
-                               structured.payloadUsesValueFromOperand(operand);
+                               isElementUsed(operand);
                       }) ||
          structured.getBlock()
              ->walk([](tensor::ExtractOp) { return WalkResult::interrupt(); })
@@ -190,8 +192,7 @@ void Planner::describe(Operation *op) {
     if (structured.getNumLoops() != 0)
       node->extents = structured.getStaticLoopRanges();
     for (OpOperand *operand : structured.getOpOperandsMatchingBBargs())
-      if (isa<TensorType>(operand->get().getType()) &&
-          structured.payloadUsesValueFromOperand(operand) &&
+      if (isa<TensorType>(operand->get().getType()) && isElementUsed(operand) &&
           (node->isProducer || structured.isDpsInput(operand)))
         node->reads.emplace_back(operand->get(),
                                  structured.getMatchingIndexingMap(operand));
@@ -256,7 +257,7 @@ Planner::collectRequests(Operation *op, SmallVectorImpl<Placement> &requests) {
       load(consumer);
       continue;
     }
-    if (consumer && !consumer.payloadUsesValueFromOperand(&use))
+    if (consumer && !isElementUsed(&use))
       continue;
     AffineMap map = consumer ? consumer.getMatchingIndexingMap(&use)
                              : user->reads.front().second;

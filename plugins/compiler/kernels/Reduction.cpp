@@ -2,6 +2,8 @@
 
 #include "Neutral.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -26,7 +28,7 @@ static SmallVector<AffineExpr> findMainIndices(LinalgOp op) {
       if (extent != 1)
         indices.push_back(index);
     }
-    if (size > largest && op.payloadUsesValueFromOperand(input)) {
+    if (size > largest && isElementUsed(input)) {
       largest = size;
       main = std::move(indices);
     }

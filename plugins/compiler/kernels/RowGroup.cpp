@@ -4,6 +4,8 @@
 
 #include "Outline.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
@@ -133,9 +135,8 @@ Outcome RowGroup::checkBuffers(const Target &target) {
       if (read.contains(buffer) ||
           !covers(map, buffer,
                   rows.size() + (hasColumns ? columns.size() : 0)) ||
-          (member.reduction
-               ? !known || !reduced.insert(buffer).second
-               : known || op.payloadUsesValueFromOperand(&operand)))
+          (member.reduction ? !known || !reduced.insert(buffer).second
+                            : known || isElementUsed(&operand)))
         return target.refuse("expected each init to be set by one op, and at "
                              "most reduced into by another, before it is read");
       written[buffer] = map;

@@ -1,4 +1,5 @@
 #include "graft/Analysis/Escape.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 #include "graft/Steps.h"
 
@@ -114,9 +115,8 @@ findInvariantLoops(Operation *allocation) {
        isa_and_present<scf::ForOp, scf::WhileOp, affine::AffineForOp>(op) &&
        op->getBlock();
        op = op->getParentOp()) {
-    if (llvm::any_of(allocation->getOperands(), [&](Value operand) {
-          return op->isAncestor(operand.getParentRegion()->getParentOp());
-        }))
+    if (llvm::any_of(allocation->getOperands(),
+                     [&](Value operand) { return isDefinedIn(op, operand); }))
       break;
     loops.push_back(cast<LoopLikeOpInterface>(op));
   }

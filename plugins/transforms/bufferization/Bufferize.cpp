@@ -3,6 +3,8 @@
 #include "HiddenAliases.h"
 #include "LoopResults.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
@@ -116,7 +118,7 @@ private:
     if (!op.hasPureTensorSemantics())
       return;
     for (OpOperand &init : op.getDpsInitsMutable()) {
-      if (op.payloadUsesValueFromOperand(&init) || overwritesAll(op, init))
+      if (graft::isElementUsed(&init) || overwritesAll(op, init))
         continue;
       rewriter.setInsertionPointToStart(op.getBlock());
       mark(op.getMatchingBlockArgument(&init));
@@ -218,6 +220,8 @@ LogicalResult graft::bufferize(RewriterBase &rewriter, Operation *root,
     else if (auto threads = dyn_cast<scf::ForallOp>(op);
              threads && !options.testAnalysisOnly)
       separateInsertedTensors(rewriter, threads, options);
+    else if (!options.testAnalysisOnly)
+      exposeInitRead(rewriter, op);
   });
   BufferizationState state;
   if (failed(separateTensors(rewriter, root, options, state)))

@@ -65,11 +65,6 @@ static bool writesBack(TransferReadOp read, TransferWriteOp write) {
          !write.getMask() && !read.getMask() && !read.hasOutOfBoundsDim();
 }
 
-static bool isDisjoint(TransferReadOp read, Operation *op) {
-  auto other = dyn_cast<VectorTransferOpInterface>(op);
-  return other && areDisjointTransfers(read, other);
-}
-
 /// What hoisting `read` takes, if this thread's other `accesses` allow it.
 static std::optional<Hoist> planHoist(TransferReadOp read,
                                       ArrayRef<MemoryAccess> accesses) {
@@ -85,11 +80,11 @@ static std::optional<Hoist> planHoist(TransferReadOp read,
       hoist.write = write;
     else if (!access.writes)
       readers.push_back(access.op);
-    else if (!isDisjoint(read, access.op))
+    else if (!areDisjointTransfers(read, access.op))
       return std::nullopt;
   }
   if (hoist.write && !llvm::all_of(readers, [&](Operation *reader) {
-        return isDisjoint(read, reader);
+        return areDisjointTransfers(read, reader);
       }))
     return std::nullopt;
   return hoist;

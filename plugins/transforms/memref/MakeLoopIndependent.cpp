@@ -1,7 +1,9 @@
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/InvariantBounds.h"
 #include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -14,8 +16,11 @@ using namespace graft;
 /// Whether the users of `buffer` and of its subviews work with longer rows.
 static bool takesAnyStrides(Value buffer) {
   return llvm::all_of(buffer.getUsers(), [&](Operation *user) {
+    // MLIR guesses which of several unit dimensions a subview drops.
     if (auto view = dyn_cast<memref::SubViewOp>(user))
-      return takesAnyStrides(view);
+      return (view.getType().getRank() == view.getSourceType().getRank() ||
+              !llvm::is_contained(view.getType().getShape(), 1)) &&
+             takesAnyStrides(view);
     if (user->getAttrOfType<IntegerAttr>("alignment"))
       return false;
     if (isa<memref::StoreOp, affine::AffineStoreOp>(user))
@@ -48,12 +53,24 @@ static Value buildDenseView(OpBuilder &builder, Value larger,
   SmallVector<OpFoldResult> strides(sizes.size(), builder.getIndexAttr(1));
   AffineExpr stride, size;
   bindSymbols(builder.getContext(), stride, size);
-  for (size_t dim = sizes.size() - 1; dim > 0; --dim)
-    strides[dim - 1] = affine::makeComposedFoldedAffineApply(
-        builder, alloca.getLoc(), stride * size, {strides[dim], sizes[dim]});
-  return memref::ReinterpretCastOp::create(
-      builder, alloca.getLoc(), alloca.getType(), larger,
-      builder.getIndexAttr(0), sizes, strides);
+  Location loc = alloca.getLoc();
+  bool isAffine = llvm::none_of(alloca.getDynamicSizes(), hasRunTimeDivision);
+  for (size_t dim = sizes.size() - 1; dim > 0; --dim) {
+    if (isAffine ||
+        (isa<Attribute>(strides[dim]) && isa<Attribute>(sizes[dim])))
+      strides[dim - 1] = affine::makeComposedFoldedAffineApply(
+          builder, loc, stride * size, {strides[dim], sizes[dim]});
+    else
+      strides[dim - 1] =
+          arith::MulIOp::create(
+              builder, loc,
+              getValueOrCreateConstantIndexOp(builder, loc, strides[dim]),
+              getValueOrCreateConstantIndexOp(builder, loc, sizes[dim]))
+              .getResult();
+  }
+  return memref::ReinterpretCastOp::create(builder, loc, alloca.getType(),
+                                           larger, builder.getIndexAttr(0),
+                                           sizes, strides);
 }
 
 Outcome ops::MakeAllocaLoopIndependentOp::applyToOne(

@@ -1,6 +1,8 @@
 #include "BufferUses.h"
 #include "Retyping.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -23,7 +25,7 @@ static bool overwrites(OpOperand &use) {
   if (auto copy = dyn_cast<memref::CopyOp>(user))
     return &use == &copy.getTargetMutable();
   if (auto op = dyn_cast<linalg::LinalgOp>(user))
-    return op.isDpsInit(&use) && !op.payloadUsesValueFromOperand(&use) &&
+    return op.isDpsInit(&use) && !isElementUsed(&use) &&
            op.getMatchingIndexingMap(&use).isPermutation();
   auto write = dyn_cast<vector::TransferWriteOp>(user);
   return write && !write.getMask() && !write.isMasked() &&

@@ -92,21 +92,6 @@ Value graft::buildClampedUpperBound(OpBuilder &builder, scf::ForOp loop,
   return builder.createOrFold<arith::MaxSIOp>(loop.getLoc(), lower, upper);
 }
 
-void graft::runOnlyIf(RewriterBase &rewriter, scf::ForOp loop, Value condition,
-                      function_ref<ValueRange()> buildOtherwise) {
-  Location loc = loop.getLoc();
-  rewriter.setInsertionPoint(loop);
-  auto choice =
-      scf::IfOp::create(rewriter, loc, loop.getResultTypes(), condition,
-                        /*addThenBlock=*/true, /*addElseBlock=*/true);
-  rewriter.replaceAllUsesWith(loop.getResults(), choice.getResults());
-  rewriter.setInsertionPointToEnd(choice.elseBlock());
-  scf::YieldOp::create(rewriter, loc, buildOtherwise());
-  rewriter.setInsertionPointToEnd(choice.thenBlock());
-  rewriter.moveOpBefore(loop,
-                        scf::YieldOp::create(rewriter, loc, loop.getResults()));
-}
-
 Operation *graft::widenCounter(RewriterBase &rewriter, scf::ForOp loop) {
   Location loc = loop.getLoc();
   Value counter = loop.getInductionVar();

@@ -46,12 +46,6 @@ mlir::Value buildClampedUpperBound(mlir::OpBuilder &builder,
                                    mlir::scf::ForOp loop,
                                    const Counter &counter);
 
-/// Puts `loop` into an scf.if on `condition`. `buildOtherwise` fills the other
-/// branch, and returns what stands for the loop's results there.
-void runOnlyIf(mlir::RewriterBase &rewriter, mlir::scf::ForOp loop,
-               mlir::Value condition,
-               llvm::function_ref<mlir::ValueRange()> buildOtherwise);
-
 /// Makes a counter of fewer than 64 bits a signed i64. The body gets the old
 /// one from the returned op, its first.
 mlir::Operation *widenCounter(mlir::RewriterBase &rewriter,

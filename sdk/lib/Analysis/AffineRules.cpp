@@ -18,9 +18,39 @@ static bool isParsable(AffineMap map) {
   return parses;
 }
 
-static bool computesIndex(Operation *op) {
-  return isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-      op);
+AffineMap graft::getAppliedMap(Operation *op) {
+  if (!isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
+                       affine::AffineMaxOp>(op))
+    return {};
+  return op->getAttrOfType<AffineMapAttr>("map").getValue();
+}
+
+bool graft::dividesByConstantsOnly(ArrayRef<AffineExpr> exprs) {
+  auto check = [](AffineExpr expr) {
+    auto term = dyn_cast<AffineBinaryOpExpr>(expr);
+    if (!term || term.getKind() == AffineExprKind::Add ||
+        term.getKind() == AffineExprKind::Mul)
+      return WalkResult::advance();
+    auto divisor = dyn_cast<AffineConstantExpr>(term.getRHS());
+    return WalkResult(success(divisor && divisor.getValue() > 0));
+  };
+  return llvm::none_of(exprs, [&](AffineExpr expr) {
+    return expr.walk(check).wasInterrupted();
+  });
+}
+
+bool graft::hasRunTimeDivision(Value index) {
+  SetVector<Value> indices;
+  indices.insert(index);
+  for (size_t next = 0; next < indices.size(); ++next) {
+    auto apply = indices[next].getDefiningOp<affine::AffineApplyOp>();
+    if (!apply)
+      continue;
+    if (!dividesByConstantsOnly(apply.getMap().getResults()))
+      return true;
+    indices.insert_range(apply.getOperands());
+  }
+  return false;
 }
 
 static AffineMap withSymbolsOnly(AffineMap map) {
@@ -32,9 +62,9 @@ static AffineMap withSymbolsOnly(AffineMap map) {
 }
 
 void graft::legalizeAffineOp(RewriterBase &rewriter, Operation *op) {
-  if (!computesIndex(op))
+  AffineMap map = getAppliedMap(op);
+  if (!map)
     return;
-  AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
   if (!isParsable(map)) {
     map = withSymbolsOnly(map);
     rewriter.modifyOpInPlace(
@@ -63,7 +93,7 @@ struct LLVM_LIBRARY_VISIBILITY AffineLegalizer::Impl final
         outer(rewriter.getListener()) {}
 
   void add(Operation *op) {
-    if (computesIndex(op) && pending.insert(op).second)
+    if (getAppliedMap(op) && pending.insert(op).second)
       order.push_back(op);
   }
 
@@ -115,19 +145,23 @@ static bool isAffineOperand(OpOperand &use) {
 }
 
 Operation *graft::findAffineUser(ValueRange values) {
-  SetVector<Value> indices;
+  SetVector<Value> sources;
   auto add = [&](ValueRange more) {
     for (Value value : more)
-      if (value.getType().isIndex() && !affine::isTopLevelValue(value))
-        indices.insert(value);
+      if (isa<IndexType, ShapedType>(value.getType()) &&
+          !affine::isTopLevelValue(value))
+        sources.insert(value);
   };
   add(values);
-  for (size_t next = 0; next < indices.size(); ++next) {
-    for (OpOperand &use : indices[next].getUses()) {
-      if (isAffineOperand(use))
-        return use.getOwner();
-      if (isPure(use.getOwner()))
-        add(use.getOwner()->getResults());
+  for (size_t next = 0; next < sources.size(); ++next) {
+    bool isIndex = sources[next].getType().isIndex();
+    for (OpOperand &use : sources[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (isIndex && isAffineOperand(use))
+        return user;
+      if (isIndex ? isPure(user)
+                  : isa<ShapedDimOpInterface, CastOpInterface>(user))
+        add(user->getResults());
     }
   }
   return nullptr;

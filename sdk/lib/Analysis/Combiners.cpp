@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -257,4 +258,20 @@ Result<Combiner> graft::requireAssociativeCombiner(linalg::LinalgOp op,
            << combiner->op->getName() << "' on "
            << combiner->op->getResult(0).getType();
   return *combiner;
+}
+
+bool graft::isElementUsed(OpOperand *operand) {
+  auto op = cast<linalg::LinalgOp>(operand->getOwner());
+  return !op.getMatchingBlockArgument(operand).use_empty();
+}
+
+Operation *graft::exposeInitRead(RewriterBase &rewriter, Operation *op) {
+  auto map = dyn_cast<linalg::MapOp>(op);
+  if (!map || !isElementUsed(&map.getInitMutable()))
+    return op;
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(op);
+  FailureOr<linalg::GenericOp> generic =
+      linalg::generalizeNamedOp(rewriter, map);
+  return succeeded(generic) ? generic->getOperation() : op;
 }

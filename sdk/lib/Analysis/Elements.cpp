@@ -58,21 +58,22 @@ bool graft::hasDistinctElements(Value memref) {
   return true;
 }
 
-bool graft::areDisjointTransfers(VectorTransferOpInterface a,
-                                 VectorTransferOpInterface b) {
-  if (a.getBase() != b.getBase() || a.getVectorType().isScalable() ||
-      b.getVectorType().isScalable() ||
+bool graft::areDisjointTransfers(Operation *first, Operation *second) {
+  auto a = dyn_cast<VectorTransferOpInterface>(first);
+  auto b = dyn_cast<VectorTransferOpInterface>(second);
+  if (!a || !b || a.getBase() != b.getBase() ||
+      a.getVectorType().isScalable() || b.getVectorType().isScalable() ||
       isa<VectorType>(a.getShapedType().getElementType()) ||
       (isa<MemRefType>(a.getShapedType()) && !hasDistinctElements(a.getBase())))
     return false;
-  for (auto [first, firstLength, second, secondLength] :
+  for (auto [i, lengthOfA, j, lengthOfB] :
        llvm::zip(a.getIndices(), a.getTransferChunkAccessed(), b.getIndices(),
                  b.getTransferChunkAccessed())) {
-    std::optional<int64_t> gap = findDifference(second, first);
-    if (gap ? *gap >= firstLength || *gap <= -secondLength
-            : firstLength == 1 && secondLength == 1 &&
-                  (isProvable(first, Bounds::LT, second) ||
-                   isProvable(first, Bounds::GT, second)))
+    std::optional<int64_t> gap = findDifference(j, i);
+    if (gap ? *gap >= lengthOfA || *gap <= -lengthOfB
+            : lengthOfA == 1 && lengthOfB == 1 &&
+                  (isProvable(i, Bounds::LT, j) ||
+                   isProvable(i, Bounds::GT, j)))
       return true;
   }
   return false;

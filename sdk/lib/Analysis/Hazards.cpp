@@ -1,4 +1,5 @@
 #include "graft/Analysis/Hazards.h"
+#include "graft/Analysis/Combiners.h"
 
 #include "graft/Analysis/Alias.h"
 #include "graft/Backend/Attributes.h"
@@ -109,7 +110,7 @@ Outcome graft::requireNoProvableOverlap(linalg::LinalgOp op,
     Box written = getBox(init.get());
     for (OpOperand &other : op->getOpOperands()) {
       if (&other == &init || !isa<MemRefType>(other.get().getType()) ||
-          (op.isDpsInput(&other) && !op.payloadUsesValueFromOperand(&other)))
+          (op.isDpsInput(&other) && !isElementUsed(&other)))
         continue;
       Box box = getBox(other.get());
       bool isInPlace = op.isDpsInput(&other) && box == written &&

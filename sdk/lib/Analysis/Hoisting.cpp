@@ -13,6 +13,10 @@
 using namespace mlir;
 using namespace graft;
 
+bool graft::isDefinedIn(Operation *scope, Value value) {
+  return scope->isAncestor(value.getParentRegion()->getParentOp());
+}
+
 bool graft::mayNotReturn(Operation *op) {
   auto check = [](Operation *nested) {
     // These declare no effects only so that they stay in place.
@@ -81,19 +85,27 @@ Value graft::createEntryTest(OpBuilder &builder, LoopLikeOpInterface loop,
   return arith::CmpIOp::create(builder, loc, predicate, bounds[0], bounds[1]);
 }
 
+void graft::runOnlyIf(RewriterBase &rewriter, Operation *op, Value condition,
+                      function_ref<ValueRange()> buildOtherwise) {
+  Location loc = op->getLoc();
+  rewriter.setInsertionPoint(op);
+  auto choice =
+      scf::IfOp::create(rewriter, loc, op->getResultTypes(), condition,
+                        /*addThenBlock=*/true, bool(buildOtherwise));
+  rewriter.replaceAllUsesWith(op->getResults(), choice.getResults());
+  if (buildOtherwise) {
+    rewriter.setInsertionPointToEnd(choice.elseBlock());
+    scf::YieldOp::create(rewriter, loc, buildOtherwise());
+  }
+  rewriter.setInsertionPointToEnd(choice.thenBlock());
+  rewriter.moveOpBefore(op,
+                        scf::YieldOp::create(rewriter, loc, op->getResults()));
+}
+
 void graft::guardLoop(RewriterBase &rewriter, LoopLikeOpInterface loop) {
   rewriter.setInsertionPoint(loop);
-  Location loc = loop.getLoc();
-  ValueRange results = loop->getResults();
-  auto guard = scf::IfOp::create(rewriter, loc, results.getTypes(),
-                                 createEntryTest(rewriter, loop),
-                                 /*addThenBlock=*/true, !results.empty());
-  if (!results.empty()) {
-    rewriter.replaceAllUsesWith(results, guard.getResults());
-    rewriter.setInsertionPointToStart(guard.elseBlock());
-    scf::YieldOp::create(rewriter, loc, loop.getInits());
-  }
-  rewriter.moveOpBefore(loop, guard.thenBlock(), guard.thenBlock()->end());
-  rewriter.setInsertionPointAfter(loop);
-  scf::YieldOp::create(rewriter, loc, results);
+  auto passInits = [&] { return loop.getInits(); };
+  runOnlyIf(rewriter, loop, createEntryTest(rewriter, loop),
+            loop->getNumResults() ? function_ref<ValueRange()>(passInits)
+                                  : nullptr);
 }

@@ -1,8 +1,11 @@
 #include "graft/Analysis/InvariantBounds.h"
+#include "graft/Analysis/Hoisting.h"
 
 #include "graft/Types.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
@@ -41,6 +44,35 @@ static bool isInScope(const Bound &bound, Operation *op) {
   });
 }
 
+/// MLIR gives one bound of a tile `min(s, n - i)`, and that may be `n`. This
+/// lowers a dynamic `bound` to the invariant operands of the minimum.
+static OpFoldResult tighten(OpBuilder &builder, OpFoldResult bound, Value size,
+                            Operation *outermost) {
+  auto least = size.getDefiningOp<affine::AffineMinOp>();
+  if (!least || isa<Attribute>(bound))
+    return bound;
+  AffineMap map = least.getMap();
+  SmallVector<OpFoldResult> bounds = {bound};
+  for (auto [position, operand] : llvm::enumerate(least.getOperands())) {
+    AffineExpr leaf =
+        position < map.getNumDims()
+            ? builder.getAffineDimExpr(position)
+            : builder.getAffineSymbolExpr(position - map.getNumDims());
+    if (llvm::is_contained(map.getResults(), leaf) &&
+        !isDefinedIn(outermost, operand))
+      bounds.push_back(operand);
+  }
+  if (bounds.size() == 1)
+    return bound;
+  SmallVector<AffineExpr> symbols(bounds.size());
+  bindSymbolsList(builder.getContext(), MutableArrayRef(symbols));
+  return affine::AffineMinOp::create(
+             builder, least.getLoc(),
+             AffineMap::get(0, symbols.size(), symbols, builder.getContext()),
+             getValueOrCreateConstantIndexOp(builder, least.getLoc(), bounds))
+      .getResult();
+}
+
 Result<Target::Sizes> graft::buildInvariantBounds(OpBuilder &builder,
                                                   ArrayRef<OpFoldResult> sizes,
                                                   int64_t numLoops,
@@ -64,8 +96,12 @@ Result<Target::Sizes> graft::buildInvariantBounds(OpBuilder &builder,
   for (auto [size, bound] : llvm::zip(built, bounds)) {
     if (!bound.map)
       continue;
+    auto exact = cast<Value>(size);
     size = affine::materializeComputedBound(builder, target.getOp()->getLoc(),
                                             bound.map, bound.operands);
+    if (!counters.empty() && size != OpFoldResult(exact))
+      size = tighten(builder, size, exact,
+                     counters.back().getParentBlock()->getParentOp());
     // The bound is negative only in a loop that never reaches the target.
     if (isa<Attribute>(size) && getConstantIntValue(size) < 0)
       size = builder.getIndexAttr(0);

@@ -1,12 +1,14 @@
 #include "graft/Analysis/Speculation.h"
-#include "graft/Analysis/Bounds.h"
 
+#include "graft/Analysis/AffineRules.h"
+#include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Hazards.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -90,18 +92,14 @@ static bool staysInside(VectorTransferOpInterface transfer) {
   });
 }
 
-static bool dividesByConstantsOnly(AffineMap map) {
-  bool isSafe = true;
-  map.walkExprs([&](AffineExpr expr) {
-    if (llvm::is_contained({AffineExprKind::Mod, AffineExprKind::FloorDiv,
-                            AffineExprKind::CeilDiv},
-                           expr.getKind())) {
-      auto divisor =
-          dyn_cast<AffineConstantExpr>(cast<AffineBinaryOpExpr>(expr).getRHS());
-      isSafe &= divisor && divisor.getValue() > 0;
-    }
+/// Whether the maps and sets of an affine op divide by constants only.
+static bool hasSafeMaps(Operation *op) {
+  return llvm::all_of(op->getAttrs(), [](NamedAttribute attribute) {
+    if (auto map = dyn_cast<AffineMapAttr>(attribute.getValue()))
+      return dividesByConstantsOnly(map.getValue().getResults());
+    auto set = dyn_cast<IntegerSetAttr>(attribute.getValue());
+    return !set || dividesByConstantsOnly(set.getValue().getConstraints());
   });
-  return isSafe;
 }
 
 /// Whether the amounts of `pad` are not negative, and give its static extents.
@@ -137,9 +135,15 @@ static bool hasStaticTensorsOnly(Operation *op) {
 static bool isSafeItself(Operation *op) {
   if (OpOperand *divisor = getTrappingOperand(op))
     return isSafeDivisor(divisor->get());
-  if (llvm::is_contained({"llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem"},
-                         op->getName().getStringRef()))
+  if (llvm::is_contained(
+          {"llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem", "tosa.intdiv"},
+          op->getName().getStringRef()))
     return isSafeDivisor(op->getOperand(1));
+  if (AffineMap map = getAppliedMap(op))
+    return dividesByConstantsOnly(map.getResults());
+  if (isa_and_present<affine::AffineDialect>(op->getDialect()) &&
+      !hasSafeMaps(op))
+    return false;
   // Branches between blocks may go round for ever.
   if (llvm::any_of(op->getRegions(), [](Region &region) {
         return llvm::hasNItemsOrMore(region, 2);
@@ -150,8 +154,6 @@ static bool isSafeItself(Operation *op) {
         return getConstantIntValue(loop.getStep()) > 0;
       })
       .Case<tensor::PadOp>(hasFittingAmounts)
-      .Case<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-          [](auto apply) { return dividesByConstantsOnly(apply.getMap()); })
       .Case([](affine::AffineDelinearizeIndexOp split) {
         return llvm::all_of(split.getDynamicBasis(), isSafeDivisor);
       })

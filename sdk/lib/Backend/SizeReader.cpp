@@ -1,5 +1,6 @@
 #include "SizeReader.h"
 
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Elements.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -234,9 +235,7 @@ std::optional<SizeId> SizeReader::readInteger(Operation *op) {
       lookupAll(SmallVector<OpFoldResult>(op->getOperands()));
   if (!operands)
     return std::nullopt;
-  if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-          op)) {
-    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+  if (AffineMap map = getAppliedMap(op)) {
     SizeOp combine = isa<affine::AffineMinOp>(op) ? SizeMin : SizeMax;
     std::optional<SizeId> result;
     for (AffineExpr expr : map.getResults()) {

@@ -1,4 +1,5 @@
 #include "Grouping/FusionGroup.h"
+#include "graft/Analysis/Combiners.h"
 #include "graft/Clone.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -118,7 +119,7 @@ private:
          llvm::zip(op.getMatchingIndexingMap(&operand).getResults(), shape))
       if (auto loop = dyn_cast<AffineDimExpr>(index))
         extent = extents[loop.getPosition()];
-    if (!op.payloadUsesValueFromOperand(&operand))
+    if (!isElementUsed(&operand))
       return createEmpty(op.getLoc(), type.clone(shape));
     // A contraction needs zeros in its inputs' padding, which only a pad gives.
     if (op.getNumReductionLoops() != 0 && op.isDpsInput(&operand))

@@ -4,6 +4,8 @@
 
 #include "BufferPlacement.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -26,8 +28,7 @@ void ViewFolder::raiseSlice(tensor::ExtractSliceOp op, unsigned depth) {
     operands.push_back(operand.get());
     if (producer.getRank(&operand) == 0)
       continue;
-    if (!producer.payloadUsesValueFromOperand(&operand) &&
-        producer.isDpsInit(&operand)) {
+    if (!isElementUsed(&operand) && producer.isDpsInit(&operand)) {
       operands.back() = sizes.createEmptyLike(rewriter, op);
       continue;
     }
@@ -91,7 +92,7 @@ Value ViewFolder::emitElement(OpBuilder &builder, Value tensor,
   IRMapping known;
   for (OpOperand *operand : producer.getOpOperandsMatchingBBargs()) {
     Value value = operand->get();
-    if (!producer.payloadUsesValueFromOperand(operand))
+    if (!isElementUsed(operand))
       continue;
     SmallVector<Value> at;
     for (AffineExpr index :

@@ -4,6 +4,8 @@
 
 #include "Views/ViewFolder.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -32,7 +34,7 @@ bool ViewFolder::shareTable(LinalgOp structured) {
   if (!op || op.getNumResults() != 1 || op.getNumDpsInputs() == 0 ||
       !llvm::all_of(op->getUsers(), llvm::IsaPred<tensor::ExtractOp>) ||
       op.hasDynamicShape() || !isElementwiseWrite(op) ||
-      op.payloadUsesValueFromOperand(op.getDpsInitOperand(0)) ||
+      isElementUsed(op.getDpsInitOperand(0)) ||
       llvm::any_of(*op.getBody(), [](Operation &step) {
         return step.getNumRegions() != 0 || isa<tensor::ExtractOp>(step);
       }))

@@ -2,6 +2,7 @@
 
 #include "Cpu/Lanes.h"
 #include "Outline.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Backend/Calls.h"
 #include "graft/Hardware.h"
 #include "graft/Profile.h"
@@ -144,7 +145,7 @@ static func::FuncOp copyToFunction(ArrayRef<Operation *> members, Location loc,
   for (Operation *member : members) {
     member->walk<WalkOrder::PreOrder>([&](Operation *part) {
       for (Value operand : part->getOperands())
-        if (!member->isAncestor(operand.getParentRegion()->getParentOp()))
+        if (!isDefinedIn(member, operand))
           provide(provide, operand);
     });
     builder.clone(*member, copies);

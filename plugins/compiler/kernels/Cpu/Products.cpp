@@ -5,6 +5,8 @@
 #include "Cpu/Strategies.h"
 #include "Cpu/Sums.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -54,8 +56,7 @@ static void sumInResult(RewriterBase &rewriter, const Kernel &kernel) {
   auto from = cast<MemRefType>(sums.getType()),
        to = cast<MemRefType>(result.getType());
   if (result == sums || from.getShape() != to.getShape() ||
-      from.getElementType() != to.getElementType() ||
-      epilogue.payloadUsesValueFromOperand(init) ||
+      from.getElementType() != to.getElementType() || isElementUsed(init) ||
       llvm::any_of(*getReadsOfInputs(epilogue), [&](Value read) {
         return mayAliasInSameIteration(read, result, Kernel::arguments);
       }))

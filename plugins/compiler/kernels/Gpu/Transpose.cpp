@@ -1,5 +1,6 @@
 #include "Gpu/Transpose.h"
 
+#include "graft/Analysis/Combiners.h"
 #include "graft/Types.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -32,8 +33,7 @@ std::optional<Transpose> Transpose::match(const Kernel &kernel,
   transpose.rows = llvm::bit_floor<uint64_t>(threads / side);
   for (OpOperand *input : op.getDpsInputOperands()) {
     AffineMap map = op.getMatchingIndexingMap(input);
-    if (!map.isFunctionOfDim(transpose.writeLoop) ||
-        !op.payloadUsesValueFromOperand(input))
+    if (!map.isFunctionOfDim(transpose.writeLoop) || !isElementUsed(input))
       continue;
     auto last = dyn_cast<AffineDimExpr>(map.getResults().back());
     Value argument = op.getMatchingBlockArgument(input);

@@ -1,6 +1,8 @@
 #include "Gpu/Hoister.h"
 
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Hazards.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Analysis/TopologicalSortUtils.h"
@@ -17,17 +19,8 @@
 using namespace mlir;
 using namespace graft;
 
-bool graft::isDefinedOutside(Value value, Operation *op) {
-  return !op->isAncestor(value.getParentBlock()->getParentOp());
-}
-
 static bool isDivision(Operation *op) {
   return getTrappingOperand(op) && !isa<math::IPowIOp>(op);
-}
-
-static bool appliesAffineMap(Operation *op) {
-  return isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(
-      op);
 }
 
 /// The host computes with signed integers of 64 bits, and stops a call in which
@@ -107,7 +100,7 @@ LogicalResult Hoister::copyAffine(Operation *step) {
 
 /// Moves `step` if that is harmless, and otherwise hoists a harmless copy.
 LogicalResult Hoister::speculate(Operation *step) {
-  if (appliesAffineMap(step) && mayTrap(step))
+  if (getAppliedMap(step) && mayTrap(step))
     return copyAffine(step);
   hasSpeculatedView |=
       isa<ViewLikeOpInterface>(step) && step->getNumOperands() > 1;
@@ -125,12 +118,12 @@ Value Hoister::hoist(Value value) {
   needed.insert(value);
   SetVector<Operation *> steps;
   for (size_t i = 0; i < needed.size(); ++i) {
-    if (isDefinedOutside(copies.lookupOrDefault(needed[i]), op))
+    if (!isDefinedIn(op, copies.lookupOrDefault(needed[i])))
       continue;
     Operation *step = needed[i].getDefiningOp();
     if (!step || step->getNumRegions() != 0 || !isMemoryEffectFree(step) ||
         (isSpeculative && mayTrap(step) && !isDivision(step) &&
-         !appliesAffineMap(step)))
+         !getAppliedMap(step)))
       return nullptr;
     steps.insert(step);
     needed.insert_range(step->getOperands());

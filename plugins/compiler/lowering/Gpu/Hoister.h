@@ -9,8 +9,6 @@
 
 namespace graft {
 
-bool isDefinedOutside(mlir::Value value, mlir::Operation *op);
-
 /// Hoists from the blocks of one op to just in front of it.
 class Hoister {
 public:

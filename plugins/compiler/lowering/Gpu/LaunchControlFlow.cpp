@@ -7,6 +7,8 @@
 #include "Passes.h"
 #include "Prepare/Decompose.h"
 
+#include "graft/Analysis/Hoisting.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -60,7 +62,7 @@ static SmallVector<LoopLikeOpInterface> findParallelNest(Operation *op,
     if (op->getNumResults() != 0 || !loop.getLoopLowerBounds() ||
         !loop.getLoopUpperBounds() ||
         !llvm::all_of(op->getOperands(), [&](Value bound) {
-          return nest.empty() || isDefinedOutside(bound, nest.front());
+          return nest.empty() || !isDefinedIn(nest.front(), bound);
         }))
       break;
     if (!isa<scf::ForallOp, scf::ParallelOp>(op) &&

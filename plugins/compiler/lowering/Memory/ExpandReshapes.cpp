@@ -5,6 +5,7 @@
 // dynamic strides it may pick the wrong one.
 
 #include "Passes.h"
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Elements.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -73,31 +74,12 @@ static void split(RewriterBase &rewriter, memref::SubViewOp op) {
       sizes, strides);
 }
 
-/// Whether affine ops compute `index` with a division by a run-time value.
-static bool hasRunTimeDivision(Value index) {
-  bool divides = false;
-  SetVector<Value> indices;
-  indices.insert(index);
-  for (size_t next = 0; next < indices.size(); ++next) {
-    auto apply = indices[next].getDefiningOp<affine::AffineApplyOp>();
-    if (!apply)
-      continue;
-    apply.getMap().walkExprs([&](AffineExpr expr) {
-      auto term = dyn_cast<AffineBinaryOpExpr>(expr);
-      divides |= term && term.getKind() != AffineExprKind::Add &&
-                 term.getKind() != AffineExprKind::Mul &&
-                 !isa<AffineConstantExpr>(term.getRHS());
-    });
-    indices.insert_range(apply.getOperands());
-  }
-  return divides;
-}
-
-/// Computes such an operand by arith ops. MLIR would add its map to those of
-/// the others, and the simplifier loses terms of that sum.
+/// Computes an operand that has a run-time division by arith ops. MLIR would
+/// add its map to those of the others, and the simplifier loses terms of that
+/// sum.
 static void hideDivisions(OpBuilder &builder, OpOperand &use) {
   builder.setInsertionPoint(use.getOwner());
-  while (hasRunTimeDivision(use.get())) {
+  while (graft::hasRunTimeDivision(use.get())) {
     auto apply = use.get().getDefiningOp<affine::AffineApplyOp>();
     auto values = affine::expandAffineMap(builder, apply.getLoc(),
                                           apply.getMap(), apply.getOperands());

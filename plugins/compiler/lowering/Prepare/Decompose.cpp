@@ -5,6 +5,8 @@
 
 #include "Passes.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -287,6 +289,7 @@ static void decompose(RewriterBase &rewriter, Operation *op) {
         if (!isa<TensorType>(op->getResult(0).getType()))
           classify(rewriter, op);
       })
+      .Case([&](linalg::MapOp map) { graft::exposeInitRead(rewriter, map); })
       .Case([&](ub::PoisonOp poison) {
         if (auto type = dyn_cast<RankedTensorType>(poison.getType());
             type && type.hasStaticShape())

@@ -1,5 +1,7 @@
 #include "Prepare/Extents.h"
 
+#include "graft/Analysis/AffineRules.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -91,15 +93,14 @@ Value Extents::computeNumber(Value number) {
     std::optional<int64_t> index = getConstantIntValue(dim.getDimension());
     return index ? getExtent(dim.getShapedValue(), *index) : nullptr;
   }
-  bool isAffine =
-      isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op);
-  if (!isAffine && !(isa<arith::ArithDialect>(op->getDialect()) && isPure(op)))
+  if (!getAppliedMap(op) &&
+      !(isa<arith::ArithDialect>(op->getDialect()) && isPure(op)))
     return nullptr;
   SmallVector<Value> operands;
   for (Value operand : op->getOperands())
     if (!operands.emplace_back(getNumber(operand)))
       return nullptr;
-  if (!isAffine) {
+  if (!getAppliedMap(op)) {
     IRMapping mapping;
     mapping.map(op->getOperands(), operands);
     builder.clone(*op, mapping);

@@ -2,8 +2,10 @@
 #include "graft/Analysis/Rollback.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Vector/Interfaces/MaskingOpInterface.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/RegionKindInterface.h"
+#include "mlir/Interfaces/ParallelCombiningOpInterface.h"
 #include "mlir/Transforms/DialectConversion.h"
 
 #include "CastAndCall.ops.inc"
@@ -105,7 +107,12 @@ buildCall(OpBuilder &builder, ops::CastAndCallOp step, func::FuncOp function,
 static bool accepts(OpOperand &use, Value value) {
   Value old = use.get();
   use.set(value);
-  bool valid = isValid(use.getOwner());
+  Operation *parent = use.getOwner()->getParentOp();
+  // These two verify the ops in them.
+  bool valid =
+      isValid(use.getOwner()) &&
+      (!isa<vector::MaskingOpInterface, InParallelOpInterface>(parent) ||
+       isValid(parent));
   use.set(old);
   return valid;
 }
@@ -165,8 +172,12 @@ static Result<func::CallOp> insertCall(RewriterBase &rewriter,
                       "expected users of the outputs that can take the "
                       "results of the call",
                       "this one cannot");
-  if (!parent->hasTrait<OpTrait::AffineScope>())
-    GRAFT_CHECK(requireNoAffineUser(outputs, target));
+  for (auto [use, position] : uses)
+    use->set(replacements[position]);
+  Outcome isAffineKept = requireNoAffineUser(replacements, target);
+  for (auto [use, position] : uses)
+    use->set(outputs[position]);
+  GRAFT_CHECK(std::move(isAffineKept));
   rollback.commit();
 
   for (auto [use, position] : uses)

@@ -1,5 +1,7 @@
 #include "Nvgpu/CopyStages.h"
 
+#include "graft/Analysis/AffineRules.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -55,7 +57,15 @@ static Result<CopyStages> plan(scf::ForOp loop, int64_t depth,
                          " iterations to fill the pipeline, got " +
                          Twine(std::max<int64_t>(trips, 0)));
   GRAFT_CHECK(checkBody(loop, depth, target));
-  return CopyStages::get(loop, *step, trips, depth, target);
+  GRAFT_TRY(CopyStages stages,
+            CopyStages::get(loop, *step, trips, depth, target));
+  // The new loop carries what the early ops compute.
+  SmallVector<Value> carried(loop.getResults());
+  for (Operation &op : loop.getBody()->without_terminator())
+    if (stages.isEarly(&op))
+      llvm::append_range(carried, op.getResults());
+  GRAFT_CHECK(requireNoAffineUser(carried, target));
+  return stages;
 }
 
 /// Makes a copy read nothing unless `isNeeded`. Any other op can run anyway.
@@ -88,10 +98,13 @@ static FailureOr<scf::ForOp> pipeline(RewriterBase &rewriter, scf::ForOp loop,
         if (stages.isEarly(&op) == isEarly)
           schedule.emplace_back(&op, isEarly ? 0 : depth);
   };
-  // Each iteration that has started its copies since has at least one group.
+  // A wait may skip one group for each iteration that has made some since.
+  bool makesGroups = llvm::any_of(*loop.getBody(), [&](Operation &op) {
+    return isa<nvgpu::DeviceAsyncCreateGroupOp>(op) && stages.isEarly(&op);
+  });
   options.annotateFn = [&](Operation *op, Part part, unsigned iteration) {
     auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op);
-    if (wait && !wait.getNumGroups())
+    if (wait && makesGroups && !wait.getNumGroups())
       wait.setNumGroups(depth - 1 - (part == Part::Epilogue ? iteration : 0));
   };
   // The pipeliner takes signed loops only, and the bounds fit in one.

@@ -21,7 +21,8 @@ def PipelineSharedMemoryCopiesOp : Graft_EachOp<"graft.nvgpu.pipeline_shared_mem
     "bounds that are dynamic, or near the limits of their type.",
     "a body with no such copy, with a region or a `memref.alloca`, or that yields a value that it does not compute.",
     "an early op that would overtake an access that it depends on, as a copy does into a buffer that is not multibuffered; or that writes, and is no copy.",
-    "an early read of workgroup memory, where a copy from before the loop may be awaited only inside it."
+    "an early read of workgroup memory, where a copy from before the loop may be awaited only inside it.",
+    "an early op whose result an affine op needs as a symbol."
   ];
   let generates = ["arith", "gpu", "nvgpu", "scf"];
   let paramNames = ["depth"];

@@ -28,22 +28,35 @@ class Writes {
 public:
   bool mayReach(gpu::LaunchOp launch, Value memref) {
     std::unique_ptr<AliasSet> &written = sets[launch];
-    if (!written) {
-      written = std::make_unique<AliasSet>(ArgumentAliasing::Distinct);
-      for (const MemoryAccess &access : collectVisibleAccesses(launch)) {
-        if (access.memref && access.writes &&
-            !isInWorkgroupMemory(access.memref))
-          written->insert(access.buffer);
-        if (isa<CallOpInterface>(access.op))
-          for (Value operand : access.op->getOperands())
-            if (isInGlobalMemory(operand))
-              written->insert(operand);
-      }
-    }
+    if (!written)
+      written = gather(launch);
     return written->mayAlias(memref);
   }
 
 private:
+  std::unique_ptr<AliasSet> gather(gpu::LaunchOp launch) {
+    auto written = std::make_unique<AliasSet>(ArgumentAliasing::Distinct);
+    SetVector<Operation *> bodies;
+    bodies.insert(launch);
+    for (size_t next = 0; next < bodies.size(); ++next) {
+      for (const MemoryAccess &access : collectVisibleAccesses(bodies[next])) {
+        if (access.memref && access.writes &&
+            !isInWorkgroupMemory(access.memref))
+          written->insert(access.buffer);
+        auto call = dyn_cast<CallOpInterface>(access.op);
+        if (!call)
+          continue;
+        for (Value operand : call->getOperands())
+          if (isInGlobalMemory(operand))
+            written->insert(operand);
+        if (Operation *callee = call.resolveCallableInTable(&tables))
+          bodies.insert(callee);
+      }
+    }
+    return written;
+  }
+
+  SymbolTableCollection tables;
   DenseMap<Operation *, std::unique_ptr<AliasSet>> sets;
 };
 

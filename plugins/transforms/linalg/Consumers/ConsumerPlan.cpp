@@ -3,6 +3,7 @@
 #include "Tiling/Coverage.h"
 #include "Tiling/IndexFacts.h"
 #include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Legality.h"
 #include "graft/Analysis/Speculation.h"
 
@@ -187,6 +188,28 @@ findPrerequisites(LinalgOp consumer, Operation *loop, const Target &target) {
   return ops;
 }
 
+/// Refuses if what moves may trap, and would overtake an op that may have kept
+/// control from getting there.
+static Outcome requireNoGuardPassed(const ConsumerPlan &plan, LinalgOp consumer,
+                                    Operation *loop, const Target &target) {
+  // A Linalg op's extents count as fitting, wherever they are checked.
+  auto traps = [](Operation *op) {
+    auto structured = dyn_cast<LinalgOp>(op);
+    return structured
+               ? llvm::any_of(*structured.getBlock(),
+                              [](Operation &step) { return mayTrap(&step); })
+               : !isa<bufferization::AllocTensorOp>(op) && mayTrap(op);
+  };
+  if (!target.checksMeaning() ||
+      (!traps(consumer) && llvm::none_of(plan.prerequisites, traps)))
+    return Outcome::success();
+  for (Operation *op = loop; op != consumer; op = op->getNextNode())
+    if (mayNotReturn(op))
+      return target.refuse("expected no op that may trap to overtake a call or "
+                           "an assertion");
+  return Outcome::success();
+}
+
 Result<ConsumerPlan> graft::planConsumerFusion(LinalgOp consumer,
                                                Operation *loop,
                                                const Target &target) {
@@ -209,5 +232,6 @@ Result<ConsumerPlan> graft::planConsumerFusion(LinalgOp consumer,
              << operand.getOperandNumber();
   GRAFT_CHECK(requireTileable(plan, consumer, target));
   GRAFT_TRY(plan.prerequisites, findPrerequisites(consumer, loop, target));
+  GRAFT_CHECK(requireNoGuardPassed(plan, consumer, loop, target));
   return plan;
 }

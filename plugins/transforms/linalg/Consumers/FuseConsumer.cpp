@@ -6,6 +6,8 @@
 
 #include "FuseConsumer.ops.inc"
 
+#include "graft/Analysis/Combiners.h"
+
 using namespace mlir;
 using namespace graft;
 using linalg::LinalgOp;
@@ -151,7 +153,7 @@ fuse(TransformRewriter &rewriter, LinalgOp consumer, Operation *loop,
     // A tile that is computed again starts again from the consumer's init.
     if (place->use_empty())
       rewriter.eraseOp(place);
-    else if (!plan.repeats || !consumer.payloadUsesValueFromOperand(&init))
+    else if (!plan.repeats || !isElementUsed(&init))
       rewriter.modifyOpInPlace(place,
                                [&] { place.getSourceMutable().set(carried); });
   }

@@ -26,7 +26,8 @@ def FuseConsumerOp : Graft_Op<"graft.structured.fuse_consumer",
     "a result that is not written by one insertion of a slice, or whose tiles may not cover it.",
     "an index of that operand that is not a loop of its own, and several such operands whose tiles differ.",
     "another operand that is computed from the loop's results, or with a memory effect after the loop.",
-    "a body that may trap on a tile that is not yet final."]
+    "a body that may trap on a tile that is not yet final.",
+    "a body or an operand that may trap, and would overtake a call or an assertion."]
     # SlicingRefusals # ConcurrencyRefusals # OrderRefusals;
   let generates = TilingDialects;
   let arguments = (ins TransformHandleTypeInterface:$consumer, TransformHandleTypeInterface:$loop);

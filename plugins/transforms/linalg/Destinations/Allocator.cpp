@@ -135,17 +135,36 @@ static Allocation copyDestination(OpBuilder &builder, OpOperand &destination,
   return {buffer, createTensor(builder, buffer, tensor.getType())};
 }
 
+static bool isView(Operation *op) {
+  return isa_and_present<tensor::CastOp, tensor::ExtractSliceOp,
+                         tensor::ExpandShapeOp, tensor::CollapseShapeOp>(op);
+}
+
+static bool hasWriter(Value tensor, const AnalysisState &state) {
+  return llvm::any_of(tensor.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return isView(user) ? hasWriter(user->getResult(0), state)
+                        : !isa<ToBufferOp>(user) && isDestination(use, state);
+  });
+}
+
 /// An op on buffers reads a `to_tensor` straight from its buffer, at the latest
 /// after folding. The analysis of tensors misses that read, so no other user of
-/// `tensor` may be allowed to write in place.
+/// `tensor`, or of what it is a view of, may be allowed to write in place.
 static void protectFromWriters(RewriterBase &rewriter, Value tensor,
                                const AnalysisState &state) {
-  auto view = tensor.getDefiningOp<ToTensorOp>();
-  if (view && view.getWritable() &&
-      llvm::any_of(tensor.getUses(), [&](OpOperand &use) {
-        return !isa<ToBufferOp>(use.getOwner()) && isDestination(use, state);
-      }))
-    rewriter.modifyOpInPlace(view, [&] { view.setWritable(false); });
+  while (isView(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  auto whole = tensor.getDefiningOp<ToTensorOp>();
+  if (whole && whole.getWritable() && hasWriter(tensor, state))
+    rewriter.modifyOpInPlace(whole, [&] { whole.setWritable(false); });
+}
+
+static bool isReadAsBuffer(Value tensor) {
+  return llvm::any_of(tensor.getUsers(), [](Operation *user) {
+    return isView(user) ? isReadAsBuffer(user->getResult(0))
+                        : isa<ToBufferOp>(user);
+  });
 }
 
 /// Bufferizes `inner`, and then `outer` if that is a mask around it.
@@ -248,8 +267,9 @@ graft::bufferizeToAllocation(RewriterBase &rewriter,
   GRAFT_TRY(Allocation allocation, allocate(rewriter, state, options, target));
   tensors.push_back(allocation.tensor);
   for (Value tensor : tensors)
-    if (tensor.getDefiningOp<ToTensorOp>() &&
-        llvm::any_of(tensor.getUsers(), llvm::IsaPred<ToBufferOp>))
+    if ((tensor.getDefiningOp<ToTensorOp>() ||
+         isView(tensor.getDefiningOp())) &&
+        isReadAsBuffer(tensor))
       protectFromWriters(rewriter, tensor, state);
   return allocation;
 }

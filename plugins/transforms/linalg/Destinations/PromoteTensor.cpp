@@ -1,5 +1,7 @@
 #include "Destinations/Contents.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -11,7 +13,7 @@ using namespace graft;
 /// Whether the elements that `use` gets make no difference.
 static bool ignoresContents(OpOperand *use) {
   auto op = dyn_cast<linalg::LinalgOp>(use->getOwner());
-  if (!op || op.payloadUsesValueFromOperand(use))
+  if (!op || isElementUsed(use))
     return false;
   return op.isDpsInput(use) || (writesEveryElement(op, *use) &&
                                 !isa<vector::MaskOp>(op->getParentOp()));

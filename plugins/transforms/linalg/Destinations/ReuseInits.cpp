@@ -1,3 +1,5 @@
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -42,8 +44,7 @@ static OpOperand *findTwinInit(GenericOp op, OpOperand &input) {
   for (OpOperand &init : op.getDpsInitsMutable())
     if (map.isPermutation() && op.getMatchingIndexingMap(&init) == map &&
         init.get().getType() == input.get().getType() &&
-        isa<RankedTensorType>(init.get().getType()) &&
-        !op.payloadUsesValueFromOperand(&init))
+        isa<RankedTensorType>(init.get().getType()) && !isElementUsed(&init))
       return &init;
   return nullptr;
 }

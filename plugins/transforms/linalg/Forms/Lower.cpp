@@ -1,6 +1,8 @@
 #include "Rewriting/Operands.h"
 #include "Rewriting/Trial.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/Transforms/TileUsingInterface.h"
@@ -116,8 +118,10 @@ Outcome ops::ConvertToLoopsOp::applyToOne(TransformRewriter &rewriter,
   if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>))
     return target.refuse("expected an op on buffers, got one on tensors");
   Rollback rollback(rewriter);
+  Operation *copy = exposeInitRead(rewriter, rewriter.clone(*op));
   FailureOr<SmallVector<scf::ForOp>> loops =
-      scf::lowerToLoopsUsingSCFForOp(rewriter, op);
+      scf::lowerToLoopsUsingSCFForOp(rewriter, cast<TilingInterface>(copy));
+  rewriter.eraseOp(copy);
   if (failed(loops) || failed(rollback.verifyCreated()))
     return rollback.refuse(target, "turned into loops");
   rollback.commit();

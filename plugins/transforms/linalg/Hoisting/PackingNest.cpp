@@ -1,5 +1,6 @@
 #include "Hoisting/PackingNest.h"
 
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Bounds.h"
 #include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
@@ -132,8 +133,7 @@ static OpFoldResult createBound(OpBuilder &builder, Value index, BoundType kind,
   auto isLeaf = [&](Value value, std::optional<int64_t>,
                     ValueBoundsConstraintSet &) {
     return outermost.isDefinedOutsideOfLoop(value) &&
-           !isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
-                            affine::AffineMaxOp>(value.getDefiningOp());
+           !getAppliedMap(value.getDefiningOp());
   };
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return builder.getIndexAttr(*constant);

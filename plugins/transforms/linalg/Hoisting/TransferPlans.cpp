@@ -56,12 +56,6 @@ static bool isOnSameThread(Operation *loop, Value buffer) {
   return true;
 }
 
-/// Whether `op` is a transfer of other elements of the memref of `read`.
-static bool isApart(TransferReadOp read, Operation *op) {
-  auto other = dyn_cast<VectorTransferOpInterface>(op);
-  return other && areDisjointTransfers(read, other);
-}
-
 /// Whether `write` stores, where `read` took it, a vector computed from it.
 static bool isUpdate(TransferReadOp read, TransferWriteOp write) {
   auto follows = [&](Operation *op) {
@@ -115,7 +109,7 @@ static std::optional<TransferPlan> planUpdate(TransferReadOp read,
     if (write && !plan.write && isUpdate(read, write))
       plan.write = write;
     else if (access.op != read && access.op != plan.write &&
-             !isApart(read, access.op))
+             !areDisjointTransfers(read, access.op))
       return std::nullopt;
   }
   if (!plan.write)

@@ -1,6 +1,7 @@
 #include "Rewriting/GpuMemory.h"
 
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Combiners.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -185,7 +186,7 @@ Outcome graft::requireNoRaceOn(OpOperand &operand,
   Operation *body = findThreadBody(op);
   if (isShared(options) &&
       isa_and_present<gpu::LaunchOp, gpu::GPUFuncOp>(body) && isOwnedBy(body) &&
-      op.payloadUsesValueFromOperand(&operand))
+      isElementUsed(&operand))
     return target.refuse("expected an init that the threads of a block share, "
                          "got operand #")
            << operand.getOperandNumber() << ", which each updates for itself";

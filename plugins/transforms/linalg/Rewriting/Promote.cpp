@@ -2,6 +2,7 @@
 #include "Rewriting/ExtraIterations.h"
 #include "Rewriting/GpuMemory.h"
 #include "graft/Analysis/Alias.h"
+#include "graft/Analysis/Combiners.h"
 #include "graft/Analysis/Hazards.h"
 #include "graft/Analysis/Rollback.h"
 
@@ -172,7 +173,7 @@ static Outcome requireNeutralFullTiles(LinalgOp op,
 /// MLIR does not copy in an init of a generic op whose body does not read it,
 /// which loses the elements that the op does not write either.
 static bool lacksCopyIn(LinalgOp op, OpOperand &init) {
-  return isa<linalg::GenericOp>(op) && !op.payloadUsesValueFromOperand(&init) &&
+  return isa<linalg::GenericOp>(op) && !isElementUsed(&init) &&
          !writesEveryElement(op, init);
 }
 

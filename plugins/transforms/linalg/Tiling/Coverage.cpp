@@ -1,6 +1,7 @@
 #include "Tiling/Coverage.h"
 
 #include "Tiling/IndexFacts.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -52,6 +53,8 @@ private:
   /// Outermost first.
   ArrayRef<Counter> counters;
   int64_t sampleSize, sampleExtent;
+  /// What each run-time size adds to the sample, so that no two seem equal.
+  llvm::SmallDenseMap<Value, int64_t> excess;
 };
 
 } // namespace
@@ -114,12 +117,13 @@ Evaluator::Number Evaluator::evaluate(OpFoldResult index, unsigned depth) {
   if (auto dim = dyn_cast_if_present<tensor::DimOp>(op);
       dim && dim.getConstantIndex())
     return evaluateExtent(dim.getSource(), *dim.getConstantIndex(), depth + 1);
-  if (!counters.empty() &&
-      counters.front().loop->isAncestor(value.getParentRegion()->getParentOp()))
+  if (!counters.empty() && isDefinedIn(counters.front().loop, value))
     return std::nullopt;
   bool isExtent =
       llvm::any_of(value.getUsers(), llvm::IsaPred<tensor::EmptyOp>);
-  return isExtent ? sampleExtent : sampleSize;
+  if (isExtent)
+    return sampleExtent;
+  return sampleSize + excess.try_emplace(value, excess.size()).first->second;
 }
 
 Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
@@ -139,20 +143,28 @@ Evaluator::Number Evaluator::evaluateExtent(Value tensor, int64_t dimension,
   return sampleExtent;
 }
 
+/// The number of the last iteration of the evaluator's counter.
+static std::optional<int64_t> findLastIteration(Evaluator &evaluator) {
+  std::optional first = evaluator.evaluate(evaluator.counter->first);
+  std::optional end = evaluator.evaluate(evaluator.counter->end);
+  std::optional step = evaluator.evaluate(evaluator.counter->step);
+  std::optional range =
+      first && end ? llvm::checkedSub(*end, *first) : std::nullopt;
+  if (range <= 0 || step <= 0)
+    return std::nullopt;
+  return (*range - 1) / *step;
+}
+
 /// Whether the piece of the last iteration is found to end before `extent`.
 static bool endsEarly(Evaluator &evaluator, OpFoldResult offset,
                       OpFoldResult size, int64_t extent) {
   // This shows which counter the offset follows.
   evaluator.evaluate(offset);
-  if (const Counter *counter = evaluator.counter) {
-    std::optional first = evaluator.evaluate(counter->first);
-    std::optional end = evaluator.evaluate(counter->end);
-    std::optional step = evaluator.evaluate(counter->step);
-    std::optional range =
-        first && end ? llvm::checkedSub(*end, *first) : std::nullopt;
-    if (range <= 0 || step <= 0)
+  if (evaluator.counter) {
+    std::optional last = findLastIteration(evaluator);
+    if (!last)
       return false;
-    evaluator.iteration = (*range - 1) / *step;
+    evaluator.iteration = *last;
   }
   std::optional start = evaluator.evaluate(offset);
   std::optional length = evaluator.evaluate(size);
@@ -166,7 +178,16 @@ static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
                        OpFoldResult size, int64_t extent) {
   constexpr int64_t maxIterations = 1 << 20;
   int64_t reach = 0;
-  for (; evaluator.iteration < maxIterations; ++evaluator.iteration) {
+  for (;; ++evaluator.iteration) {
+    // After that many, the pieces are taken to keep their pace up to the last.
+    if (evaluator.iteration == maxIterations) {
+      std::optional last = findLastIteration(evaluator);
+      if (!last || reach % maxIterations != 0)
+        return false;
+      evaluator.iteration = std::max(*last, maxIterations);
+      if (llvm::MulOverflow(reach / maxIterations, evaluator.iteration, reach))
+        return false;
+    }
     std::optional start = evaluator.evaluate(offset);
     std::optional length = evaluator.evaluate(size);
     if (!start || !length)
@@ -183,7 +204,6 @@ static bool isSeamless(Evaluator &evaluator, OpFoldResult offset,
     if (!evaluator.counter)
       return reach >= extent;
   }
-  return false;
 }
 
 static SmallVector<Counter> listCounters(ArrayRef<LoopLikeOpInterface> nest) {

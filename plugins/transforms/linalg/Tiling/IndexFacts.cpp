@@ -1,5 +1,6 @@
 #include "Tiling/IndexFacts.h"
 
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Bounds.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -13,9 +14,8 @@ using namespace mlir;
 using namespace graft;
 
 AffineMap graft::getFormula(Operation *op) {
-  if (isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
-                      affine::AffineMaxOp>(op))
-    return op->getAttrOfType<AffineMapAttr>("map").getValue();
+  if (AffineMap map = getAppliedMap(op))
+    return map;
   if (!isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(op))
     return {};
   AffineExpr left, right;

@@ -2,6 +2,8 @@
 
 #include "Tiling/Coverage.h"
 
+#include "graft/Analysis/Combiners.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Dominance.h"
 
@@ -45,7 +47,7 @@ static bool ignoresInit(OpResult result) {
   if (!op)
     return isa<linalg::RelayoutOpInterface>(result.getOwner());
   OpOperand *init = op.getDpsInitOperand(result.getResultNumber());
-  return !op.payloadUsesValueFromOperand(init) &&
+  return !isElementUsed(init) &&
          op.getMatchingIndexingMap(init).isPermutation();
 }
 

@@ -48,7 +48,7 @@ static Outcome requirePlainConvolution(LinalgOp op,
   }
 
   OpOperand *filter = op.getDpsInputOperand(1);
-  bool isPooling = !op.payloadUsesValueFromOperand(filter);
+  bool isPooling = !isElementUsed(filter);
   if (isPooling)
     return Outcome::success();
   if (Operation *cast =

@@ -82,10 +82,9 @@ private:
         return false;
       if (!access.memref)
         return !isOutput(access.op) && !isPrivate(transfer);
-      auto other = dyn_cast<Transfer>(access.op);
       return mayAlias(access.buffer, transfer.getBase(),
                       ArgumentAliasing::Distinct) &&
-             !(other && areDisjointTransfers(transfer, other));
+             !areDisjointTransfers(transfer, access.op);
     });
   }
 

@@ -2,6 +2,9 @@
 
 #include "Coalesce.ops.inc"
 
+#include "graft/Analysis/AffineRules.h"
+#include "graft/Analysis/Speculation.h"
+
 using namespace mlir;
 using namespace graft;
 using affine::AffineForOp;
@@ -28,6 +31,12 @@ static bool isNormalized(AffineForOp loop) {
          });
 }
 
+static bool mayTrapInBound(scf::ForOp) { return false; }
+
+static bool mayTrapInBound(AffineForOp loop) {
+  return !dividesByConstantsOnly(loop.getUpperBoundMap().getResults());
+}
+
 /// Why `outer` cannot join the band `inner`, which is its body; empty if it
 /// can.
 template <typename Loop>
@@ -45,6 +54,9 @@ static StringRef findObstacle(Loop outer, MutableArrayRef<Loop> inner) {
     return "an inner body that reads what the outer loop carries";
   if (!isNormalized(outer) || !isNormalized(next))
     return "an 'affine.for' that does not count from 0 by 1 up to a symbol";
+  if (llvm::any_of(inner, [](Loop loop) { return mayTrapInBound(loop); }) &&
+      !isKnownToIterate(outer))
+    return "an inner bound that may divide by zero, in a loop that may not run";
   return {};
 }
 

@@ -16,6 +16,7 @@ def CoalesceOp : Graft_EachOp<"graft.loop.coalesce", "::mlir::Operation *",
     "an op that is neither `scf.for` nor `affine.for`.",
     "a nest with no two loops to merge. The inner must be all of the outer's body, have bounds from outside it, and alone carry its values.",
     "`affine.for` loops that do not count from 0 by 1, or whose bounds are no symbols.",
+    "an inner affine bound that divides by a run-time value, in a loop that may not run.",
     "a step that is not positive, a counter of more than 64 bits, or constant trip counts whose product does not fit in 64 bits."
   ];
   let generates = ["affine", "arith"];

@@ -1,6 +1,7 @@
 #include "Coalesce/Linearize.h"
 
 #include "Inlining.h"
+#include "graft/Analysis/AffineRules.h"
 #include "graft/Analysis/Speculation.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -55,7 +56,8 @@ static Type chooseType(MutableArrayRef<scf::ForOp> band,
 
 /// Whether affine ops can compute the trip count and the counter of `loop`.
 static bool hasAffineRange(scf::ForOp loop, const Counter &counter) {
-  if (!loop.getStep().getType().isIndex() || counter.isUnsigned)
+  if (!loop.getStep().getType().isIndex() || counter.isUnsigned ||
+      llvm::any_of(loop->getOperands().take_front(3), hasRunTimeDivision))
     return false;
   // They would take the bounds as symbols, which no affine dimension can be.
   if ((loop->getParentOfType<AffineForOp>() ||

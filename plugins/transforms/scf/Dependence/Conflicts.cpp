@@ -1,6 +1,7 @@
 #include "Dependence/Conflicts.h"
 
 #include "graft/Analysis/Elements.h"
+#include "graft/Analysis/Hoisting.h"
 #include "graft/Analysis/MemoryAccesses.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -125,10 +126,6 @@ static Element pickElement(IndexConstraints &system, Side side,
       break;
   }
   return element;
-}
-
-static bool isDefinedIn(Operation *scope, Value value) {
-  return scope->isAncestor(value.getParentRegion()->getParentOp());
 }
 
 static bool mayShareMemory(const MemoryAccess &a, const MemoryAccess &b,

@@ -1,5 +1,7 @@
 #include "Dependence/IndexConstraints.h"
 
+#include "graft/Analysis/Hoisting.h"
+
 #include "mlir/Analysis/Presburger/IntegerRelation.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -70,9 +72,7 @@ void IndexConstraints::requireEqual(const Linear &lhs, const Linear &rhs) {
 }
 
 std::pair<Value, int> IndexConstraints::getKey(Value value, Side side) const {
-  bool isInside =
-      scopes[side]->isAncestor(value.getParentRegion()->getParentOp());
-  return {value, isInside ? int(side) : -1};
+  return {value, isDefinedIn(scopes[side], value) ? int(side) : -1};
 }
 
 Linear IndexConstraints::multiply(const Linear &lhs, const Linear &rhs) {

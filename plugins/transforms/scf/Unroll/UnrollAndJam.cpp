@@ -2,6 +2,8 @@
 #include "Dependence/Conflicts.h"
 #include "Unroll/Jamming.h"
 #include "graft/Analysis/AffineRules.h"
+#include "graft/Analysis/Hoisting.h"
+#include "graft/Analysis/Speculation.h"
 
 #include "UnrollAndJam.ops.inc"
 
@@ -128,6 +130,22 @@ static Outcome requireNoOvertaking(Operation *loop, const Nest &nest,
   return Outcome::success();
 }
 
+/// Refuses if an op that may trap would overtake one of an earlier iteration
+/// that may have kept control from getting there.
+static Outcome requireEarlierGuards(const Nest &nest, const Target &target) {
+  if (!target.checksMeaning())
+    return Outcome::success();
+  unsigned firstTrap = nest.numRuns;
+  for (const auto &[op, place] : nest.places)
+    if (place.run < firstTrap && mayTrap(op))
+      firstTrap = place.run;
+  for (const auto &[op, place] : nest.places)
+    if ((firstTrap < place.run || !place.counters.empty()) && mayNotReturn(op))
+      return target.refuse("expected no op that may trap to overtake a call or "
+                           "an assertion");
+  return Outcome::success();
+}
+
 Outcome ops::UnrollAndJamOp::applyToOne(TransformRewriter &rewriter,
                                         Operation *op, ResultList &,
                                         Target &target) {
@@ -141,6 +159,7 @@ Outcome ops::UnrollAndJamOp::applyToOne(TransformRewriter &rewriter,
     GRAFT_CHECK(requireInvariantBounds(loop, nest, target));
     GRAFT_CHECK(requireSeparableValues(loop, nest, target));
     GRAFT_CHECK(requireNoOvertaking(loop, nest, factor, target));
+    GRAFT_CHECK(requireEarlierGuards(nest, target));
   }
   return unroll(rewriter, op, factor, jamBody, target);
 }

@@ -15,6 +15,7 @@ def UnrollAndJamOp : Graft_EachOp<"graft.loop.unroll_and_jam", "::mlir::Operatio
     "what `loop.unroll` refuses.",
     "an inner loop whose bounds are defined inside the target.",
     "an access that would overtake a conflicting one of an earlier iteration.",
+    "an op that may trap, and would overtake a call or an assertion.",
     "a carried value that is no reduction, and that an iteration needs before the one before it would have computed it.",
     "an op in a loop or a branch whose result an affine op needs as a symbol."
   ];

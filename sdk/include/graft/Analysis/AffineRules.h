@@ -9,6 +9,17 @@
 
 namespace graft {
 
+/// The map of an `affine.apply`, `affine.min` or `affine.max`. Null for any
+/// other op, and for none.
+mlir::AffineMap getAppliedMap(mlir::Operation *op);
+
+/// Whether each division and remainder in `exprs` is by a positive constant.
+bool dividesByConstantsOnly(llvm::ArrayRef<mlir::AffineExpr> exprs);
+
+/// Whether the `affine.apply` ops that compute `index` have any other.
+/// Composing their maps is then unsafe, since MLIR's simplifier may lose terms.
+bool hasRunTimeDivision(mlir::Value index);
+
 /// Composing affine maps may multiply or divide by a dimension, which MLIR
 /// prints but cannot parse; or give an `affine.apply` the counter of an affine
 /// loop as a symbol, which does not verify. If `op` has such a map, this
@@ -28,8 +39,8 @@ private:
 };
 
 /// An op that needs an affine dimension or symbol, and computes it from one of
-/// `values` by pure ops. Null if there is none, and for a value at the top of a
-/// function, where any is a symbol.
+/// `values`, or its extents, by pure ops. Null if there is none, and for a
+/// value at the top of a function, where any is a symbol.
 mlir::Operation *findAffineUser(mlir::ValueRange values);
 
 /// Refuses if there is one, since the replacements of `values` might be

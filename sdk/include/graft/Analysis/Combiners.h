@@ -45,6 +45,16 @@ bool isOrderIndependent(mlir::linalg::LinalgOp op, unsigned index);
 /// value of any init.
 bool readsAccumulator(mlir::linalg::LinalgOp op, unsigned index);
 
+/// Whether the body of its owner, a Linalg op, uses the element of `operand`.
+/// MLIR denies that for the init of any `linalg.map`.
+bool isElementUsed(mlir::OpOperand *operand);
+
+/// Replaces a `linalg.map` that uses the element of its init with a generic,
+/// for MLIR's analyses and lowerings to see that. Gives the new op, or else
+/// `op`.
+mlir::Operation *exposeInitRead(mlir::RewriterBase &rewriter,
+                                mlir::Operation *op);
+
 } // namespace graft
 
 #endif // GRAFT_ANALYSIS_COMBINERS_H

@@ -17,9 +17,9 @@ llvm::SmallBitVector findDroppedDims(mlir::memref::SubViewOp view);
 /// trusted.
 bool hasDistinctElements(mlir::Value memref);
 
-/// Whether `a` and `b` provably transfer different elements of one memref.
-bool areDisjointTransfers(mlir::VectorTransferOpInterface a,
-                          mlir::VectorTransferOpInterface b);
+/// Whether `first` and `second` are vector transfers, and provably of different
+/// elements of one memref.
+bool areDisjointTransfers(mlir::Operation *first, mlir::Operation *second);
 
 } // namespace graft
 

@@ -9,6 +9,9 @@
 
 namespace graft {
 
+/// Whether `value` is defined in a region of `scope`, at any depth.
+bool isDefinedIn(mlir::Operation *scope, mlir::Value value);
+
 /// Whether control may never get past `op`: it is, or holds, a call, an
 /// assertion or an op of unknown effects.
 bool mayNotReturn(mlir::Operation *op);
@@ -31,7 +34,14 @@ mlir::Value createEntryTest(mlir::OpBuilder &builder,
                             mlir::LoopLikeOpInterface loop,
                             const mlir::IRMapping &mapping = {});
 
-/// Puts such a loop in an scf.if on that test, so that what is then placed
+/// Puts `op` in an scf.if on `condition`. `buildOtherwise` fills the other
+/// branch, and returns what stands for the results of `op` there. It may be
+/// null if there are none.
+void runOnlyIf(mlir::RewriterBase &rewriter, mlir::Operation *op,
+               mlir::Value condition,
+               llvm::function_ref<mlir::ValueRange()> buildOtherwise);
+
+/// Puts `loop` in an scf.if on its entry test, so that what is then placed
 /// next to it runs only if it does.
 void guardLoop(mlir::RewriterBase &rewriter, mlir::LoopLikeOpInterface loop);
 

@@ -1,5 +1,6 @@
 #include "Guards.h"
 #include "graft/Analysis/Bounds.h"
+#include "graft/Analysis/Combiners.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -54,8 +55,7 @@ static bool readsNoInputAsAccumulator(linalg::GenericOp op) {
       continue;
     for (OpOperand *input : op.getDpsInputOperands())
       if (input->get() == init.get() &&
-          op.getMatchingIndexingMap(input) == map &&
-          op.payloadUsesValueFromOperand(input))
+          op.getMatchingIndexingMap(input) == map && isElementUsed(input))
         return false;
   }
   return true;

@@ -29,3 +29,31 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// Each of these divides by a number that may be zero when the loop does not run.
+// CHECK-LABEL: @divisions
+// CHECK-NEXT: affine.for
+// CHECK-NEXT: affine.if
+// CHECK: affine.for
+// CHECK: tosa.intdiv
+func.func @divisions(%n: index, %s: index, %a: tensor<2xi32>, %b: tensor<2xi32>) {
+  affine.for %i = 0 to %s {
+    affine.if affine_set<()[n, s] : (n mod s == 0)>()[%n, %s] {
+    }
+    affine.for %j = 0 to affine_map<()[n, s] -> (n floordiv s)>()[%n, %s] {
+    }
+    %q = tosa.intdiv %a, %b : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    transform.graft.apply_licm to %t : !op
+    transform.yield
+  }
+}

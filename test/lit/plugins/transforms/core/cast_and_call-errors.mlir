@@ -278,3 +278,81 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func private @g() -> index
+func.func @f(%a: memref<64xf32>, %n: index, %x: f32) {
+  %k = arith.addi %n, %n {old} : index
+  affine.for %i = 0 to 4 {
+    // expected-note @below {{when applied to this op}}
+    %j = affine.apply affine_map<(d)[s] -> (d + s)>(%i)[%k] {target}
+    // expected-note @below {{the affine op}}
+    affine.store %x, %a[%j] : memref<64xf32>
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %source = transform.structured.match attributes {old} in %root : (!op) -> !op
+    %y = transform.get_result %source[0] : (!op) -> !transform.any_value
+    // expected-error @below {{expected results that need not stay affine symbols}}
+    %call = transform.graft.func.cast_and_call @g -> %y before %t : (!op, !transform.any_value) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+func.func private @g() -> memref<?xf32>
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  affine.for %i = 0 to 4 {
+    // expected-note @below {{when applied to this op}}
+    %b = memref.alloc(%n) {old, target} : memref<?xf32>
+    %d = memref.dim %b, %c0 : memref<?xf32>
+    // expected-note @below {{the affine op}}
+    affine.for %j = 0 to %d {
+    }
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %source = transform.structured.match attributes {old} in %root : (!op) -> !op
+    %y = transform.get_result %source[0] : (!op) -> !transform.any_value
+    // expected-error @below {{expected results that need not stay affine symbols}}
+    %call = transform.graft.func.cast_and_call @g -> %y before %t : (!op, !transform.any_value) -> !op
+    transform.yield
+  }
+}
+
+// -----
+
+func.func private @g() -> f32
+func.func @f(%m: vector<4xi1>, %v: vector<4xf32>) -> f32 {
+  // expected-note @below {{this one cannot}}
+  // expected-note @below {{when applied to this op}}
+  %r = vector.mask %m {
+    vector.reduction <add>, %v {old} : vector<4xf32> into f32
+  } {target} : vector<4xi1> -> f32
+  return %r : f32
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %source = transform.structured.match attributes {old} in %root : (!op) -> !op
+    %y = transform.get_result %source[0] : (!op) -> !transform.any_value
+    // expected-error @below {{expected users of the outputs that can take the results of the call}}
+    %call = transform.graft.func.cast_and_call @g -> %y before %t : (!op, !transform.any_value) -> !op
+    transform.yield
+  }
+}

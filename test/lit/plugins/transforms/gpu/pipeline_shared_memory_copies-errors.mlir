@@ -117,3 +117,32 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%a: memref<16xf32>, %tile: memref<2x16xf32, 3>, %o: memref<2xf32>, %n: index, %x: f32) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c16 = arith.constant 16 : index
+  // expected-note @below {{when applied to this op}}
+  scf.for %i = %c0 to %c16 step %c4 {
+    %k = affine.apply affine_map<()[s] -> (s mod 2)>()[%n]
+    %copy = nvgpu.device_async_copy %a[%i], %tile[%k, %i], 4 : memref<16xf32> to memref<2x16xf32, 3>
+    %group = nvgpu.device_async_create_group %copy
+    nvgpu.device_async_wait %group
+    // expected-note @below {{the affine op}}
+    affine.store %x, %o[symbol(%k)] : memref<2xf32>
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected results that need not stay affine symbols}}
+    %new = transform.graft.nvgpu.pipeline_shared_memory_copies failures(propagate) %t {depth = 2}
+      : (!op) -> !op
+    transform.yield
+  }
+}

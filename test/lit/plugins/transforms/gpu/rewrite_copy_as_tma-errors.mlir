@@ -43,3 +43,36 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+memref.global "private" @tile : memref<8x32xf32, 3> {alignment = 128}
+memref.global "private" @source : memref<8x32xf32> = dense<0.0>
+func.func private @set(%i: index, %x: f32) {
+  %same = memref.get_global @source : memref<8x32xf32>
+  memref.store %x, %same[%i, %i] : memref<8x32xf32>
+  return
+}
+func.func @f(%x: f32) {
+  %c1 = arith.constant 1 : index
+  %a = memref.get_global @source : memref<8x32xf32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+    func.call @set(%tx, %x) : (index, f32) -> ()
+    %tile = memref.get_global @tile : memref<8x32xf32, 3>
+    // expected-note @below {{when applied to this op}}
+    linalg.copy {target} ins(%a : memref<8x32xf32>) outs(%tile : memref<8x32xf32, 3>)
+    gpu.terminator
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected a source that the launch only reads}}
+    transform.graft.nvgpu.rewrite_copy_as_tma %t : (!op) -> ()
+    transform.yield
+  }
+}

@@ -337,3 +337,58 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>, %step: index, %width: index) {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %b, %c0 : tensor<?xf32>
+  %p = scf.for %i = %c0 to %n step %step iter_args(%out = %b) -> tensor<?xf32> {
+    %size = affine.min affine_map<(i)[w, n] -> (w, n - i)>(%i)[%width, %n]
+    %tile = tensor.extract_slice %a[%i] [%size] [1] : tensor<?xf32> to tensor<?xf32>
+    %next = tensor.insert_slice %tile into %out[%i] [%size] [1] : tensor<?xf32> into tensor<?xf32>
+    scf.yield %next : tensor<?xf32>
+  }
+  // expected-note @below {{when applied to this op}}
+  %r = linalg.exp {target} ins(%p : tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error @below {{with no gap or overlap}}
+    %0:2 = transform.graft.structured.fuse_consumer %t into %loop : (!op, !op) -> (!op, !op)
+    transform.yield
+  }
+}
+
+// -----
+
+!t = tensor<4xi32>
+func.func @f(%a: !t, %pair: tensor<2xi32>, %has_no_zero: i1) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %n = arith.constant 4 : index
+  %p = scf.for %i = %c0 to %n step %c2 iter_args(%out = %a) -> !t {
+    %next = tensor.insert_slice %pair into %out[%i] [2] [1] : tensor<2xi32> into !t
+    scf.yield %next : !t
+  }
+  cf.assert %has_no_zero, "expected a divisor"
+  // expected-note @below {{when applied to this op}}
+  %r = linalg.div {target} ins(%a, %p : !t, !t) outs(%a : !t) -> !t
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %loop = transform.structured.match ops{["scf.for"]} in %root : (!op) -> !op
+    // expected-error @below {{expected no op that may trap to overtake a call or an assertion}}
+    %0:2 = transform.graft.structured.fuse_consumer %t into %loop : (!op, !op) -> (!op, !op)
+    transform.yield
+  }
+}

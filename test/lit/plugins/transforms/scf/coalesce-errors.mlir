@@ -53,3 +53,24 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%n: index, %parts: index) {
+  // expected-note @below {{when applied to this op}}
+  affine.for %i = 0 to %parts {
+    affine.for %j = 0 to affine_map<()[n, parts] -> (n floordiv parts)>()[%n, %parts] {
+    }
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{got an inner bound that may divide by zero, in a loop that may not run}}
+    %one = transform.graft.loop.coalesce %t : (!op) -> !op
+    transform.yield
+  }
+}

@@ -86,3 +86,34 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%a: vector<4x2xf16>, %b: vector<2x2xf16>) {
+  // expected-note @below {{when applied to this op}}
+  scf.forall (%i) in (2) {
+    nvvm.barrier0
+  } {target, mapping = [#gpu.warp<x>]}
+  // expected-note @below {{when applied to this op}}
+  scf.forall (%i) in (32) {
+    %c = nvgpu.mma.sync(%a, %b, %b) {mmaShape = [16, 8, 16]}
+      : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
+  } {target, mapping = [#gpu.thread<x>]}
+  // Warps can take turns at what only their own lanes share.
+  scf.forall (%i) in (2) {
+    %c = nvgpu.mma.sync(%a, %b, %b) {mmaShape = [16, 8, 16]}
+      : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
+  } {target, mapping = [#gpu.warp<x>]}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{got 'nvvm.barrier0', at which they meet}}
+    // expected-error @below {{got 'nvgpu.mma.sync', at which they meet}}
+    %loop = transform.graft.loop.forall_to_for %t : (!op) -> !op
+    transform.yield
+  }
+}

@@ -37,3 +37,28 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func @f(%n: index) {
+  // expected-note @below {{when applied to this op}}
+  affine.for %i = 0 to 4 {
+    %left = arith.subi %n, %i : index
+    %share = arith.divui %n, %left : index
+    affine.for %j = 0 to 2 {
+    }
+    %more = arith.cmpi ugt, %left, %share : index
+    cf.assert %more, "expected a next iteration"
+  } {target}
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    // expected-error @below {{expected no op that may trap to overtake a call or an assertion}}
+    transform.graft.loop.unroll_and_jam %t {factor = 2} : !op
+    transform.yield
+  }
+}
