@@ -80,7 +80,7 @@ def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleO
     A tensor argument becomes a dense memref, marked `graft.readonly`. Each result becomes a
     further argument, marked `graft.result`; that of a scalar has rank 0. Callers within the
     module get a private copy of the function, which keeps its type. A result that is
-    materialized in a tensor is just its source, unless the function has a writable `to_tensor`.
+    materialized in a tensor is just its source, unless that tensor comes from a writable `to_tensor`.
     A function that a call in the module may pass one buffer twice, or a global, is marked
     `graft.may_alias`.
 

@@ -56,22 +56,45 @@ static void passTensorsAsBuffers(func::FuncOp function) {
   }
 }
 
-/// A tensor argument is about to become read-only, so nothing can be
-/// materialized in it. Such an op only places its result, which a caller cannot
-/// observe unless the function wraps a buffer in a writable tensor.
-static void dropPlacements(func::FuncOp function) {
-  SmallVector<bufferization::MaterializeInDestinationOp> placements;
-  bool wrapsBuffer = false;
-  function.walk([&](Operation *op) {
-    if (auto wrap = dyn_cast<bufferization::ToTensorOp>(op))
-      wrapsBuffer |= wrap.getWritable();
-    if (auto placement =
-            dyn_cast<bufferization::MaterializeInDestinationOp>(op);
-        placement && placement.getResult())
-      placements.push_back(placement);
+/// The tensors that may be updated in a buffer that `function` wraps as
+/// writable.
+static SetVector<Value> findWrappedTensors(func::FuncOp function) {
+  SetVector<Value> wrapped;
+  function.walk([&](bufferization::ToTensorOp wrap) {
+    if (wrap.getWritable())
+      wrapped.insert(wrap);
   });
-  if (wrapsBuffer)
-    return;
+  auto add = [&](ValueRange values) {
+    wrapped.insert_range(llvm::make_filter_range(
+        values, [](Value value) { return isa<TensorType>(value.getType()); }));
+  };
+  for (size_t next = 0; next < wrapped.size(); ++next) {
+    for (OpOperand &use : wrapped[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (auto writer = dyn_cast<DestinationStyleOpInterface>(user);
+          writer && !writer.isDpsInit(&use))
+        continue;
+      if (user->hasTrait<OpTrait::IsTerminator>() && !isa<func::ReturnOp>(user))
+        user = user->getParentOp();
+      add(user->getResults());
+      for (Region &region : user->getRegions())
+        for (Block &block : region)
+          add(block.getArguments());
+    }
+  }
+  return wrapped;
+}
+
+/// Nothing can be materialized in a read-only tensor, as a constant is and an
+/// argument becomes. Such an op only places its result, which a caller cannot
+/// observe unless the destination wraps a buffer.
+static void dropPlacements(func::FuncOp function) {
+  SetVector<Value> wrapped = findWrappedTensors(function);
+  SmallVector<bufferization::MaterializeInDestinationOp> placements;
+  function.walk([&](bufferization::MaterializeInDestinationOp op) {
+    if (op.getResult() && !wrapped.contains(op.getDest()))
+      placements.push_back(op);
+  });
   IRRewriter rewriter(function.getContext());
   for (bufferization::MaterializeInDestinationOp op : placements) {
     rewriter.setInsertionPoint(op);
@@ -202,6 +225,8 @@ struct BufferSignature
       if (function.getNumResults() != 0 ||
           llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>))
         functions.push_back(function);
+      else
+        dropPlacements(function);
     }
     if (failed(separateFromCallers(module, functions)))
       return signalPassFailure();

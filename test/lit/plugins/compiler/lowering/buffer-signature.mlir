@@ -42,3 +42,32 @@ func.func @recursive() -> i32 {
   %r = func.call @recursive() : () -> i32
   return %r : i32
 }
+
+// -----
+
+// CHECK-LABEL: func.func @only_buffers(
+// CHECK-NOT: materialize_in_destination
+func.func @only_buffers(%x: f32, %out: memref<f32>) {
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %given = tensor.from_elements %x : tensor<f32>
+  %placed = bufferization.materialize_in_destination %given in %zero
+    : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  %y = tensor.extract %placed[] : tensor<f32>
+  memref.store %y, %out[] : memref<f32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func @wrapped(
+// CHECK-NOT: {hidden}
+// CHECK: materialize_in_destination {{.*}} {observed}
+func.func @wrapped(%a: tensor<2xf32>, %b: tensor<2xf32>, %out: memref<4xf32>) {
+  %whole = bufferization.to_tensor %out restrict writable : memref<4xf32> to tensor<4xf32>
+  %half = tensor.extract_slice %whole[0] [2] [1] : tensor<4xf32> to tensor<2xf32>
+  %old = bufferization.materialize_in_destination %half in %a {hidden}
+    : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  %new = bufferization.materialize_in_destination %b in %half {observed}
+    : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
