@@ -51,6 +51,7 @@ module attributes {transform.with_named_sequence} {
 
   transform.named_sequence @lower_vectors(%function: !op {transform.readonly}) {
     transform.apply_patterns to %function {
+      transform.apply_patterns.vector.lower_masked_transfers
       transform.apply_patterns.vector.drop_unit_dims_with_shape_cast
       transform.apply_patterns.vector.lower_multi_reduction lowering_strategy = "innerparallel"
       transform.apply_patterns.canonicalization

@@ -20,6 +20,20 @@ module attributes {{transform.with_named_sequence}} {{
     transform.yield
   }}
 }}"""
+PRODUCT = """
+!t = tensor<3x3xf32>
+func.func @f(%a: !t, %b: !t, %c: !t) -> !t {
+  %r = linalg.matmul ins(%a, %b : !t, !t) outs(%c : !t) -> !t
+  return %r : !t
+}
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !transform.any_op) {
+    %product = transform.structured.match ops{["linalg.matmul"]} in %root
+      : (!transform.any_op) -> !transform.any_op
+    transform.structured.vectorize %product vector_sizes [4, 4, 4] : !transform.any_op
+    transform.yield
+  }
+}"""
 
 
 def type_of(kind, shape, element="i32"):
@@ -110,6 +124,13 @@ class MaskedTransfers(FolderTest):
                 source = np.arange(lanes, dtype="i4")
                 read = transfer(source, (0,), False, source != 1)
                 self.expect(source, [read], "--config=cuda", "--device=sim")
+
+    def test_masked_vectorization_on_gpus(self):
+        for target in (["--config=cuda", "--device=sim"], ["--config=vulkan"]):
+            with self.subTest(target):
+                output_of(
+                    "graft-run", "-", "--graft-interpreter", *target, "--check", stdin=PRODUCT
+                )
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+// Patterns that overlook a `vector.mask` around their op, or misread a mask.
+//
 // A transfer's mask has the dimensions that the transfer walks, in the order of
 // the tensor or buffer. MLIR's lowerings assume the order of the vector, and
 // that no dimension between two of them is skipped.
@@ -111,6 +113,12 @@ void graft::alignWithMask(RewriterBase &rewriter, Operation *op) {
   (void)sortLanes(rewriter, op);
 }
 
+/// For the patterns that see at most a mask operand. They lose the mask, or put
+/// a second op in its region.
+static bool isOutsideMask(Operation *op) {
+  return !isa<vector::MaskOp>(op->getParentOp());
+}
+
 /// Where `mend` applies, the pattern waits for the next round.
 template <LogicalResult (*mend)(RewriterBase &, Operation *)>
 static LogicalResult applyAfter(const RewritePattern &pattern, Operation *op,
@@ -120,13 +128,16 @@ static LogicalResult applyAfter(const RewritePattern &pattern, Operation *op,
 }
 
 ArrayRef<Guard> graft::getMaskGuards() {
-  constexpr auto any = [](Operation *) { return true; };
   static constexpr Guard guards[] = {
-      {"TransferWriteNonPermutationLowering", any, applyAfter<closeGaps>},
-      {"PrepareTransferReadConversion", any, applyAfter<sortLanes>},
-      {"PrepareTransferWriteConversion", any, applyAfter<sortLanes>},
-      {"UnrollTransferReadConversion", any, applyAfter<sortLanes>},
-      {"UnrollTransferWriteConversion", any, applyAfter<sortLanes>},
+      {"FoldWaw", isOutsideMask},
+      {"TransferReadAfterWriteToBroadcast", isOutsideMask},
+      {"FoldTensorCastProducerOp", isOutsideMask},
+      {"TransferWriteNonPermutationLowering", isOutsideMask,
+       applyAfter<closeGaps>},
+      {"PrepareTransferReadConversion", isOutsideMask, applyAfter<sortLanes>},
+      {"PrepareTransferWriteConversion", isOutsideMask, applyAfter<sortLanes>},
+      {"UnrollTransferReadConversion", isOutsideMask, applyAfter<sortLanes>},
+      {"UnrollTransferWriteConversion", isOutsideMask, applyAfter<sortLanes>},
   };
   return guards;
 }

@@ -12,11 +12,15 @@
 using namespace mlir;
 using namespace graft;
 
+static bool dropsWhatMlirFinds(memref::SubViewOp view) {
+  return !view.hasUnitStride() ||
+         view.getDroppedDims() == findDroppedDims(view);
+}
+
 bool graft::knowsDroppedDims(Operation *op) {
   return llvm::all_of(op->getOperands(), [](Value operand) {
     auto view = operand.getDefiningOp<memref::SubViewOp>();
-    return !view || !view.hasUnitStride() ||
-           view.getDroppedDims() == findDroppedDims(view);
+    return !view || dropsWhatMlirFinds(view);
   });
 }
 
@@ -83,6 +87,9 @@ ArrayRef<Guard> graft::getMemRefGuards() {
   static constexpr Guard guards[] = {
       {"LoadOpOfSubViewOpFolder", keepsRowsOfSubView},
       {"StoreOpOfSubViewOpFolder", keepsRowsOfSubView},
+      {"OpWithOffsetSizesAndStridesConstantArgumentFolder",
+       on<memref::SubViewOp, dropsWhatMlirFinds>},
+      {"SubViewOpMemRefCastFolder", on<memref::SubViewOp, dropsWhatMlirFinds>},
       {"SubViewOfSubViewFolder", knowsDroppedDims},
       {"LoadOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},
       {"StoreOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},

@@ -30,6 +30,14 @@ static bool keepsItsShape(Operation *op) {
   return on<SliceOp, dropsLeadingUnitDims<SliceOp>>(op);
 }
 
+/// The source is cast to the constant sizes, which an insertion must then have
+/// as attributes. They stay operands if an empty slice starts at the end.
+static bool hasNoConstantSizeOperand(OffsetSizeAndStrideOpInterface slice) {
+  return llvm::none_of(slice.getSizes(), [](Value size) {
+    return getConstantIntValue(size).has_value();
+  });
+}
+
 ArrayRef<Guard> graft::getTensorGuards() {
   static constexpr Guard guards[] = {
       {"OpWithOffsetSizesAndStridesConstantArgumentFolder",
@@ -38,6 +46,8 @@ ArrayRef<Guard> graft::getTensorGuards() {
        keepsItsShape<tensor::InsertSliceOp>},
       {"InsertSliceOpConstantArgumentFolder",
        keepsItsShape<tensor::ParallelInsertSliceOp>},
+      {"InsertSliceOpSourceCastInserter",
+       on<OffsetSizeAndStrideOpInterface, hasNoConstantSizeOperand>},
   };
   return guards;
 }

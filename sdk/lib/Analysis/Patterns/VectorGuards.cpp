@@ -47,11 +47,6 @@ static bool stretchesSameElements(vector::ShapeCastOp op) {
              getRuns(source.getShape(), op.getType().getShape());
 }
 
-/// For the patterns that see a mask operand, but not a `vector.mask`.
-static bool isOutsideMask(Operation *op) {
-  return !isa<vector::MaskOp>(op->getParentOp());
-}
-
 /// For the patterns that take any contraction, at the op or ahead of it, for a
 /// sum of products.
 static bool contractsBySum(Operation *op) {
@@ -154,8 +149,6 @@ ArrayRef<Guard> graft::getVectorGuards() {
       {"CombineContractResultTranspose", contractsBySum},
       {"FoldArithExtIntoContractionOp",
        on<vector::ContractionOp, extendsFromOneType>},
-      {"FoldWaw", isOutsideMask},
-      {"TransferReadAfterWriteToBroadcast", isOutsideMask},
       {"CastAwayTransferReadLeadingOneDim",
        on<VectorTransferOpInterface, hasLeadingOnesInBounds>},
       {"CastAwayTransferWriteLeadingOneDim",

@@ -153,3 +153,38 @@ func.func @masked_transfers(%s: !t, %t: !t, %v: !v, %pad: f32, %m: vector<4xi1>)
   %copy = vector.mask %m { vector.transfer_write %other, %t[%c0] {in_bounds = [true]} : !v, !t } : vector<4xi1> -> !t
   return %read, %over, %copy : !v, !t, !t
 }
+
+// MLIR's own pass leaves each of these invalid.
+
+// CHECK-LABEL: func @cast_into_mask
+// CHECK: vector.mask {{.*}} { vector.transfer_write {{.*}} tensor<?xf32> }
+func.func @cast_into_mask(%a: tensor<2xf32>, %v: vector<4xf32>, %m: vector<4xi1>, %i: index) -> tensor<?xf32> {
+  %any = tensor.cast %a : tensor<2xf32> to tensor<?xf32>
+  %r = vector.mask %m { vector.transfer_write %v, %any[%i] : vector<4xf32>, tensor<?xf32> }
+    : vector<4xi1> -> tensor<?xf32>
+  return %r : tensor<?xf32>
+}
+
+// CHECK-LABEL: func @empty_slice
+// CHECK: scf.forall.in_parallel
+// CHECK-NEXT: tensor.parallel_insert_slice
+func.func @empty_slice(%a: tensor<?x?xi32>, %b: tensor<8x0xi32>, %n: index) -> tensor<8x0xi32> {
+  %c0 = arith.constant 0 : index
+  %r = scf.forall (%i) in (4) shared_outs(%out = %b) -> tensor<8x0xi32> {
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %a into %out[%i, %c0] [%n, %c0] [1, 1] : tensor<?x?xi32> into tensor<8x0xi32>
+    }
+  }
+  return %r : tensor<8x0xi32>
+}
+
+// CHECK-LABEL: func @unit_dimensions
+// CHECK: memref.subview {{.*}} to memref<1x4xf32
+func.func @unit_dimensions(%a: memref<1x4x2x1xf32>, %row: memref<1x4xf32>) {
+  %c0 = arith.constant 0 : index
+  %any = memref.cast %a : memref<1x4x2x1xf32> to memref<1x4x?x?xf32>
+  %part = memref.subview %any[%c0, %c0, %c0, %c0] [1, 4, 1, 1] [1, 1, 1, 1]
+    : memref<1x4x?x?xf32> to memref<1x4xf32, strided<[?, ?], offset: ?>>
+  linalg.copy ins(%row : memref<1x4xf32>) outs(%part : memref<1x4xf32, strided<[?, ?], offset: ?>>)
+  return
+}
