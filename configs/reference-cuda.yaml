@@ -14,7 +14,7 @@ pipeline:
       graft-reference-decompose,graft-reference-bufferize,lower-affine,
       graft-reference-loops,graft-launch-control-flow,graft-reference-loops,graft-launch-control-flow,
       graft-if-present{dialect=vector pipeline="
-        func.func(lower-vector-mask,graft-align-with-masks,lower-vector-multi-reduction,
+        func.func(lower-vector-mask,graft-prepare-vectors,lower-vector-multi-reduction,
                   convert-vector-to-scf{full-unroll})"}
   - replace: map
     passes: graft-expand-reshapes,expand-strided-metadata,lower-affine

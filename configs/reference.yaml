@@ -12,7 +12,7 @@ pipeline:
     passes: >-
       lower-affine,
       graft-if-present{dialect=vector pipeline="
-        func.func(lower-vector-mask,graft-align-with-masks,lower-vector-multi-reduction,
+        func.func(lower-vector-mask,graft-prepare-vectors,lower-vector-multi-reduction,
                   convert-vector-to-scf)"},
       expand-realloc,graft-reference-lifetimes
   - name: loops

@@ -4,9 +4,9 @@ description: Vectors that LLVM has, and a lifetime for each temporary.
 pipeline:
   - name: memory
     passes: >-
-      graft-if-present{dialect=vector.mask,vector.multi_reduction,vector.transfer_read,vector.transfer_write,vector.print
+      graft-if-present{dialect=vector.contract,vector.mask,vector.multi_reduction,vector.print,vector.transfer_read,vector.transfer_write
                        pipeline="
-        func.func(lower-vector-mask,graft-align-with-masks,lower-vector-multi-reduction,
+        func.func(lower-vector-mask,graft-prepare-vectors,lower-vector-multi-reduction,
                   convert-vector-to-scf)"},
       graft-if-present{dialect=bufferization pipeline="graft-canonicalize"},
       graft-if-present{dialect=memref.realloc pipeline=expand-realloc},

@@ -183,6 +183,18 @@ class Mistakes(MachineTest):
         done = run("graft-opt", "--config=cpu", ARM, "--emit=asm", stdin=payload)
         self.assert_fails(done, "<stdin>:11:", "more than 128 bits on aarch64")
 
+    def test_scalable_vectors(self):
+        payload = """func.func @f(%m: memref<?xf32>, %i: index) {
+          %v = vector.load %m[%i] : memref<?xf32>, vector<[4]xf32>
+          %twice = arith.addf %v, %v : vector<[4]xf32>
+          vector.store %twice, %m[%i] : memref<?xf32>, vector<[4]xf32>
+          return
+        }"""
+        command = ["graft-opt", "--config=cpu", ARM, "--emit=asm"]
+        self.assertIn("fadd\tz", output_of(*command, "--set=cpu_features=+sve", stdin=payload))
+        for refused in (command, ["graft-opt", "--config=cuda", "--emit=ptx"]):
+            self.assert_fails(run(*refused, stdin=payload), "<stdin>:2:", "a scalable vector")
+
     def test_what_is_not_installed(self):
         file = self.write("k.mlir", DOUBLE)
         command = [shutil.which("graft-run"), file, "--config=cpu", RISCV]

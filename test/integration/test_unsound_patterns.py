@@ -173,6 +173,37 @@ func.func @f(%a: memref<1x3x2x?xi32>) {
 }
 """
 
+OUTER_PRODUCTS = """
+func.func @f(%a: tensor<2x2x3x1xi32>, %b: tensor<2x2x1x2xi32>, %c: tensor<4x3x2xi32>)
+    -> tensor<2x2x3x2xi32> {
+  %a2 = linalg.add ins(%a, %a : tensor<2x2x3x1xi32>, tensor<2x2x3x1xi32>)
+    outs(%a : tensor<2x2x3x1xi32>) -> tensor<2x2x3x1xi32>
+  %x = tensor.collapse_shape %a2 [[0, 1], [2], [3]] : tensor<2x2x3x1xi32> into tensor<4x3x1xi32>
+  %y = tensor.collapse_shape %b [[0, 1], [2], [3]] : tensor<2x2x1x2xi32> into tensor<4x1x2xi32>
+  %z = linalg.batch_matmul ins(%x, %y : tensor<4x3x1xi32>, tensor<4x1x2xi32>)
+    outs(%c : tensor<4x3x2xi32>) -> tensor<4x3x2xi32>
+  %r = tensor.expand_shape %z [[0, 1], [2], [3]] output_shape [2, 2, 3, 2]
+    : tensor<4x3x2xi32> into tensor<2x2x3x2xi32>
+  return %r : tensor<2x2x3x2xi32>
+}
+"""
+
+NARROW_FACTORS = """
+func.func @f(%a: memref<2x2xi8>, %c: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %c0 = arith.constant 0 : index
+  %pad = arith.constant 0 : i8
+  %zeros = arith.constant dense<0> : vector<2x2xi32>
+  %x = vector.transfer_read %a[%c0, %c0], %pad : memref<2x2xi8>, vector<2x2xi8>
+  %sums = vector.contract {
+    indexing_maps = [affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (j, k)>,
+                     affine_map<(i, j, k) -> (i, j)>],
+    iterator_types = ["parallel", "parallel", "reduction"]}
+    %x, %x, %zeros : vector<2x2xi8>, vector<2x2xi8> into vector<2x2xi32>
+  %r = vector.transfer_write %sums, %c[%c0, %c0] : vector<2x2xi32>, tensor<2x2xi32>
+  return %r : tensor<2x2xi32>
+}
+"""
+
 
 class UnsoundPatterns(FolderTest):
     def expect(self, payload, inputs, expected, targets=(CPU, SIM, VULKAN)):
@@ -224,6 +255,15 @@ class UnsoundPatterns(FolderTest):
     def test_dropped_dimension(self):
         a = np.arange(24, dtype="i4").reshape(1, 3, 2, 4)
         self.expect(DROPPED, [a], [a * [[1], [2]]])
+
+    def test_a_reduction_of_one_element_between_reshapes(self):
+        a, b = (np.arange(n, dtype="i4").reshape(2, 2, k, -1) for n, k in ((12, 3), (8, 1)))
+        self.expect(OUTER_PRODUCTS, [a, b, np.ones((4, 3, 2), "i4")], [2 * a @ b + 1])
+
+    def test_narrow_factors(self):
+        a = np.array([[-128, 127], [3, -100]], "i1")
+        expected = a.astype("i4") @ a.T
+        self.expect(NARROW_FACTORS, [a, np.zeros((2, 2), "i4")], [expected], [CPU])
 
     def test_calls(self):
         self.expect(CALLS, [integers(3)], [[3, 2], [9, 3], [3, 3]], [CPU])

@@ -21,9 +21,9 @@ RUNNER = [
     "-entry-point-result=void",
     f"-shared-libs={LLVM}/lib/libmlir_c_runner_utils.so",
 ]
-# These nearly halve the time of a batch. A payload that is run alone does without them.
+# These shorten the time of a batch. A payload that is run alone does without them. With
+# --fast-isel too, LLVM makes other numbers of an f16 zero.
 HASTE = [
-    "--fast-isel",
     "--regalloc=fast",
     "--optimize-regalloc=false",
     "--enable-misched=false",

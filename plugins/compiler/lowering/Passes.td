@@ -80,7 +80,7 @@ def GraftBufferSignature : Graft_Pass<"graft-buffer-signature", "::mlir::ModuleO
     A tensor argument becomes a dense memref, marked `graft.readonly`. Each result becomes a
     further argument, marked `graft.result`; that of a scalar has rank 0. Callers within the
     module get a private copy of the function, which keeps its type. A result that is
-    materialized in a tensor is just its source, unless that tensor comes from a writable `to_tensor`.
+    materialized in a tensor keeps only its value, unless that tensor comes from a writable `to_tensor`.
     A function that a call in the module may pass one buffer twice, or a global, is marked
     `graft.may_alias`.
 
@@ -157,13 +157,16 @@ def GraftExpandReshapes : Graft_Pass<"graft-expand-reshapes"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def GraftAlignWithMasks : Graft_Pass<"graft-align-with-masks"> {
-  let summary = "Gives the vector of each masked transfer the layout of its mask";
+def GraftPrepareVectors : Graft_Pass<"graft-prepare-vectors"> {
+  let summary = "Rewrites the transfers and contractions that MLIR's lowering of vectors gets wrong";
   let description = [{
-    Run it between `lower-vector-mask` and `convert-vector-to-scf`. That pass masks the wrong lanes
+    Run it between `lower-vector-mask` and `convert-vector-to-scf`. The latter masks the wrong lanes
     of a transfer whose map skips dimensions and permutes the others, and makes invalid IR of a
-    write that skips a dimension between two others.
+    write that skips a dimension between two others. Such a vector gets the layout of its mask.
+
+    The factors of a contraction are extended to the type of its sums.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def GraftFreeBuffers : Graft_Pass<"graft-free-buffers", "::mlir::ModuleOp"> {

@@ -36,9 +36,13 @@ static bool isBlockMapping(Attribute mapping) {
   return isa<gpu::GPUBlockMappingAttr>(mapping);
 }
 
-/// Whether the threads of a block, or with `areLanes` those of a warp, must all
-/// be at `op` together.
-static bool isCollective(Operation *op, bool areLanes) {
+/// Whether the threads that `mapping` tells apart must be at `op` together.
+static bool isCollective(Operation *op, ArrayAttr mapping) {
+  bool splitsWarpgroup =
+      !llvm::all_of(mapping, llvm::IsaPred<gpu::GPUWarpgroupMappingAttr>);
+  bool splitsWarp = !llvm::all_of(
+      mapping,
+      llvm::IsaPred<gpu::GPUWarpMappingAttr, gpu::GPUWarpgroupMappingAttr>);
   auto isNamed = [&](std::initializer_list<StringRef> prefixes) {
     return llvm::any_of(prefixes, [&](StringRef prefix) {
       return op->getName().getStringRef().starts_with(prefix);
@@ -46,16 +50,14 @@ static bool isCollective(Operation *op, bool areLanes) {
   };
   return isNamed({"gpu.barrier", "gpu.all_reduce", "nvvm.barrier",
                   "rocdl.barrier", "rocdl.s.barrier", "amdgpu.lds_barrier"}) ||
-         (areLanes && isNamed({"gpu.shuffle",         "gpu.rotate",
-                               "gpu.subgroup_reduce", "gpu.subgroup_broadcast",
-                               "gpu.subgroup_mma",    "nvgpu.mma",
-                               "nvgpu.ldmatrix",      "nvgpu.warpgroup.mma",
-                               "nvvm.bar.warp",       "nvvm.shfl",
-                               "nvvm.vote",           "nvvm.redux",
-                               "nvvm.match",          "nvvm.mma",
-                               "nvvm.wmma",           "nvvm.wgmma",
-                               "nvvm.ldmatrix",       "nvvm.stmatrix",
-                               "amdgpu.mfma",         "amdgpu.wmma"}));
+         (splitsWarpgroup && isNamed({"nvgpu.warpgroup.mma", "nvvm.wgmma"})) ||
+         (splitsWarp &&
+          isNamed({"gpu.shuffle", "gpu.rotate", "gpu.subgroup_reduce",
+                   "gpu.subgroup_broadcast", "gpu.subgroup_mma", "nvgpu.mma",
+                   "nvgpu.ldmatrix", "nvvm.bar.warp", "nvvm.shfl", "nvvm.vote",
+                   "nvvm.redux", "nvvm.match", "nvvm.mma", "nvvm.wmma",
+                   "nvvm.ldmatrix", "nvvm.stmatrix", "amdgpu.mfma",
+                   "amdgpu.wmma"}));
 }
 
 /// Refuses if the iterations of `loop` are threads that meet at some op, and so
@@ -67,15 +69,12 @@ static Outcome requireIndependentThreads(Operation *loop,
       llvm::all_of(mapping, isBlockMapping))
     return Outcome::success();
   auto &tables = target.getStep().getShared<SymbolTableCollection>();
-  bool areLanes = !llvm::all_of(
-      mapping,
-      llvm::IsaPred<gpu::GPUWarpMappingAttr, gpu::GPUWarpgroupMappingAttr>);
   Operation *collective = nullptr;
   SetVector<Operation *> bodies;
   bodies.insert(loop);
   for (size_t next = 0; next < bodies.size() && !collective; ++next)
     bodies[next]->walk([&](Operation *op) {
-      if (isCollective(op, areLanes))
+      if (isCollective(op, mapping))
         collective = op;
       else if (auto call = dyn_cast<CallOpInterface>(op))
         if (Operation *callee = call.resolveCallableInTable(&tables))

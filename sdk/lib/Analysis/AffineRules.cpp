@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace graft;
@@ -144,6 +145,21 @@ static bool isAffineOperand(OpOperand &use) {
              affine::AffineParallelOp>(user);
 }
 
+/// Whether the results of its owner, or their extents, are an affine symbol
+/// only if the value of `use`, or its extent, is one.
+static bool passesOnSymbol(OpOperand &use) {
+  Operation *user = use.getOwner();
+  if (!use.get().getType().isIndex())
+    return isa<ShapedDimOpInterface, CastOpInterface>(user);
+  if (auto view = dyn_cast<memref::SubViewOp>(user))
+    return llvm::is_contained(view.getSizes(), use.get());
+  if (auto view = dyn_cast<memref::ViewOp>(user))
+    return llvm::is_contained(view.getSizes(), use.get());
+  return isa<memref::AllocOp>(user) ||
+         (isPure(user) &&
+          llvm::none_of(user->getResultTypes(), llvm::IsaPred<ShapedType>));
+}
+
 Operation *graft::findAffineUser(ValueRange values) {
   SetVector<Value> sources;
   auto add = [&](ValueRange more) {
@@ -154,14 +170,11 @@ Operation *graft::findAffineUser(ValueRange values) {
   };
   add(values);
   for (size_t next = 0; next < sources.size(); ++next) {
-    bool isIndex = sources[next].getType().isIndex();
     for (OpOperand &use : sources[next].getUses()) {
-      Operation *user = use.getOwner();
-      if (isIndex && isAffineOperand(use))
-        return user;
-      if (isIndex ? isPure(user)
-                  : isa<ShapedDimOpInterface, CastOpInterface>(user))
-        add(user->getResults());
+      if (use.get().getType().isIndex() && isAffineOperand(use))
+        return use.getOwner();
+      if (passesOnSymbol(use))
+        add(use.getOwner()->getResults());
     }
   }
   return nullptr;

@@ -5,7 +5,6 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
@@ -45,31 +44,32 @@ static bool isInScope(const Bound &bound, Operation *op) {
 }
 
 /// MLIR gives one bound of a tile `min(s, n - i)`, and that may be `n`. This
-/// lowers a dynamic `bound` to the invariant operands of the minimum.
+/// lowers a dynamic `bound` to the invariant terms of the minimum.
 static OpFoldResult tighten(OpBuilder &builder, OpFoldResult bound, Value size,
                             Operation *outermost) {
   auto least = size.getDefiningOp<affine::AffineMinOp>();
   if (!least || isa<Attribute>(bound))
     return bound;
   AffineMap map = least.getMap();
-  SmallVector<OpFoldResult> bounds = {bound};
-  for (auto [position, operand] : llvm::enumerate(least.getOperands())) {
-    AffineExpr leaf =
-        position < map.getNumDims()
-            ? builder.getAffineDimExpr(position)
-            : builder.getAffineSymbolExpr(position - map.getNumDims());
-    if (llvm::is_contained(map.getResults(), leaf) &&
-        !isDefinedIn(outermost, operand))
-      bounds.push_back(operand);
-  }
-  if (bounds.size() == 1)
+  SmallVector<Value> operands(least.getOperands());
+  auto isInvariant = [&](AffineExpr expr) {
+    return llvm::none_of(llvm::seq(map.getNumInputs()), [&](unsigned input) {
+      return isDefinedIn(outermost, operands[input]) &&
+             (input < map.getNumDims()
+                  ? expr.isFunctionOfDim(input)
+                  : expr.isFunctionOfSymbol(input - map.getNumDims()));
+    });
+  };
+  SmallVector<AffineExpr> results =
+      llvm::filter_to_vector(map.getResults(), isInvariant);
+  if (results.empty())
     return bound;
-  SmallVector<AffineExpr> symbols(bounds.size());
-  bindSymbolsList(builder.getContext(), MutableArrayRef(symbols));
-  return affine::AffineMinOp::create(
-             builder, least.getLoc(),
-             AffineMap::get(0, symbols.size(), symbols, builder.getContext()),
-             getValueOrCreateConstantIndexOp(builder, least.getLoc(), bounds))
+  results.push_back(builder.getAffineSymbolExpr(map.getNumSymbols()));
+  operands.push_back(cast<Value>(bound));
+  map = AffineMap::get(map.getNumDims(), map.getNumSymbols() + 1, results,
+                       builder.getContext());
+  affine::canonicalizeMapAndOperands(&map, &operands);
+  return affine::AffineMinOp::create(builder, least.getLoc(), map, operands)
       .getResult();
 }
 

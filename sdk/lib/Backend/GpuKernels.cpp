@@ -222,7 +222,8 @@ FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
   bool isDistinct = !takesBufferTwice(launch);
   if (failed(checkLowered(kernels, {"llvm", dialect}, "in a kernel",
                           "LLVM or " + dialect.upper())) ||
-      failed(checkWholeBytes(kernels)))
+      failed(checkWholeBytes(kernels)) ||
+      failed(checkFixedVectors(kernels, "a GPU")))
     return failure();
   std::unique_ptr<llvm::Module> part =
       translateModuleToLLVMIR(kernels, program.getContext());

@@ -204,6 +204,31 @@ Collapse ViewFolder::refine(Value tensor, const Splits &dims, unsigned depth) {
   return collapse;
 }
 
+/// Drops the loops that index no dimension by themselves, as one of extent 1
+/// may not once its inputs are read from behind their reshapes. Gives each
+/// loop's new dimension, or the constant 0.
+static SmallVector<AffineExpr>
+dropLostLoops(MutableArrayRef<AffineMap> maps,
+              SmallVectorImpl<utils::IteratorType> &iterators) {
+  MLIRContext *context = maps.front().getContext();
+  SmallVector<AffineExpr> loops;
+  SmallVector<utils::IteratorType> kept;
+  for (auto [loop, iterator] : llvm::enumerate(iterators)) {
+    AffineExpr dim = getAffineDimExpr(loop, context);
+    bool isLost = llvm::none_of(maps, [&](AffineMap map) {
+      return llvm::is_contained(map.getResults(), dim);
+    });
+    loops.push_back(isLost ? getAffineConstantExpr(0, context)
+                           : getAffineDimExpr(kept.size(), context));
+    if (!isLost)
+      kept.push_back(iterator);
+  }
+  for (AffineMap &map : maps)
+    map = map.replaceDimsAndSymbols(loops, {}, kept.size(), 0);
+  iterators = std::move(kept);
+  return loops;
+}
+
 /// A copy of `op` whose loops are split, and so the dimensions of its results.
 Operation *ViewFolder::splitLoops(LinalgOp op, const Splits &loops,
                                   unsigned depth) {
@@ -246,6 +271,7 @@ Operation *ViewFolder::splitLoops(LinalgOp op, const Splits &loops,
     maps.push_back(AffineMap::get(iterators.size(), 0, flat, op.getContext()));
   }
 
+  SmallVector<AffineExpr> renumbered = dropLostLoops(maps, iterators);
   linalg::GenericOp split = createLike(op, inputs, inits, maps, iterators);
   OpBuilder::InsertionGuard guard(rewriter);
   split.walk([&](linalg::IndexOp index) {
@@ -253,13 +279,17 @@ Operation *ViewFolder::splitLoops(LinalgOp op, const Splits &loops,
     Location loc = index.getLoc();
     ArithBuilder arith(rewriter, loc);
     ArrayRef<int64_t> parts = groups[index.getDim()];
-    Value whole = linalg::IndexOp::create(rewriter, loc, parts.front());
+    auto getIndex = [&](int64_t part) -> Value {
+      if (auto dim = dyn_cast<AffineDimExpr>(renumbered[part]))
+        return linalg::IndexOp::create(rewriter, loc, dim.getPosition());
+      return arith::ConstantIndexOp::create(rewriter, loc, 0);
+    };
+    Value whole = getIndex(parts.front());
     for (size_t i : llvm::seq<size_t>(1, parts.size())) {
       Value size = getValueOrCreateConstantIndexOp(rewriter, loc,
                                                    loops[index.getDim()][i]);
       whole = arith.mul(whole, size);
-      whole =
-          arith.add(whole, linalg::IndexOp::create(rewriter, loc, parts[i]));
+      whole = arith.add(whole, getIndex(parts[i]));
     }
     rewriter.replaceOp(index, whole);
   });

@@ -92,13 +92,19 @@ static void dropPlacements(func::FuncOp function) {
   SetVector<Value> wrapped = findWrappedTensors(function);
   SmallVector<bufferization::MaterializeInDestinationOp> placements;
   function.walk([&](bufferization::MaterializeInDestinationOp op) {
-    if (op.getResult() && !wrapped.contains(op.getDest()))
+    if (op.getResult() && isa<RankedTensorType>(op.getSource().getType()) &&
+        !wrapped.contains(op.getDest()))
       placements.push_back(op);
   });
   IRRewriter rewriter(function.getContext());
   for (bufferization::MaterializeInDestinationOp op : placements) {
     rewriter.setInsertionPoint(op);
     Value value = op.getSource();
+    // The buffer may change while the result is still needed.
+    if (wrapped.contains(value))
+      value = bufferization::AllocTensorOp::create(
+          rewriter, op.getLoc(), cast<RankedTensorType>(value.getType()),
+          ValueRange(), value);
     if (Type type = op.getResult().getType(); type != value.getType())
       value = tensor::CastOp::create(rewriter, op.getLoc(), type, value);
     rewriter.replaceOp(op, value);

@@ -200,10 +200,15 @@ static Outcome requireNoGuardPassed(const ConsumerPlan &plan, LinalgOp consumer,
                               [](Operation &step) { return mayTrap(&step); })
                : !isa<bufferization::AllocTensorOp>(op) && mayTrap(op);
   };
-  if (!target.checksMeaning() ||
-      (!traps(consumer) && llvm::none_of(plan.prerequisites, traps)))
+  if (!target.checksMeaning())
     return Outcome::success();
-  for (Operation *op = loop; op != consumer; op = op->getNextNode())
+  Operation *last = loop;
+  for (Operation *op : plan.prerequisites)
+    if (traps(op))
+      last = op;
+  if (traps(consumer))
+    last = consumer;
+  for (Operation *op = loop; op != last; op = op->getNextNode())
     if (mayNotReturn(op))
       return target.refuse("expected no op that may trap to overtake a call or "
                            "an assertion");

@@ -148,15 +148,25 @@ static bool hasWriter(Value tensor, const AnalysisState &state) {
   });
 }
 
+namespace {
+
+/// The tensors whose writers the step has looked for. It adds none later.
+struct Searched : DenseSet<Value> {};
+
+} // namespace
+
 /// An op on buffers reads a `to_tensor` straight from its buffer, at the latest
 /// after folding. The analysis of tensors misses that read, so no other user of
 /// `tensor`, or of what it is a view of, may be allowed to write in place.
 static void protectFromWriters(RewriterBase &rewriter, Value tensor,
-                               const AnalysisState &state) {
+                               const AnalysisState &state,
+                               const Target &target) {
   while (isView(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   auto whole = tensor.getDefiningOp<ToTensorOp>();
-  if (whole && whole.getWritable() && hasWriter(tensor, state))
+  if (whole && whole.getWritable() &&
+      target.getStep().getShared<Searched>().insert(tensor).second &&
+      hasWriter(tensor, state))
     rewriter.modifyOpInPlace(whole, [&] { whole.setWritable(false); });
 }
 
@@ -223,7 +233,7 @@ static Result<Allocation> replaceWriter(RewriterBase &rewriter,
     rewriter.eraseOp(allocation.tensor.getDefiningOp());
   GRAFT_CHECK(trial.commit());
   for (Value input : inputs)
-    protectFromWriters(rewriter, input, state);
+    protectFromWriters(rewriter, input, state, target);
   return Allocation{allocation.buffer, result.getResult()};
 }
 
@@ -270,6 +280,6 @@ graft::bufferizeToAllocation(RewriterBase &rewriter,
     if ((tensor.getDefiningOp<ToTensorOp>() ||
          isView(tensor.getDefiningOp())) &&
         isReadAsBuffer(tensor))
-      protectFromWriters(rewriter, tensor, state);
+      protectFromWriters(rewriter, tensor, state, target);
   return allocation;
 }

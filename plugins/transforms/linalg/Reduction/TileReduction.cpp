@@ -1,5 +1,6 @@
 #include "Reduction/Partials.h"
 #include "Rewriting/Trial.h"
+#include "Tiling/IdleThreads.h"
 #include "Tiling/Tiler.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -242,8 +243,11 @@ static Outcome tileReduction(RewriterBase &rewriter, LinalgOp op, Kind kind,
   refill(rewriter, op, nest->initialValues);
   if (op.hasIndexSemantics())
     shiftIndices(rewriter, op, *nest, tiler, kind == Kind::ForallByCount);
-  if (kind != Kind::For)
-    reshapeAmbiguousSlices(rewriter, cast<LinalgOp>(nest->tiledOps.front()));
+  if (kind != Kind::For) {
+    auto tile = cast<LinalgOp>(nest->tiledOps.front());
+    guardWindows(rewriter, tile);
+    reshapeAmbiguousSlices(rewriter, tile);
+  }
   for (Operation *merge : nest->mergeOps)
     matchInitShape(rewriter, cast<linalg::ReduceOp>(merge));
   if (failed(rollback.verifyCreated()))

@@ -131,7 +131,8 @@ static Outcome requireNoOvertaking(Operation *loop, const Nest &nest,
 }
 
 /// Refuses if an op that may trap would overtake one of an earlier iteration
-/// that may have kept control from getting there.
+/// that may have kept control from getting there. Within an inner loop, such an
+/// op conflicts with itself.
 static Outcome requireEarlierGuards(const Nest &nest, const Target &target) {
   if (!target.checksMeaning())
     return Outcome::success();
@@ -140,7 +141,7 @@ static Outcome requireEarlierGuards(const Nest &nest, const Target &target) {
     if (place.run < firstTrap && mayTrap(op))
       firstTrap = place.run;
   for (const auto &[op, place] : nest.places)
-    if ((firstTrap < place.run || !place.counters.empty()) && mayNotReturn(op))
+    if (firstTrap < place.run && mayNotReturn(op))
       return target.refuse("expected no op that may trap to overtake a call or "
                            "an assertion");
   return Outcome::success();

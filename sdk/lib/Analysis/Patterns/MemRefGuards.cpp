@@ -17,6 +17,19 @@ static bool dropsWhatMlirFinds(memref::SubViewOp view) {
          view.getDroppedDims() == findDroppedDims(view);
 }
 
+/// An empty subview may start at the end of a dynamic extent, and is invalid
+/// there once that is static.
+static bool staysValidWithoutCast(memref::SubViewOp view) {
+  auto cast = view.getSource().getDefiningOp<memref::CastOp>();
+  auto source =
+      cast ? dyn_cast<MemRefType>(cast.getSource().getType()) : nullptr;
+  return !source ||
+         (dropsWhatMlirFinds(view) &&
+          verifyInBoundsSlice(source.getShape(), view.getStaticOffsets(),
+                              view.getStaticSizes(), view.getStaticStrides())
+              .isValid);
+}
+
 bool graft::knowsDroppedDims(Operation *op) {
   return llvm::all_of(op->getOperands(), [](Value operand) {
     auto view = operand.getDefiningOp<memref::SubViewOp>();
@@ -89,7 +102,8 @@ ArrayRef<Guard> graft::getMemRefGuards() {
       {"StoreOpOfSubViewOpFolder", keepsRowsOfSubView},
       {"OpWithOffsetSizesAndStridesConstantArgumentFolder",
        on<memref::SubViewOp, dropsWhatMlirFinds>},
-      {"SubViewOpMemRefCastFolder", on<memref::SubViewOp, dropsWhatMlirFinds>},
+      {"SubViewOpMemRefCastFolder",
+       on<memref::SubViewOp, staysValidWithoutCast>},
       {"SubViewOfSubViewFolder", knowsDroppedDims},
       {"LoadOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},
       {"StoreOpOfExpandShapeOpFolder", keepsRowsOfReshape<ExpandShapeOp>},

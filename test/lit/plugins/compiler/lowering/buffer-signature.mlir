@@ -60,14 +60,15 @@ func.func @only_buffers(%x: f32, %out: memref<f32>) {
 // -----
 
 // CHECK-LABEL: func.func @wrapped(
-// CHECK-NOT: {hidden}
-// CHECK: materialize_in_destination {{.*}} {observed}
+// CHECK: %[[HALF:.*]] = tensor.extract_slice
+// CHECK-NEXT: bufferization.alloc_tensor() copy(%[[HALF]])
+// CHECK-NEXT: materialize_in_destination {{.*}} in %[[HALF]]
 func.func @wrapped(%a: tensor<2xf32>, %b: tensor<2xf32>, %out: memref<4xf32>) {
   %whole = bufferization.to_tensor %out restrict writable : memref<4xf32> to tensor<4xf32>
   %half = tensor.extract_slice %whole[0] [2] [1] : tensor<4xf32> to tensor<2xf32>
-  %old = bufferization.materialize_in_destination %half in %a {hidden}
+  %old = bufferization.materialize_in_destination %half in %a
     : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
-  %new = bufferization.materialize_in_destination %b in %half {observed}
+  %new = bufferization.materialize_in_destination %b in %half
     : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   return
 }

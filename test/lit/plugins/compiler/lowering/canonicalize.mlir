@@ -188,3 +188,11 @@ func.func @unit_dimensions(%a: memref<1x4x2x1xf32>, %row: memref<1x4xf32>) {
   linalg.copy ins(%row : memref<1x4xf32>) outs(%part : memref<1x4xf32, strided<[?, ?], offset: ?>>)
   return
 }
+
+// CHECK-LABEL: func @empty_subview
+// CHECK: memref.subview {{.*}} : memref<?xf32>
+func.func @empty_subview(%a: memref<3xf32>) -> memref<0xf32, strided<[1], offset: 3>> {
+  %any = memref.cast %a : memref<3xf32> to memref<?xf32>
+  %none = memref.subview %any[3] [0] [1] : memref<?xf32> to memref<0xf32, strided<[1], offset: 3>>
+  return %none : memref<0xf32, strided<[1], offset: 3>>
+}

@@ -356,3 +356,32 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+func.func private @g() -> index
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %size = arith.addi %n, %n {old} : index
+  affine.for %i = 0 to 4 {
+    // expected-note @below {{when applied to this op}}
+    %b = memref.alloc(%size) {target} : memref<?xf32>
+    %d = memref.dim %b, %c0 : memref<?xf32>
+    // expected-note @below {{the affine op}}
+    affine.for %j = 0 to %d {
+    }
+  }
+  return
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %t = transform.structured.match attributes {target} in %root : (!op) -> !op
+    %source = transform.structured.match attributes {old} in %root : (!op) -> !op
+    %y = transform.get_result %source[0] : (!op) -> !transform.any_value
+    // expected-error @below {{expected results that need not stay affine symbols}}
+    %call = transform.graft.func.cast_and_call @g -> %y before %t : (!op, !transform.any_value) -> !op
+    transform.yield
+  }
+}

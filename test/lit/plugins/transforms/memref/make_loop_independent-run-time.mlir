@@ -4,12 +4,12 @@
 // A buffer for the whole extent might not fit on the stack.
 // CHECK-LABEL: @tile(
 // CHECK-SAME: %[[N:.*]]: index, %[[S:.*]]: index
-// CHECK: %[[BOUND:.*]] = affine.min #{{.*}}()[%{{.*}}, %[[S]]]
+// CHECK: %[[BOUND:.*]] = affine.min #{{.*}}()[%[[S]], %{{.*}}]
 // CHECK: memref.alloca(%[[BOUND]])
 func.func @tile(%n: index, %s: index) {
   %c0 = arith.constant 0 : index
   scf.for %i = %c0 to %n step %s {
-    %size = affine.min affine_map<(i)[n, s] -> (s, n - i)>(%i)[%n, %s]
+    %size = affine.min affine_map<(i)[n, s] -> (s * 4, n - i)>(%i)[%n, %s]
     %b = memref.alloca(%size) {target} : memref<?xf32>
   }
   return

@@ -99,6 +99,10 @@ func.func @f(%a: vector<4x2xf16>, %b: vector<2x2xf16>) {
     %c = nvgpu.mma.sync(%a, %b, %b) {mmaShape = [16, 8, 16]}
       : (vector<4x2xf16>, vector<2x2xf16>, vector<2x2xf16>) -> vector<2x2xf16>
   } {target, mapping = [#gpu.thread<x>]}
+  // expected-note @below {{when applied to this op}}
+  scf.forall (%i) in (4) {
+    nvvm.wgmma.fence.aligned
+  } {target, mapping = [#gpu.warp<x>]}
   // Warps can take turns at what only their own lanes share.
   scf.forall (%i) in (2) {
     %c = nvgpu.mma.sync(%a, %b, %b) {mmaShape = [16, 8, 16]}
@@ -112,6 +116,7 @@ module attributes {transform.with_named_sequence} {
   transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
     %t = transform.structured.match attributes {target} in %root : (!op) -> !op
     // expected-error @below {{got 'nvvm.barrier0', at which they meet}}
+    // expected-error @below {{got 'nvvm.wgmma.fence.aligned', at which they meet}}
     // expected-error @below {{got 'nvgpu.mma.sync', at which they meet}}
     %loop = transform.graft.loop.forall_to_for %t : (!op) -> !op
     transform.yield
