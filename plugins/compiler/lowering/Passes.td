@@ -158,13 +158,14 @@ def GraftExpandReshapes : Graft_Pass<"graft-expand-reshapes"> {
 }
 
 def GraftPrepareVectors : Graft_Pass<"graft-prepare-vectors"> {
-  let summary = "Rewrites the transfers and contractions that MLIR's lowering of vectors gets wrong";
+  let summary = "Rewrites the ops that MLIR's lowering of vectors gets wrong";
   let description = [{
     Run it between `lower-vector-mask` and `convert-vector-to-scf`. The latter masks the wrong lanes
     of a transfer whose map skips dimensions and permutes the others, and makes invalid IR of a
     write that skips a dimension between two others. Such a vector gets the layout of its mask.
 
-    The factors of a contraction are extended to the type of its sums.
+    The factors of a contraction are extended to the type of its sums. A masked `maximumf` or
+    `minimumf` gets infinities in the lanes that are off, where `convert-vector-to-llvm` puts finite numbers.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }

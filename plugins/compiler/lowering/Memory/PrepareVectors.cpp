@@ -2,6 +2,7 @@
 #include "graft/Analysis/Patterns.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -34,6 +35,25 @@ static void extendFactors(RewriterBase &rewriter, vector::ContractionOp op) {
   }
 }
 
+/// MLIR fills the lanes that are off with finite numbers, which may win.
+static void unmaskExtreme(RewriterBase &rewriter, vector::MaskOp mask) {
+  using vector::CombiningKind;
+  auto op = dyn_cast_if_present<vector::ReductionOp>(mask.getMaskableOp());
+  bool isMaximum = op && op.getKind() == CombiningKind::MAXIMUMF;
+  if (!op || (!isMaximum && op.getKind() != CombiningKind::MINIMUMF))
+    return;
+  rewriter.setInsertionPoint(mask);
+  Value neutral = createScalarOrSplatConstant(
+      rewriter, op.getLoc(), op.getSourceVectorType(),
+      APFloat::getInf(cast<FloatType>(op.getType()).getFloatSemantics(),
+                      /*Negative=*/isMaximum));
+  Value lanes = arith::SelectOp::create(rewriter, op.getLoc(), mask.getMask(),
+                                        op.getVector(), neutral);
+  rewriter.replaceOpWithNewOp<vector::ReductionOp>(
+      mask, op.getKind(), lanes, op.getAcc(),
+      op.getFastmath() & ~arith::FastMathFlags::ninf);
+}
+
 namespace {
 
 struct PrepareVectors : graft::impl::GraftPrepareVectorsBase<PrepareVectors> {
@@ -44,6 +64,8 @@ struct PrepareVectors : graft::impl::GraftPrepareVectorsBase<PrepareVectors> {
     });
     getOperation()->walk(
         [&](vector::ContractionOp op) { extendFactors(rewriter, op); });
+    getOperation()->walk(
+        [&](vector::MaskOp mask) { unmaskExtreme(rewriter, mask); });
   }
 };
 

@@ -119,6 +119,18 @@ static bool isOutsideMask(Operation *op) {
   return !isa<vector::MaskOp>(op->getParentOp());
 }
 
+/// The new mask is built from the last index and the last extent.
+static bool walksLastDim(VectorTransferOpInterface transfer) {
+  return isOutsideMask(transfer) &&
+         transfer.getPermutationMap().isMinorIdentity();
+}
+
+/// The new op gets the mask alone.
+static bool hasNoPassthru(Operation *op) {
+  auto mask = dyn_cast<vector::MaskOp>(op->getParentOp());
+  return !mask || !mask.getPassthru();
+}
+
 /// Where `mend` applies, the pattern waits for the next round.
 template <LogicalResult (*mend)(RewriterBase &, Operation *)>
 static LogicalResult applyAfter(const RewritePattern &pattern, Operation *op,
@@ -132,6 +144,10 @@ ArrayRef<Guard> graft::getMaskGuards() {
       {"FoldWaw", isOutsideMask},
       {"TransferReadAfterWriteToBroadcast", isOutsideMask},
       {"FoldTensorCastProducerOp", isOutsideMask},
+      {"DropInnerMostUnitDimsTransferRead", isOutsideMask},
+      {"DropInnerMostUnitDimsTransferWrite", isOutsideMask},
+      {"MaterializeTransferMask", on<VectorTransferOpInterface, walksLastDim>},
+      {"TransferReadOfExtractSliceOpFolder", hasNoPassthru},
       {"TransferWriteNonPermutationLowering", isOutsideMask,
        applyAfter<closeGaps>},
       {"PrepareTransferReadConversion", isOutsideMask, applyAfter<sortLanes>},

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Dominance.h"
 
 using namespace mlir;
 using namespace graft;
@@ -80,6 +81,14 @@ static bool hasLeadingOnesInBounds(VectorTransferOpInterface transfer) {
   return true;
 }
 
+/// The new load stands where the old one did.
+static bool hasPositionBeforeLoad(vector::ExtractOp op) {
+  auto load = op.getSource().getDefiningOp<vector::LoadOp>();
+  return !load || llvm::all_of(op.getDynamicPosition(), [&](Value index) {
+    return DominanceInfo().properlyDominates(index, load);
+  });
+}
+
 /// The split needs a buffer of the vector's own rank and elements, and a place
 /// for it on the stack. On anything else it crashes, or never ends.
 static bool canSplit(VectorTransferOpInterface transfer) {
@@ -153,6 +162,7 @@ ArrayRef<Guard> graft::getVectorGuards() {
        on<VectorTransferOpInterface, hasLeadingOnesInBounds>},
       {"CastAwayTransferWriteLeadingOneDim",
        on<VectorTransferOpInterface, hasLeadingOnesInBounds>},
+      {"ExtractOpFromLoad", on<vector::ExtractOp, hasPositionBeforeLoad>},
       {"VectorTransferFullPartialRewriter",
        on<VectorTransferOpInterface, canSplit>, splitTransfer},
   };

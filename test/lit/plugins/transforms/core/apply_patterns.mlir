@@ -192,3 +192,62 @@ module attributes {transform.with_named_sequence} {
     transform.yield
   }
 }
+
+// -----
+
+// CHECK-LABEL: func @column
+// CHECK-NOT: in_bounds
+// CHECK: return
+func.func @column(%a: memref<6x2xf32>, %i: index, %pad: f32) -> vector<4xf32> {
+  %v = vector.transfer_read %a[%i, %i], %pad {permutation_map = affine_map<(i, j) -> (i)>}
+    : memref<6x2xf32>, vector<4xf32>
+  return %v : vector<4xf32>
+}
+
+// CHECK-LABEL: func @in_mask
+// CHECK: vector.mask {{.*}} vector<4x1xf32>
+// CHECK: vector.mask {{.*}} vector<4xf32>
+func.func @in_mask(%a: memref<4x1xf32>, %row: memref<?xf32>, %pad: f32, %m: vector<4x1xi1>,
+                   %lanes: vector<4xi1>) -> (vector<4x1xf32>, vector<4xf32>) {
+  %c0 = arith.constant 0 : index
+  %v = vector.mask %m {
+    vector.transfer_read %a[%c0, %c0], %pad {in_bounds = [true, true]} : memref<4x1xf32>, vector<4x1xf32>
+  } : vector<4x1xi1> -> vector<4x1xf32>
+  %w = vector.mask %lanes { vector.transfer_read %row[%c0], %pad : memref<?xf32>, vector<4xf32> }
+    : vector<4xi1> -> vector<4xf32>
+  return %v, %w : vector<4x1xf32>, vector<4xf32>
+}
+
+// CHECK-LABEL: func @passthru
+// CHECK: vector.mask %arg3, %arg4
+func.func @passthru(%a: tensor<6xf32>, %i: index, %pad: f32, %m: vector<4xi1>, %old: vector<4xf32>)
+    -> vector<4xf32> {
+  %part = tensor.extract_slice %a[1] [4] [1] : tensor<6xf32> to tensor<4xf32>
+  %v = vector.mask %m, %old {
+    vector.transfer_read %part[%i], %pad {in_bounds = [true]} : tensor<4xf32>, vector<4xf32>
+  } : vector<4xi1> -> vector<4xf32>
+  return %v : vector<4xf32>
+}
+
+// CHECK-LABEL: func @late_position
+// CHECK: vector.load
+func.func @late_position(%a: memref<8xf32>, %i: index) -> f32 {
+  %v = vector.load %a[%i] : memref<8xf32>, vector<4xf32>
+  %lane = arith.addi %i, %i : index
+  %x = vector.extract %v[%lane] : f32 from vector<4xf32>
+  return %x : f32
+}
+
+!op = !transform.any_op
+module attributes {transform.with_named_sequence} {
+  transform.named_sequence @__transform_main(%root: !op {transform.readonly}) {
+    %f = transform.structured.match ops{["func.func"]} in %root : (!op) -> !op
+    transform.apply_patterns to %f {
+      transform.apply_patterns.vector.materialize_masks
+      transform.apply_patterns.vector.drop_inner_most_unit_dims_from_xfer_ops
+      transform.apply_patterns.vector.sink_mem_ops
+      transform.apply_patterns.tensor.fold_tensor_subset_ops_into_vector_transfers
+    } : !op
+    transform.yield
+  }
+}

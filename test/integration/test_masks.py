@@ -1,4 +1,4 @@
-"""Masked transfers whose maps permute, skip and broadcast dimensions, against NumPy."""
+"""Masked reductions, and masked transfers with every kind of map, against NumPy."""
 
 import itertools
 import unittest
@@ -81,7 +81,7 @@ def every_map():
     ]
 
 
-class MaskedTransfers(FolderTest):
+class Masks(FolderTest):
     def expect(self, source, transfers, *flags, patterns=None):
         body, types = "", []
         for n, (ops, expected) in enumerate(transfers):
@@ -124,6 +124,35 @@ class MaskedTransfers(FolderTest):
                 source = np.arange(lanes, dtype="i4")
                 read = transfer(source, (0,), False, source != 1)
                 self.expect(source, [read], "--config=cuda", "--device=sim")
+
+    def test_reductions(self):
+        kinds = {"add": np.sum, "mul": np.prod, "maximumf": np.max, "minimumf": np.min}
+        kinds |= {"maxnumf": np.max, "minnumf": np.min}
+        rows = np.array([[-5, -7, 1], [np.inf, np.inf, 1], [-np.inf, -np.inf, 1]], "f4")
+        np.save(self.folder / "a.npy", rows)
+        body = "".join(
+            f"""%c{n} = arith.constant {n} : index
+            %r{n} = vector.mask %m {{ vector.reduction <{kind}>, %v : vector<3xf32> into f32 }}
+              : vector<3xi1> -> f32
+            memref.store %r{n}, %out[%row, %c{n}] : memref<3x6xf32>\n"""
+            for n, kind in enumerate(kinds)
+        )
+        payload = f"""func.func @f(%a: memref<3x3xf32>, %count: index) -> memref<3x6xf32> {{
+          %z = arith.constant 0 : index
+          %out = memref.alloc() : memref<3x6xf32>
+          scf.forall (%row) in (3) {{
+            %v = vector.load %a[%row, %z] : memref<3x3xf32>, vector<3xf32>
+            %m = vector.create_mask %count : vector<3xi1>
+            {body}
+          }}
+          return %out : memref<3x6xf32>
+        }}"""
+        expected = np.stack([reduce(rows[:, :2], axis=1) for reduce in kinds.values()], axis=1)
+        for target in (["--config=cpu"], ["--config=cuda", "--device=sim"]):
+            with self.subTest(target):
+                command = ["graft-run", "-", "--input=a.npy", "--input=2", "--output=r.npy"]
+                output_of(*command, *target, stdin=payload, cwd=self.folder)
+                np.testing.assert_array_equal(np.load(self.folder / "r.npy"), expected)
 
     def test_masked_vectorization_on_gpus(self):
         for target in (["--config=cuda", "--device=sim"], ["--config=vulkan"]):
