@@ -27,7 +27,15 @@ namespace {
 struct Contents {
   std::optional<StringRef> manifest;
   std::vector<StringRef> needed;
+  /// Each runs on to the end of the table of strings, most of which then need
+  /// not be read.
   std::vector<StringRef> exported;
+
+  bool exports(StringRef name) const {
+    return any_of(exported, [&](StringRef symbol) {
+      return symbol.consume_front(name) && symbol.starts_with('\0');
+    });
+  }
 };
 
 } // namespace
@@ -60,16 +68,13 @@ static Error readDynamic(const Elf &elf, const Elf::Elf_Shdr &section,
   Expected<StringRef> strings = elf.getLinkAsStrtab(section);
   if (!strings)
     return strings.takeError();
-  auto stringAt = [&](size_t offset) {
-    return strings->substr(offset).split('\0').first;
-  };
   if (section.sh_type == ELF::SHT_DYNSYM) {
     auto symbols = elf.symbols(&section);
     if (!symbols)
       return symbols.takeError();
     for (const Elf::Elf_Sym &symbol : *symbols)
       if (symbol.isDefined())
-        contents.exported.push_back(stringAt(symbol.st_name));
+        contents.exported.push_back(strings->substr(symbol.st_name));
     return Error::success();
   }
   auto entries = elf.getSectionContentsAsArray<Elf::Elf_Dyn>(section);
@@ -77,7 +82,8 @@ static Error readDynamic(const Elf &elf, const Elf::Elf_Shdr &section,
     return entries.takeError();
   for (const Elf::Elf_Dyn &entry : *entries)
     if (entry.getTag() == ELF::DT_NEEDED)
-      contents.needed.push_back(stringAt(entry.getVal()));
+      contents.needed.push_back(
+          strings->substr(entry.getVal()).split('\0').first);
   return Error::success();
 }
 
@@ -164,8 +170,8 @@ Expected<PluginFile> PluginFile::inspect(StringRef path) {
           "expected a plugin built for MLIR " + Twine(LLVM_VERSION_MAJOR) +
           ", found one that needs " + library + "; rebuild it");
 
-  file.hasDialectEntry = is_contained(contents.exported, dialectEntryName);
-  file.hasPassEntry = is_contained(contents.exported, passEntryName);
+  file.hasDialectEntry = contents.exports(dialectEntryName);
+  file.hasPassEntry = contents.exports(passEntryName);
   if (!file.hasDialectEntry && !file.hasPassEntry)
     return createStringError("expected the entry point " +
                              Twine(dialectEntryName) + " or " + passEntryName +
@@ -175,5 +181,6 @@ Expected<PluginFile> PluginFile::inspect(StringRef path) {
         "expected MLIR's trait IDs to be visible, found them hidden by g++, so "
         "that traits would go unrecognized; rebuild it without "
         "-fvisibility=hidden");
+  file.mapping = std::move(*buffer);
   return file;
 }

@@ -5,6 +5,8 @@
 
 #include "Manifest.h"
 
+#include "llvm/Support/MemoryBuffer.h"
+
 #include <optional>
 
 namespace graft {
@@ -14,6 +16,8 @@ struct PluginFile {
   std::optional<Manifest> manifest;
   bool hasDialectEntry = false;
   bool hasPassEntry = false;
+  /// Kept to the end, since unmapping the files one by one slows start-up.
+  std::unique_ptr<llvm::MemoryBuffer> mapping;
 
   /// Fails, saying what was expected and what was found, unless the file is a
   /// whole plugin for this machine, this MLIR and this SDK.

@@ -16,7 +16,8 @@ using namespace llvm;
 using namespace graft;
 
 PluginSet &PluginSet::get() {
-  static PluginSet plugins;
+  // Never destroyed, as the libraries are not.
+  static auto &plugins = *new PluginSet;
   return plugins;
 }
 

@@ -16,6 +16,8 @@ std::filesystem::path graft::resolveLinks(StringRef path) {
 
 LogicalResult graft::checkOverwrites(ArrayRef<std::string> outputs,
                                      ArrayRef<std::string> kept) {
+  if (all_of(outputs, isStream))
+    return success();
   std::map<std::filesystem::path, StringRef> taken;
   auto claim = [&](StringRef path) {
     return taken.emplace(resolveLinks(path), path);
