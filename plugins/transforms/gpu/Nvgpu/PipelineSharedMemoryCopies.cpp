@@ -86,6 +86,17 @@ static Operation *predicate(RewriterBase &rewriter, Operation *op,
   return op;
 }
 
+/// A wait may skip one group for each iteration that has started since, unless
+/// those make none and it is for an older one.
+static bool mayRelaxWaits(scf::ForOp loop, const CopyStages &stages) {
+  return llvm::any_of(loop.getOps<nvgpu::DeviceAsyncCreateGroupOp>(),
+                      [&](Operation *op) { return stages.isEarly(op); }) ||
+         llvm::all_of(loop.getOps<nvgpu::DeviceAsyncWaitOp>(), [&](auto wait) {
+           Operation *copy = wait.getAsyncDependencies().getDefiningOp();
+           return copy && stages.isEarly(copy);
+         });
+}
+
 static FailureOr<scf::ForOp> pipeline(RewriterBase &rewriter, scf::ForOp loop,
                                       const CopyStages &stages, int64_t depth,
                                       bool peels) {
@@ -98,13 +109,10 @@ static FailureOr<scf::ForOp> pipeline(RewriterBase &rewriter, scf::ForOp loop,
         if (stages.isEarly(&op) == isEarly)
           schedule.emplace_back(&op, isEarly ? 0 : depth);
   };
-  // A wait may skip one group for each iteration that has made some since.
-  bool makesGroups = llvm::any_of(*loop.getBody(), [&](Operation &op) {
-    return isa<nvgpu::DeviceAsyncCreateGroupOp>(op) && stages.isEarly(&op);
-  });
+  bool relaxes = mayRelaxWaits(loop, stages);
   options.annotateFn = [&](Operation *op, Part part, unsigned iteration) {
     auto wait = dyn_cast<nvgpu::DeviceAsyncWaitOp>(op);
-    if (wait && makesGroups && !wait.getNumGroups())
+    if (wait && relaxes && !wait.getNumGroups())
       wait.setNumGroups(depth - 1 - (part == Part::Epilogue ? iteration : 0));
   };
   // The pipeliner takes signed loops only, and the bounds fit in one.
