@@ -83,6 +83,12 @@ BEYOND_STOCK = {
     "scalable": r"vector<[\dx]*\[",
     "run-time inner tiles": r"linalg\.pack .*inner_tiles = \[[^]]*%",
     "a reshape to several run-time extents": r"expand_shape \S+ \[\[[\d, ]*\]\] [^]]*%[^]]*%",
+    # Among dynamic strides, stock may drop the unit dimension that such a subview keeps.
+    "a subview that keeps one unit dimension and drops another": "|".join(
+        rf"subview .* : memref<(?:[\d?]+x){{{rank}}}[a-z].* "
+        rf"to memref<(?!(?:[\d?]+x){{{rank}}})(?:[\d?]+x)*1x.*strided<\[[^]]*\?"
+        for rank in range(2, 7)
+    ),
 }
 END = "end of case"
 
