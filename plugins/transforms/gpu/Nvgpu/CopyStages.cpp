@@ -70,9 +70,7 @@ void CopyStages::findEarlyOps() {
   }
 }
 
-/// Whether a copy that starts before `loop` may still be under way at its
-/// entry.
-static bool mayInheritCopy(Operation *loop) {
+bool CopyStages::mayInheritCopy() const {
   auto stop = [](DeviceAsyncCopyOp) { return WalkResult::interrupt(); };
   for (Operation *level = loop; level && !isa<FunctionOpInterface>(level);
        level = level->getParentOp())
@@ -95,7 +93,7 @@ static bool readsWorkgroupMemory(Operation *op) {
 
 Outcome CopyStages::checkOrder(const Target &target) const {
   if (llvm::any_of(ops, llvm::IsaPred<DeviceAsyncWaitOp>) &&
-      llvm::any_of(early, readsWorkgroupMemory) && mayInheritCopy(loop))
+      llvm::any_of(early, readsWorkgroupMemory) && mayInheritCopy())
     return target.refuse("expected copies that can run ahead of the loop's "
                          "waits, got ones that may read what an earlier copy "
                          "has yet to write");

@@ -22,6 +22,10 @@ public:
 
   bool isEarly(mlir::Operation *op) const { return early.contains(op); }
 
+  /// Whether a copy that starts before the loop may still be under way at its
+  /// entry.
+  bool mayInheritCopy() const;
+
   /// Whether the early ops can run past the last iteration unnoticed, if their
   /// copies write zeros.
   bool canOverrun() const;

@@ -86,15 +86,12 @@ static Operation *predicate(RewriterBase &rewriter, Operation *op,
   return op;
 }
 
-/// A wait may skip one group for each iteration that has started since, unless
-/// those make none and it is for an older one.
+/// A wait may skip one group for each iteration that has started since. If
+/// those make none, it would skip groups from before the loop.
 static bool mayRelaxWaits(scf::ForOp loop, const CopyStages &stages) {
   return llvm::any_of(loop.getOps<nvgpu::DeviceAsyncCreateGroupOp>(),
                       [&](Operation *op) { return stages.isEarly(op); }) ||
-         llvm::all_of(loop.getOps<nvgpu::DeviceAsyncWaitOp>(), [&](auto wait) {
-           Operation *copy = wait.getAsyncDependencies().getDefiningOp();
-           return copy && stages.isEarly(copy);
-         });
+         !stages.mayInheritCopy();
 }
 
 static FailureOr<scf::ForOp> pipeline(RewriterBase &rewriter, scf::ForOp loop,

@@ -148,6 +148,8 @@ std::optional<ProducerTile> graft::tileProducer(RewriterBase &rewriter,
     return std::nullopt;
   rewriter.eraseOp(copy);
   guardRelayout(rewriter, tiling->tiledOps.front(), sizes);
+  if (auto tile = dyn_cast<linalg::LinalgOp>(tiling->tiledOps.front()))
+    guardWindows(rewriter, tile);
 
   for (Operation *&op : tiling->tiledOps) {
     Operation *exposed = exposeIndexOffsets(rewriter, op);
