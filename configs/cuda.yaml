@@ -38,7 +38,7 @@ pipeline:
   - include: stages/gpu.yaml
   - name: nvvm
     passes: >-
-      gpu.module(convert-scf-to-cf,graft-prepare-nvvm,convert-nvgpu-to-nvvm,
+      gpu.module(graft-prepare-vectors,convert-scf-to-cf,graft-prepare-nvvm,convert-nvgpu-to-nvvm,
       convert-gpu-to-nvvm{use-bare-ptr-memref-call-conv},
       convert-vector-to-llvm,convert-math-to-llvm,convert-complex-to-llvm,convert-arith-to-llvm,
       convert-ub-to-llvm,graft-canonicalize,cse,reconcile-unrealized-casts)

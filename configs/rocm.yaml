@@ -20,7 +20,7 @@ pipeline:
   # With `math` allowed, its ops would become intrinsics that AMD lacks, not calls of the device libraries.
   - name: rocdl
     passes: >-
-      gpu.module(graft-prepare-rocdl,convert-scf-to-cf,
+      gpu.module(graft-prepare-vectors,graft-prepare-rocdl,convert-scf-to-cf,
       convert-gpu-to-rocdl{chipset=${chip} use-bare-ptr-memref-call-conv runtime=HIP
                            allowed-dialects=arith,cf,complex,func,index,memref,ub,vector},
       convert-vector-to-llvm,convert-math-to-llvm,convert-arith-to-llvm,convert-ub-to-llvm,graft-canonicalize,cse,

@@ -40,7 +40,6 @@ pipeline:
     part: kernels
     passes: >-
       graft-if-present{dialect=complex pipeline="gpu.module(convert-complex-to-standard)"},
-      graft-if-present{dialect=vector.mask pipeline="gpu.module(graft-prepare-vectors)"},
       graft-if-present{dialect=math.clampf pipeline="gpu.module(math-expand-ops{ops=clampf})"},
       graft-if-present{dialect=memref.expand_shape,memref.subview pipeline="gpu.module(graft-expand-reshapes)"},
       gpu.module(expand-strided-metadata),

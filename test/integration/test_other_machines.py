@@ -192,8 +192,10 @@ class Mistakes(MachineTest):
         }"""
         command = ["graft-opt", "--config=cpu", ARM, "--emit=asm"]
         self.assertIn("fadd\tz", output_of(*command, "--set=cpu_features=+sve", stdin=payload))
-        for refused in (command, ["graft-opt", "--config=cuda", "--emit=ptx"]):
-            self.assert_fails(run(*refused, stdin=payload), "<stdin>:2:", "a scalable vector")
+        self.assert_fails(run(*command, stdin=payload), "a scalable vector for the CPU")
+        self.assertIn("<vscale x 4", output_of(*command[:-1], "--emit=llvm", stdin=payload))
+        on_gpu = run("graft-opt", "--config=cuda", "--emit=ptx", stdin=payload)
+        self.assert_fails(on_gpu, "<stdin>:2:", "a scalable vector for a GPU")
 
     def test_what_is_not_installed(self):
         file = self.write("k.mlir", DOUBLE)

@@ -263,7 +263,7 @@ class UnsoundPatterns(FolderTest):
     def test_narrow_factors(self):
         a = np.array([[-128, 127], [3, -100]], "i1")
         expected = a.astype("i4") @ a.T
-        self.expect(NARROW_FACTORS, [a, np.zeros((2, 2), "i4")], [expected], [CPU])
+        self.expect(NARROW_FACTORS, [a, np.zeros((2, 2), "i4")], [expected], [CPU, SIM])
 
     def test_calls(self):
         self.expect(CALLS, [integers(3)], [[3, 2], [9, 3], [3, 3]], [CPU])

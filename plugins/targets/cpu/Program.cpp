@@ -8,8 +8,6 @@
 #include "graft/Backend/Object.h"
 #include "graft/Profile.h"
 
-#include "llvm/MC/MCSubtargetInfo.h"
-
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -83,28 +81,11 @@ static LogicalResult checkConversions(ModuleOp module,
   return success(triple.isX86() || !module.walk(check).wasInterrupted());
 }
 
-static LogicalResult checkVectors(ModuleOp module,
-                                  const llvm::TargetMachine &machine) {
-  const llvm::Triple &triple = machine.getTargetTriple();
-  const llvm::MCSubtargetInfo &cpu = *machine.getMCSubtargetInfo();
-  if (triple.isAArch64()
-          ? cpu.checkFeatures("+sve") || cpu.checkFeatures("+sme")
-          : triple.isRISCV() && cpu.checkFeatures("+zve32x"))
-    return success();
-  // A function may bring features of its own.
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (!function.getTargetFeatures() &&
-        failed(checkFixedVectors(function, "this CPU")))
-      return failure();
-  return success();
-}
-
 LogicalResult graft::checkTranslatable(ModuleOp module,
                                        const llvm::TargetMachine &machine) {
   return failure(
       failed(checkLowered(module, {"llvm", "omp"}, "for the CPU", "LLVM")) ||
-      failed(checkConversions(module, machine.getTargetTriple())) ||
-      failed(checkVectors(module, machine)));
+      failed(checkConversions(module, machine.getTargetTriple())));
 }
 
 /// Under its own name, a definition might catch a call of the C library that

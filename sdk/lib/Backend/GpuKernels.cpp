@@ -45,6 +45,26 @@ static LogicalResult checkWholeBytes(gpu::GPUModuleOp kernels) {
   return failure(result.wasInterrupted());
 }
 
+/// LLVM would abort on a scalable vector.
+static LogicalResult checkFixedVectors(gpu::GPUModuleOp kernels) {
+  auto isScalable = [](Type type) {
+    return type
+        .walk([](VectorType vector) {
+          return WalkResult(failure(vector.isScalable()));
+        })
+        .wasInterrupted();
+  };
+  WalkResult result = kernels.walk([&](Operation *op) -> WalkResult {
+    if (op->getName().getStringRef() != "llvm.intr.vscale" &&
+        llvm::none_of(op->getResultTypes(), isScalable))
+      return WalkResult::advance();
+    return emitError(
+        op->getLoc(),
+        "cannot lower a scalable vector for a GPU; use fixed sizes");
+  });
+  return failure(result.wasInterrupted());
+}
+
 /// The address space of a block's own memory, on NVIDIA and AMD alike.
 constexpr unsigned sharedSpace = 3;
 
@@ -222,8 +242,7 @@ FailureOr<uint64_t> graft::linkKernel(Operation *source, Launch launch,
   bool isDistinct = !takesBufferTwice(launch);
   if (failed(checkLowered(kernels, {"llvm", dialect}, "in a kernel",
                           "LLVM or " + dialect.upper())) ||
-      failed(checkWholeBytes(kernels)) ||
-      failed(checkFixedVectors(kernels, "a GPU")))
+      failed(checkWholeBytes(kernels)) || failed(checkFixedVectors(kernels)))
     return failure();
   std::unique_ptr<llvm::Module> part =
       translateModuleToLLVMIR(kernels, program.getContext());

@@ -1,7 +1,5 @@
 #include "graft/Backend/Lowered.h"
 
-#include "mlir/IR/BuiltinTypes.h"
-
 using namespace mlir;
 
 LogicalResult graft::checkLowered(Operation *root, ArrayRef<StringRef> dialects,
@@ -24,22 +22,4 @@ LogicalResult graft::checkLowered(Operation *root, ArrayRef<StringRef> dialects,
   return emitError(leftOver->getLoc(), "cannot lower '")
          << leftOver->getName() << "' " << where
          << ": no stage of the config converted it to " << target;
-}
-
-LogicalResult graft::checkFixedVectors(Operation *root, StringRef machine) {
-  auto isScalable = [](Type type) {
-    return type
-        .walk([](VectorType vector) {
-          return WalkResult(failure(vector.isScalable()));
-        })
-        .wasInterrupted();
-  };
-  auto check = [&](Operation *op) -> WalkResult {
-    if (op->getName().getStringRef() != "llvm.intr.vscale" &&
-        llvm::none_of(op->getResultTypes(), isScalable))
-      return WalkResult::advance();
-    return emitError(op->getLoc(), "cannot lower a scalable vector for ")
-           << machine << ", which has none; use fixed sizes";
-  };
-  return failure(root->walk(check).wasInterrupted());
 }

@@ -3,9 +3,12 @@
 #include "graft/Report.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
@@ -109,8 +112,32 @@ struct ErrorPrinter : DiagnosticHandler {
 
 } // namespace
 
+static bool isScalable(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return (call && call->getIntrinsicID() == Intrinsic::vscale) ||
+         instruction.getType()->isScalableTy() ||
+         any_of(instruction.operand_values(), [](const Value *operand) {
+           return operand->getType()->isScalableTy();
+         });
+}
+
+/// LLVM would abort on one that the optimizer has left.
+static LogicalResult checkScalableVectors(const TargetMachine &machine,
+                                          const Module &module) {
+  for (const Function &function : module)
+    if (any_of(instructions(function), isScalable) &&
+        !machine.getTargetTransformInfo(function).supportsScalableVectors())
+      return reportError(
+          "cannot compile a scalable vector for the CPU '" +
+          machine.getTargetCPU() +
+          "', which has none; use fixed sizes, or add a feature such as +sve");
+  return success();
+}
+
 static FailureOr<std::string> emit(TargetMachine &machine, Module &module,
                                    CodeGenFileType type) {
+  if (failed(checkScalableVectors(machine, module)))
+    return failure();
   LLVMContext &context = module.getContext();
   context.setDiagnosticHandler(std::make_unique<ErrorPrinter>());
   SmallString<0> bytes;

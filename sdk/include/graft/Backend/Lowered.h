@@ -14,11 +14,6 @@ llvm::LogicalResult checkLowered(mlir::Operation *root,
                                  llvm::ArrayRef<llvm::StringRef> dialects,
                                  llvm::StringRef where, llvm::StringRef target);
 
-/// Names the first op within `root` that makes a scalable vector or asks for
-/// its scale, on which LLVM aborts if `machine` has no such vectors.
-llvm::LogicalResult checkFixedVectors(mlir::Operation *root,
-                                      llvm::StringRef machine);
-
 } // namespace graft
 
 #endif // GRAFT_BACKEND_LOWERED_H
