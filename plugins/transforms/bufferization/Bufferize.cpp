@@ -211,16 +211,16 @@ LogicalResult graft::bufferize(RewriterBase &rewriter, Operation *root,
                                const OneShotBufferizationOptions &options) {
   walkBufferized(root, options, [&](Operation *op) {
     if (auto mask = dyn_cast<vector::MaskOp>(op))
-      foldEmptyMask(rewriter, mask);
+      return foldEmptyMask(rewriter, mask);
+    if (options.testAnalysisOnly)
+      return;
     // Without that option, a loop must yield its own arguments' buffers.
-    else if (auto loop = dyn_cast<scf::WhileOp>(op);
-             loop && options.allowReturnAllocsFromLoops &&
-             !options.testAnalysisOnly)
+    if (auto loop = dyn_cast<scf::WhileOp>(op);
+        loop && options.allowReturnAllocsFromLoops)
       separateYieldedTensors(rewriter, loop);
-    else if (auto threads = dyn_cast<scf::ForallOp>(op);
-             threads && !options.testAnalysisOnly)
+    else if (auto threads = dyn_cast<scf::ForallOp>(op))
       separateInsertedTensors(rewriter, threads, options);
-    else if (!options.testAnalysisOnly)
+    else
       exposeInitRead(rewriter, op);
   });
   BufferizationState state;

@@ -47,12 +47,13 @@ static LogicalResult checkWholeBytes(gpu::GPUModuleOp kernels) {
 
 /// LLVM would abort on a scalable vector.
 static LogicalResult checkFixedVectors(gpu::GPUModuleOp kernels) {
-  auto isScalable = [](Type type) {
-    return type
-        .walk([](VectorType vector) {
-          return WalkResult(failure(vector.isScalable()));
-        })
-        .wasInterrupted();
+  // One walker for all, since it remembers the types that it has seen.
+  AttrTypeWalker walker;
+  walker.addWalk([](VectorType vector) {
+    return WalkResult(failure(vector.isScalable()));
+  });
+  auto isScalable = [&](Type type) {
+    return walker.walk(type).wasInterrupted();
   };
   WalkResult result = kernels.walk([&](Operation *op) -> WalkResult {
     if (op->getName().getStringRef() != "llvm.intr.vscale" &&

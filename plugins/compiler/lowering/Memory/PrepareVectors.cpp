@@ -59,13 +59,14 @@ namespace {
 struct PrepareVectors : graft::impl::GraftPrepareVectorsBase<PrepareVectors> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
-    getOperation()->walk([&](VectorTransferOpInterface transfer) {
-      graft::alignWithMask(rewriter, transfer);
+    getOperation()->walk([&](Operation *op) {
+      if (auto contraction = dyn_cast<vector::ContractionOp>(op))
+        extendFactors(rewriter, contraction);
+      else if (auto mask = dyn_cast<vector::MaskOp>(op))
+        unmaskExtreme(rewriter, mask);
+      else
+        graft::alignWithMask(rewriter, op);
     });
-    getOperation()->walk(
-        [&](vector::ContractionOp op) { extendFactors(rewriter, op); });
-    getOperation()->walk(
-        [&](vector::MaskOp mask) { unmaskExtreme(rewriter, mask); });
   }
 };
 

@@ -93,20 +93,19 @@ Value Extents::computeNumber(Value number) {
     std::optional<int64_t> index = getConstantIntValue(dim.getDimension());
     return index ? getExtent(dim.getShapedValue(), *index) : nullptr;
   }
-  if (!getAppliedMap(op) &&
-      !(isa<arith::ArithDialect>(op->getDialect()) && isPure(op)))
+  AffineMap map = getAppliedMap(op);
+  if (!map && !(isa<arith::ArithDialect>(op->getDialect()) && isPure(op)))
     return nullptr;
   SmallVector<Value> operands;
   for (Value operand : op->getOperands())
     if (!operands.emplace_back(getNumber(operand)))
       return nullptr;
-  if (!getAppliedMap(op)) {
+  if (!map) {
     IRMapping mapping;
     mapping.map(op->getOperands(), operands);
     builder.clone(*op, mapping);
     return mapping.lookup(number);
   }
-  AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
   Value result;
   for (AffineExpr expression : map.getResults()) {
     Value next =

@@ -16,6 +16,11 @@ using namespace graft;
 using linalg::LinalgOp;
 using Insertion = OffsetSizeAndStrideOpInterface;
 
+static bool mayTrapInBody(LinalgOp op) {
+  return llvm::any_of(*op.getBlock(),
+                      [](Operation &step) { return mayTrap(&step); });
+}
+
 /// The one op that writes `result`, or null. Adds the loops around it to
 /// `nest`.
 static Insertion findInsertion(OpResult result,
@@ -136,9 +141,7 @@ static Outcome requireTileable(const ConsumerPlan &plan, LinalgOp consumer,
   llvm::append_range(order, llvm::seq(consumer.getNumLoops()));
   GRAFT_CHECK(requireSliceable(tileable, cuts, target));
 
-  if (plan.repeats && target.checksMeaning() &&
-      llvm::any_of(*consumer.getBlock(),
-                   [](Operation &step) { return mayTrap(&step); }))
+  if (plan.repeats && target.checksMeaning() && mayTrapInBody(consumer))
     return target.refuse("expected a body that cannot trap, since it would "
                          "run on tiles that are not yet final");
   LoopLikeOpInterface innermost = plan.nest.back();
@@ -195,10 +198,8 @@ static Outcome requireNoGuardPassed(const ConsumerPlan &plan, LinalgOp consumer,
   // A Linalg op's extents count as fitting, wherever they are checked.
   auto traps = [](Operation *op) {
     auto structured = dyn_cast<LinalgOp>(op);
-    return structured
-               ? llvm::any_of(*structured.getBlock(),
-                              [](Operation &step) { return mayTrap(&step); })
-               : !isa<bufferization::AllocTensorOp>(op) && mayTrap(op);
+    return structured ? mayTrapInBody(structured)
+                      : !isa<bufferization::AllocTensorOp>(op) && mayTrap(op);
   };
   if (!target.checksMeaning())
     return Outcome::success();
